@@ -1,0 +1,1 @@
+export { canonicalJson, digest, effectDigest } from "../core/digest.ts";

@@ -1,0 +1,33 @@
+import { refuseUrl } from "../core/url/guard.ts";
+import { URL_LIMITS } from "../core/url/limits.ts";
+import { type Fetch, Unreadable } from "../core/url/spec.ts";
+
+export { discard, readBody } from "../core/url/body.ts";
+export { describeFailure } from "../core/url/follow.ts";
+export { refuseUrl };
+
+export interface OutboundPorts {
+  fetch: Fetch;
+  /** The operator's leave to call loopback, private and plain HTTP addresses. */
+  allowPrivate: boolean;
+}
+
+/** The guard stopped a request: nothing was sent. */
+export class OutboundRefused extends Unreadable {
+  override name = "OutboundRefused";
+}
+
+/**
+ * The `fetch` for everything that leaves the service. It makes one hop: a redirect comes back as
+ * it is, so whoever follows it passes the guard again. Without a signal it ends after ten seconds.
+ *
+ * @example await guardedFetch({ fetch, allowPrivate: false })(url, { method: "POST", body })
+ */
+export function guardedFetch({ fetch, allowPrivate }: OutboundPorts): Fetch {
+  return async (url, init) => {
+    const refusal = refuseUrl(url, { allowPrivate });
+    if (refusal) throw new OutboundRefused(`the address is refused: ${refusal}`);
+    const signal = init.signal ?? AbortSignal.timeout(URL_LIMITS.timeoutMs);
+    return fetch(url, { ...init, signal, redirect: "manual", cache: "no-store" });
+  };
+}

@@ -1,0 +1,19 @@
+export { CLAIM_STATES, type ClaimState, nextState } from "../core/claim/state.ts";
+export type { Result, Verdict } from "../core/claim/verdict.ts";
+export { addClaim, initStore } from "./add.ts";
+export { type ClaimChanges, invalidateClaim, revalidateClaim, supersedeClaim } from "./amend.ts";
+export { evaluatePredicates, pinPredicates } from "./bindings.ts";
+export { type CheckOptions, type CheckReport, checkClaims } from "./check.ts";
+export type { LookOptions } from "./context.ts";
+export { ClaimError, type ClaimErrorCode } from "./errors.ts";
+export type { ClaimReport } from "./evaluate.ts";
+export { type ImportReport, importClaims } from "./import.ts";
+export { type ClaimInput, parsePredicates, predicateJsonSchema } from "./input.ts";
+export { listClaims, showClaim } from "./list.ts";
+export {
+  describePredicate,
+  listPredicates,
+  type Predicate,
+  type PredicateType,
+} from "./predicates/index.ts";
+export type { Source } from "./store/record.ts";

@@ -1,0 +1,136 @@
+import { posix } from "node:path";
+import { CLAIM_LIMITS } from "../../core/claim/limits.ts";
+import { messageOf } from "../errors.ts";
+import type { Files, Origin } from "../files.ts";
+import { cachePer } from "../memo.ts";
+import { some } from "../predicates/definition.ts";
+import { parseManifest } from "../scripts.ts";
+import { decodeLines, fieldsOf, hasConflictMarkers } from "../text.ts";
+import type { Lock, LockFormat } from "./format.ts";
+
+/** Each format by the paths that have it. A parser is loaded when a claim needs it. */
+const FORMATS: [RegExp, () => Promise<LockFormat>][] = [
+  [/(^|\/)uv\.lock$/, async () => (await import("./uv.ts")).uv],
+  [/(^|\/)poetry\.lock$/, async () => (await import("./poetry.ts")).poetry],
+  [/(^|\/)Cargo\.lock$/, async () => (await import("./cargo.ts")).cargo],
+  [/(^|\/)(package-lock|npm-shrinkwrap)\.json$/, async () => (await import("./npm.ts")).npm],
+  [/(^|\/)pnpm-lock\.yaml$/, async () => (await import("./pnpm.ts")).pnpm],
+  [/(^|\/)yarn\.lock$/, async () => (await import("./yarn.ts")).yarn],
+  [/(requirements|constraints)[^/]*(\/[^/]+)?\.txt$/, loadRequirements],
+];
+
+const ROOT_LOCKFILES = [
+  "uv.lock",
+  "poetry.lock",
+  "Cargo.lock",
+  "package-lock.json",
+  "pnpm-lock.yaml",
+  "yarn.lock",
+  "requirements.txt",
+];
+
+async function loadRequirements() {
+  return (await import("./requirements.ts")).requirements;
+}
+
+export const isLockfile = (path: string) => FORMATS.some(([pattern]) => pattern.test(path));
+
+export async function parseLock(path: string, bytes: Buffer) {
+  const known = FORMATS.find(([pattern]) => pattern.test(path))?.[1];
+  const load = known ?? (/\.(txt|in)$/.test(path) ? loadRequirements : undefined);
+  if (!load) throw new Error(`${path} is none of ${ROOT_LOCKFILES.join(", ")}`);
+  const text = decodeLines(bytes);
+  if (hasConflictMarkers(text)) throw new Error(`${path} holds merge-conflict markers`);
+  const format = await load();
+  const key = (name: string) => (format.python ? name.toLowerCase().replace(/[-_.]+/g, "-") : name);
+  try {
+    return { lock: format.parse(text), key };
+  } catch (error) {
+    throw new Error(`${path} is cut off or damaged: ${messageOf(error).split("\n")[0]}`);
+  }
+}
+
+async function readLock(files: Files, path: string, pin?: Origin) {
+  const file = await files.read(path, pin);
+  if (!file) return undefined;
+  const { lock, key } = await parseLock(path, file.bytes);
+  const parts = new Map<string, Lock>([[path, lock]]);
+  for (const [from, { includes = [] }] of parts) {
+    for (const name of includes) {
+      const other = posix.join(posix.dirname(from), name);
+      if (parts.has(other)) continue;
+      const allowed = !/^\/|:/.test(name) && parts.size < CLAIM_LIMITS.includedFiles;
+      const part = allowed && !other.startsWith("..") ? await files.read(other) : undefined;
+      if (!part) throw new Error(`${from} includes ${name}, which cannot be read`);
+      parts.set(other, (await parseLock(other, part.bytes)).lock);
+    }
+  }
+  const versions = new Map<string, Set<string | undefined>>();
+  for (const { name, version } of [...parts.values()].flatMap((part) => part.packages)) {
+    versions.set(key(name), (versions.get(key(name)) ?? new Set()).add(version));
+  }
+  const missing = lock.required?.find((name) => !versions.has(key(name)));
+  const doubt = missing ? `${missing} is required but not listed` : lock.doubt;
+  return { versions, key, doubt, origin: file.origin };
+}
+
+const locks = cachePer<ReturnType<typeof readLock>>();
+
+/** Yarn 1 lists no project, so only the manifest shows that the last entries were lost. */
+async function isStillWanted(files: Files, name: string, lockfile: string): Promise<boolean> {
+  if (posix.basename(lockfile) !== "yarn.lock") return false;
+  const path = posix.join(posix.dirname(lockfile), "package.json");
+  const file = await files.read(path);
+  const manifest = file ? parseManifest(path, file.bytes) : {};
+  return [manifest.dependencies, manifest.devDependencies].some((group) =>
+    Object.hasOwn(fieldsOf(group), name),
+  );
+}
+
+/** What a lockfile says of one package, or `undefined` if there is no such file. */
+export async function lookUp(files: Files, name: string, lockfile: string, pin?: Origin) {
+  const cacheKey = `${!pin || pin.untracked} ${lockfile}`;
+  const lock = await locks(files, cacheKey, () => readLock(files, lockfile, pin));
+  if (!lock) return undefined;
+  const entries = [...(lock.versions.get(lock.key(name)) ?? [])];
+  const fixed = entries.filter((version) => version !== undefined).sort();
+  const lost = entries.length === 0 && (await isStillWanted(files, name, lockfile));
+  return {
+    lockfile,
+    listed: entries.length > 0,
+    versions: fixed.length === entries.length ? fixed : undefined,
+    doubt: lock.doubt || (lost ? `package.json asks for ${name}` : undefined),
+    origin: lock.origin,
+  };
+}
+
+const tracked = cachePer<string[]>();
+
+/** The one lockfile that lists a package: the given one, else one at the root, else one below. */
+export async function findPackage(files: Files, name: string, given?: string) {
+  const all = tracked(files, "", () =>
+    files.tree.entries.map(({ path }) => path).filter(isLockfile),
+  );
+  const rounds = given ? [[given]] : [ROOT_LOCKFILES, all];
+  const searched = new Set<string>();
+  let trouble: unknown;
+  for (const candidates of rounds) {
+    const listing = [];
+    for (const path of candidates) {
+      const found = await lookUp(files, name, path).catch((error) => {
+        trouble ??= error;
+        return undefined;
+      });
+      if (found) searched.add(path);
+      if (found?.listed) listing.push(found);
+    }
+    if (listing.length > 1) {
+      const paths = some(listing.map(({ lockfile }) => lockfile));
+      throw new Error(`${name} is in ${paths}: choose one with --lockfile`);
+    }
+    if (listing[0]) return listing[0];
+    if (trouble) throw trouble;
+  }
+  if (searched.size > 0) throw new Error(`${name} is not in ${some([...searched])}`);
+  throw new Error(given ? `${given} does not exist` : "this repository has no lockfile");
+}

@@ -1,0 +1,72 @@
+import { combine, unknown, type Verdict } from "../core/claim/verdict.ts";
+import type { Context } from "./context.ts";
+import { ClaimError, messageOf } from "./errors.ts";
+import type { Files, Origin } from "./files.ts";
+import { definitionOf, type Predicate } from "./predicates/index.ts";
+import { fieldsOf } from "./text.ts";
+
+export function originOf(predicate: Predicate): Pick<Origin, "commit" | "uncommitted"> {
+  const { commit, uncommitted } = fieldsOf("pin" in predicate ? predicate.pin : undefined);
+  return {
+    commit: typeof commit === "string" ? commit : undefined,
+    uncommitted: uncommitted ? true : undefined,
+  };
+}
+
+export const viewing = (context: Context, files: Files): Context => ({
+  ...context,
+  files: async () => files,
+});
+
+/** The verdict in the context's own view of the files. Failing to look is UNKNOWN. */
+export async function checkView(predicate: Predicate, context: Context): Promise<Verdict> {
+  try {
+    const verdict = await definitionOf(predicate).check(predicate, context);
+    return verdict.result === "FAIL" ? { ...verdict, since: originOf(predicate).commit } : verdict;
+  } catch (error) {
+    return unknown(messageOf(error));
+  }
+}
+
+/** Evaluates one predicate. It never throws. */
+export async function checkPredicate(predicate: Predicate, context: Context): Promise<Verdict> {
+  let verdict = await checkView(predicate, context);
+  if (definitionOf(predicate).follows !== "files") return verdict;
+  try {
+    const staged = context.options.includeUncommitted && (await context.uncommitted()).staged;
+    if (staged && verdict.result !== "FAIL") {
+      verdict = combine([verdict, await checkView(predicate, viewing(context, staged))]);
+    }
+    if (verdict.result !== "FAIL" || !originOf(predicate).uncommitted) return verdict;
+    // Evidence pinned from the work tree is ahead of git, which is no change until it is dropped.
+    const work = await checkView(predicate, viewing(context, (await context.uncommitted()).work));
+    if (work.result !== "PASS") return verdict;
+    return unknown("it was pinned from work that is not committed yet: commit that work");
+  } catch (error) {
+    return combine([verdict, unknown(messageOf(error))]);
+  }
+}
+
+/** Pins the evidence as it is now, dropping any earlier pin. */
+export async function pinPredicate(predicate: Predicate, context: Context): Promise<Predicate> {
+  try {
+    return (await definitionOf(predicate).pin?.(predicate, context)) ?? predicate;
+  } catch (error) {
+    throw new ClaimError("evidence_unusable", `Cannot pin ${predicate.type}: ${messageOf(error)}`);
+  }
+}
+
+/** Warns when the work tree already differs from what was pinned at HEAD. */
+export async function noteUncommitted(predicates: readonly Predicate[], context: Context) {
+  const { onNote, includeUncommitted } = context.options;
+  const tracked = predicates.filter((predicate) => originOf(predicate).commit);
+  if (!onNote || includeUncommitted || tracked.length === 0) return;
+  const work = await context.uncommitted().catch(() => undefined);
+  for (const predicate of work ? tracked : []) {
+    const verdict = work && (await checkView(predicate, viewing(context, work.work)));
+    if (verdict?.result !== "FAIL") continue;
+    onNote(
+      `HEAD was pinned, but in your work tree ${verdict.reason}. Committing that makes the claim stale: to pin it instead, revalidate with --include-uncommitted.`,
+    );
+  }
+}

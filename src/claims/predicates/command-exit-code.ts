@@ -1,0 +1,60 @@
+import { spawn } from "node:child_process";
+import * as z from "zod/mini";
+import { CLAIM_LIMITS } from "../../core/claim/limits.ts";
+import { fail, pass, unknown } from "../../core/claim/verdict.ts";
+import { messageOf } from "../errors.ts";
+import { neutralEnvironment } from "../git/locate.ts";
+import type { Definition } from "./definition.ts";
+import { timeoutMs } from "./fields.ts";
+
+export const schema = z.strictObject({
+  type: z.literal("command_exit_code"),
+  command: z
+    .array(z.string().check(z.maxLength(CLAIM_LIMITS.textChars)))
+    .check(z.refine(([program]) => Boolean(program), "must start with a program")),
+  exitCode: z.optional(z.int().check(z.minimum(0), z.maximum(255))),
+  timeoutMs: z.optional(timeoutMs),
+});
+
+const HAS_GROUPS = process.platform !== "win32";
+
+function exitCodeOf([program = "", ...args]: string[], cwd: string, ms: number): Promise<number> {
+  return new Promise((resolve, reject) => {
+    const env = neutralEnvironment();
+    // Its own process group lets a timeout end its children too.
+    const child = spawn(program, args, { cwd, env, stdio: "ignore", detached: HAS_GROUPS });
+    const timer = setTimeout(() => {
+      reject(new Error(`${program} did not finish within ${ms} ms`));
+      try {
+        if (child.pid) process.kill(HAS_GROUPS ? -child.pid : child.pid, "SIGKILL");
+      } catch {
+        // It ended by itself in the meantime.
+      }
+    }, ms);
+    child.on("error", (error) =>
+      reject(new Error(`${program} could not be run (${messageOf(error)})`)),
+    );
+    child.on("close", (code, signal) => {
+      clearTimeout(timer);
+      if (code === null) reject(new Error(`${program} was ended by ${signal}`));
+      else resolve(code);
+    });
+  });
+}
+
+export const definition: Definition<z.infer<typeof schema>> = {
+  holdsWhile: "a command exits as expected",
+  unknownWhen: "commands are off (the default), or it cannot start, times out or is killed",
+  follows: "opaque",
+  describe: ({ command }) => command.join(" "),
+
+  async check({ command, exitCode = 0, timeoutMs = CLAIM_LIMITS.defaultTimeoutMs }, context) {
+    if (!context.options.allowCommands) {
+      return unknown(`commands are off: to run "${command.join(" ")}", use --allow-commands`);
+    }
+    const code = await context.throttle(() => exitCodeOf(command, context.root, timeoutMs));
+    return code === exitCode
+      ? pass()
+      : fail(`"${command.join(" ")}" exited with ${code}, not ${exitCode}`);
+  },
+};

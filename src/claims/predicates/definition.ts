@@ -1,0 +1,32 @@
+import type { Verdict } from "../../core/claim/verdict.ts";
+import type { Context } from "../context.ts";
+
+/** One kind of predicate. Whatever `check` throws counts as UNKNOWN. */
+export interface Definition<P> {
+  holdsWhile: string;
+  unknownWhen: string;
+  /**
+   * What the answer follows: the repository's files, the world outside it, or something that
+   * cannot be replayed at another commit.
+   */
+  follows: "files" | "world" | "opaque";
+  /** The evidence, in a few words. */
+  describe(predicate: P): string;
+  /** Records the evidence as it is now. Absent where there is nothing to record. */
+  pin?(predicate: P, context: Context): Promise<P>;
+  check(predicate: P, context: Context): Promise<Verdict>;
+}
+
+export function pinOf<T>({ pin }: { pin?: T }): T {
+  if (pin === undefined) throw new Error("the evidence was never pinned");
+  return pin;
+}
+
+export const nothingMatches = (pattern: string) =>
+  new Error(`${pattern} matches no file (paths start at the repository's root)`);
+
+/** Names a few things, and counts the rest. */
+export function some(names: readonly string[]): string {
+  const shown = names.slice(0, 3).join(", ");
+  return names.length > 3 ? `${shown} and ${names.length - 3} more` : shown;
+}

@@ -1,0 +1,19 @@
+import * as z from "zod/mini";
+import { fail, pass } from "../../core/claim/verdict.ts";
+import type { Definition } from "./definition.ts";
+
+export const schema = z.strictObject({
+  type: z.literal("expires_at"),
+  // A time with no offset would be another moment on each machine.
+  at: z.union([z.iso.datetime({ offset: true }), z.iso.date()], {
+    error: "must be a date (2031-06-30) or a time with its offset (2031-06-30T17:00:00+02:00)",
+  }),
+});
+
+export const definition: Definition<z.infer<typeof schema>> = {
+  holdsWhile: "a deadline has not passed",
+  unknownWhen: "never: it needs only the clock",
+  follows: "world",
+  describe: ({ at }) => `until ${at}`,
+  check: async ({ at }) => (Date.now() < Date.parse(at) ? pass() : fail(`it expired at ${at}`)),
+};

@@ -1,0 +1,44 @@
+import * as z from "zod/mini";
+import { CLAIM_LIMITS } from "../../core/claim/limits.ts";
+import { fail, pass } from "../../core/claim/verdict.ts";
+import type { Context } from "../context.ts";
+import { count } from "../text.ts";
+import { type Definition, pinOf } from "./definition.ts";
+import { digestText, timeoutMs, words } from "./fields.ts";
+
+export const schema = z.strictObject({
+  type: z.literal("sql_result"),
+  query: words(CLAIM_LIMITS.textChars),
+  /** Picks STILLHOLDS_SQL_URL_<NAME>. A claim can name no other variable, and no address. */
+  connection: z.optional(z.string().check(z.regex(/^\w{1,64}$/, "must be a name, not a URL"))),
+  timeoutMs: z.optional(timeoutMs),
+  pin: z.optional(z.strictObject({ digest: digestText, rows: z.int() })),
+});
+
+type SqlResult = z.infer<typeof schema>;
+
+async function ask({ query, connection, timeoutMs }: SqlResult, { options, throttle }: Context) {
+  if (!options.allowSql) throw new Error("queries are off: to run them, use --allow-sql");
+  if (options.offline) throw new Error("the database is not asked while offline");
+  const variable = `STILLHOLDS_SQL_URL${connection ? `_${connection.toUpperCase()}` : ""}`;
+  const url = process.env[variable];
+  if (!url) throw new Error(`${variable} is not set`);
+  const { digestRows } = await import("../postgres.ts");
+  return throttle(() => digestRows(url, query, timeoutMs ?? CLAIM_LIMITS.defaultTimeoutMs));
+}
+
+export const definition: Definition<SqlResult> = {
+  holdsWhile: "a read-only PostgreSQL query gives the same rows",
+  unknownWhen: "queries are off (the default), or the server is unreachable or reports an error",
+  follows: "world",
+  describe: ({ query }) => query,
+
+  pin: async (predicate, context) => ({ ...predicate, pin: await ask(predicate, context) }),
+
+  async check(predicate, context) {
+    const pin = pinOf(predicate);
+    const { digest, rows } = await ask(predicate, context);
+    if (digest === pin.digest) return pass();
+    return fail(`the query gives other rows (${count(rows, "row")}, pinned with ${pin.rows})`);
+  },
+};

@@ -61,7 +61,7 @@ export function revalidateClaim(
       text,
       confidence: options.confidence ?? old.confidence,
       source: options.source ?? refreshSource(root, old.source, text),
-      while: options.while ?? old.while.map(unpinned),
+      while: (options.while ?? old.while).map(unpinned),
       dependsOn: options.dependsOn ?? parents?.filter((parent) => parent !== old.id),
     });
     const draft = await draftRecord(input, context);

@@ -7,6 +7,7 @@ export { type CheckOptions, type CheckReport, checkClaims } from "./check.ts";
 export type { LookOptions } from "./context.ts";
 export { ClaimError, type ClaimErrorCode } from "./errors.ts";
 export type { ClaimReport } from "./evaluate.ts";
+export { exportClaims, exportInterventions, type Intervention } from "./export.ts";
 export { type ImportReport, importClaims } from "./import.ts";
 export { type ClaimInput, parsePredicates, predicateJsonSchema } from "./input.ts";
 export { listClaims, showClaim } from "./list.ts";
@@ -16,4 +17,8 @@ export {
   type Predicate,
   type PredicateType,
 } from "./predicates/index.ts";
+export { checkRules, renderRules, scanRules } from "./rules/index.ts";
+export type { Proposal, ScanOptions, ScanReport } from "./rules/propose.ts";
+export type { Rendering } from "./rules/render.ts";
+export type { VanishedName } from "./rules/vanished.ts";
 export type { Source } from "./store/record.ts";

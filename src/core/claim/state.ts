@@ -16,7 +16,8 @@ export type ClaimState = (typeof CLAIM_STATES)[number];
 export const isFinal = (state: ClaimState) => state === "invalidated" || state === "superseded";
 
 /** Whether the claim is known not to hold, whatever its evidence says today. */
-export const isBroken = (state: ClaimState) => state === "stale" || isFinal(state);
+export const isBroken = (state: ClaimState): state is "stale" | "invalidated" | "superseded" =>
+  state === "stale" || isFinal(state);
 
 /**
  * The state after a check.

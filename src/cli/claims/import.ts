@@ -1,0 +1,25 @@
+import { readFile } from "node:fs/promises";
+import { buffer } from "node:stream/consumers";
+import { countStates } from "../../claims/check.ts";
+import type { LookOptions } from "../../claims/context.ts";
+import { errnoOf, printable } from "../../claims/errors.ts";
+import { type ImportReport, importClaims } from "../../claims/import.ts";
+import { count } from "../../claims/text.ts";
+import { UsageError } from "../errors.ts";
+import { summary } from "./explain.ts";
+import { feedback, print, printJson } from "./terminal.ts";
+
+export function importedLine({ claims, skipped }: ImportReport): string {
+  const added = claims.length > 0 ? `Added ${summary(countStates(claims))}` : "Added no claims.";
+  return skipped > 0 ? `${added} The store already had ${count(skipped, "claim")}.` : added;
+}
+
+export async function importFile(file: string, flags: LookOptions & { json?: boolean }) {
+  const bytes = await (file === "-" ? buffer(process.stdin) : readFile(file)).catch((error) => {
+    const why = errnoOf(error) === "ENOENT" ? "there is no such file" : errnoOf(error);
+    throw new UsageError(`Cannot read ${printable(file)}: ${why}.`);
+  });
+  const report = await importClaims(bytes, { ...flags, ...feedback() });
+  if (flags.json) printJson(report);
+  else print([importedLine(report)]);
+}

@@ -11,8 +11,9 @@ export const LIMITS = {
   /** Arrays and objects inside one value. */
   nestingLevels: 64,
   nameChars: 128,
-  /** Fact keys, artifact ids, versions and every other identifier that a caller chooses. */
+  /** Fact keys, artifact ids and every other identifier that a caller chooses. */
   keyChars: 512,
+  versionChars: 256,
   targetChars: 2048,
   noteChars: 2000,
   dependencies: 1000,
@@ -29,6 +30,9 @@ export const LIMITS = {
   defaultLeaseMs: 30 * SECOND_MS,
   leaseMs: HOUR_MS,
   validForMs: 3650 * DAY_MS,
+  waiverMs: DAY_MS,
+  /** Events that may wait for D1 before writes that add work are refused. */
+  outboxEvents: 100_000,
   /** How far ahead of the service's clock a caller's timestamp may be. */
   clockSkewMs: 5 * SECOND_MS,
 } as const;

@@ -1,0 +1,1 @@
+export const FENCING_CODES = {} as const;

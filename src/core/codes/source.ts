@@ -1,0 +1,1 @@
+export const SOURCE_CODES = {} as const;

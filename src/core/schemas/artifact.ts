@@ -1,0 +1,179 @@
+import * as z from "zod";
+import { LIMITS } from "../limits.ts";
+import * as field from "./fields.ts";
+import { observation, observationInput, suspectFact } from "./observation.ts";
+
+/** From least to most. */
+export const COMPLETENESS = ["unknown", "declared", "observed"] as const;
+export type Completeness = (typeof COMPLETENESS)[number];
+export const STALE_ACTIONS = ["replan", "recompute", "block", "notify", "human"] as const;
+export const STATUSES = ["fresh", "suspect", "stale"] as const;
+export type Status = (typeof STATUSES)[number];
+
+export const revisionRef = z.strictObject({ id: field.key, revision: field.ordinal });
+export type RevisionRef = z.infer<typeof revisionRef>;
+
+const factPin = z.strictObject({
+  source: field.name.optional(),
+  incarnation: field.name.optional().describe("The source's incarnation when the fact was read."),
+  key: field.key,
+  generation: field.ordinal,
+  required: z.boolean().optional(),
+});
+export type FactPin = z.infer<typeof factPin>;
+
+const revisionPin = z.strictObject({
+  artifact: field.key,
+  revision: field.ordinal,
+  required: z.boolean().optional(),
+});
+export type RevisionPin = z.infer<typeof revisionPin>;
+
+export const dependency = z.union([factPin, revisionPin]).meta({ id: "Dependency" });
+export type Dependency = z.infer<typeof dependency>;
+
+export const effect = z.strictObject({ effect: field.jsonValue, target: field.target, operation: field.label });
+export type Effect = z.infer<typeof effect>;
+
+export const artifactInput = z
+  .strictObject({
+    id: field.key,
+    kind: field.label,
+    payload: field.jsonValue,
+    dependencies: field.list(dependency, LIMITS.dependencies),
+    completeness: z.enum(COMPLETENESS).optional(),
+    action: z.enum(STALE_ACTIONS).optional(),
+    effects: field.list(effect, LIMITS.effects).optional(),
+    expiresAt: field.time.optional(),
+    expectedRevision: field.count.optional().describe("The latest revision so far, or 0 for none."),
+  })
+  .meta({ id: "ArtifactInput" });
+export type ArtifactInput = z.infer<typeof artifactInput>;
+
+/** One thing that moved: a fact, or an artifact that was superseded. */
+export const change = z
+  .object({
+    reason: z.enum(["changed", "disputed", "revoked", "source_replaced", "read_differs", "superseded", "recovered"]),
+    source: z.string().optional(),
+    key: z.string().optional(),
+    pinnedVersion: z.string().optional(),
+    pinnedGeneration: field.ordinal.optional(),
+    version: z.string().optional().describe("The version now, or the one that the caller read."),
+    generation: field.ordinal.optional(),
+    artifact: z.string().optional(),
+    supersededBy: field.ordinal.optional(),
+  })
+  .meta({ id: "Change" });
+export type Change = z.infer<typeof change>;
+
+/** A dependency as pinned, with what it was and how it stands now. */
+export const edge = z
+  .union([
+    z.object({
+      source: z.string().optional(),
+      key: z.string(),
+      generation: field.ordinal,
+      required: z.boolean(),
+      version: z.string().optional(),
+      digest: z.string().optional(),
+      status: z.enum(STATUSES),
+    }),
+    z.object({ artifact: z.string(), revision: field.ordinal, required: z.boolean(), status: z.enum(STATUSES) }),
+  ])
+  .meta({ id: "Edge" });
+export type Edge = z.infer<typeof edge>;
+
+export const artifactSummary = z
+  .object({
+    ...revisionRef.shape,
+    kind: z.string(),
+    status: z.enum(STATUSES),
+    completeness: z.enum(COMPLETENESS).describe("The least of its own and its required parents'."),
+    action: z.enum(STALE_ACTIONS),
+    payloadDigest: z.string(),
+    closureDigest: z.string(),
+    effectDigests: z.array(z.string()).optional(),
+    publishedAt: field.time,
+    expiresAt: field.time.optional(),
+    retiredAt: field.time.optional(),
+    staleSince: field.time.optional(),
+    cause: change.optional().describe("What first made it stale."),
+  })
+  .meta({ id: "ArtifactSummary" });
+export type ArtifactSummary = z.infer<typeof artifactSummary>;
+
+export const artifact = z
+  .object({
+    ...artifactSummary.shape,
+    payload: z.unknown(),
+    dependencies: z.array(edge),
+    changed: z.array(change).optional(),
+    suspect: z.array(suspectFact).optional(),
+    path: z.array(revisionRef).optional().describe("From this revision towards its cause."),
+  })
+  .meta({ id: "Artifact" });
+export type Artifact = z.infer<typeof artifact>;
+
+export const publishAnswer = z.object({ artifact: artifactSummary, staleCount: field.count, faulted: z.boolean() });
+export type PublishAnswer = z.infer<typeof publishAnswer>;
+
+export const batchInput = z
+  .strictObject({
+    observations: field.list(observationInput, LIMITS.batchItems).optional(),
+    artifacts: field.list(artifactInput, LIMITS.batchItems).optional(),
+  })
+  .refine(
+    (batch) => (batch.observations?.length ?? 0) + (batch.artifacts?.length ?? 0) <= LIMITS.batchItems,
+    `observations and artifacts together are more than the limit of ${LIMITS.batchItems} items`,
+  );
+export type BatchInput = z.infer<typeof batchInput>;
+
+export const batchAnswer = z.object({
+  observations: z.array(z.object({ ...observation.shape, changed: z.boolean() })),
+  artifacts: z.array(artifactSummary),
+  staleCount: field.count,
+  faulted: z.boolean(),
+});
+export type BatchAnswer = z.infer<typeof batchAnswer>;
+
+export const artifactQuery = field.pageQuery.extend({
+  id: field.key.optional().describe("List every revision of this artifact, not the latest of each."),
+  kind: field.label.optional(),
+});
+export type ArtifactQuery = z.infer<typeof artifactQuery>;
+
+export const artifactPage = z.object({ artifacts: z.array(artifactSummary), next: field.nextPosition });
+export type ArtifactPage = z.infer<typeof artifactPage>;
+
+export const graphQuery = field.pageQuery.extend({
+  around: field.key.optional().describe("Give the neighbourhood of this artifact, nearest first."),
+  revision: field.numeral(field.ordinal).optional(),
+});
+export type GraphQuery = z.infer<typeof graphQuery>;
+
+export const graphPage = z.object({
+  artifacts: z.array(z.object({ ...artifactSummary.shape, dependencies: z.array(edge) })),
+  observations: z.array(observation),
+  next: field.nextPosition,
+  truncated: z.boolean().describe("Whether the lineage holds more than this answer."),
+});
+export type GraphPage = z.infer<typeof graphPage>;
+
+export const reconciliation = z.object({
+  items: z.array(
+    z.object({
+      artifact: revisionRef,
+      kind: z.string(),
+      action: z.enum(STALE_ACTIONS),
+      reason: z.string(),
+      cause: change,
+      path: z.array(revisionRef).describe("From this revision towards its cause."),
+      pathTruncated: z.boolean(),
+      canCarryForward: z.boolean(),
+    }),
+  ),
+  reusable: z.array(revisionRef),
+  faulted: z.boolean().describe("If true, the plan may be incomplete until recovery has run."),
+  next: field.nextPosition,
+});
+export type Reconciliation = z.infer<typeof reconciliation>;

@@ -1,0 +1,19 @@
+import * as z from "zod";
+import * as field from "./fields.ts";
+
+export const historyEvent = z
+  .object({
+    stream: z.string().describe("`lineage/NAME` or `source/NAME`."),
+    seq: field.ordinal,
+    type: z.string(),
+    at: field.time,
+    actor: field.actor,
+    data: z.record(z.string(), z.unknown()),
+    prevHash: z.string(),
+    hash: z.string(),
+  })
+  .meta({ id: "Event" });
+export type HistoryEvent = z.infer<typeof historyEvent>;
+
+export const historyPage = z.object({ events: z.array(historyEvent), next: field.nextPosition });
+export type HistoryPage = z.infer<typeof historyPage>;

@@ -1,0 +1,25 @@
+import type { ObjectRpc } from "../core/calls/call.ts";
+import { Refusal } from "../core/problem.ts";
+
+/** The bindings of wrangler.toml, and the settings, whose names all start with `STILLHOLDS_`. */
+export interface Env {
+  DB: D1Database;
+  LINEAGE: ObjectNamespace;
+  SOURCE: ObjectNamespace;
+  [setting: `STILLHOLDS_${string}`]: string | undefined;
+}
+
+interface ObjectClass extends Rpc.DurableObjectBranded, ObjectRpc {}
+export type ObjectNamespace = DurableObjectNamespace<ObjectClass>;
+
+/** A setting that is a whole number. A mistyped one is refused, never taken as the default. */
+export function numberSetting(env: Env, name: `STILLHOLDS_${string}`, fallback: number): number {
+  const text = String(env[name] ?? "");
+  if (text === "") return fallback;
+  if (/^\d{1,15}$/.test(text)) return Number(text);
+  throw new Refusal("not_configured", `The setting ${name} must be a whole number.`);
+}
+
+export function allowsPrivateUrls(env: Env): boolean {
+  return String(env.STILLHOLDS_ALLOW_PRIVATE_URLS) === "true";
+}

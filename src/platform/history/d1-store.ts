@@ -1,0 +1,78 @@
+import { and, desc, eq, gt, lte, sql } from "drizzle-orm";
+import type { DrizzleD1Database } from "drizzle-orm/d1";
+import { CHAIN_START } from "../../core/chain.ts";
+import { withD1 } from "../d1.ts";
+import { directory, events } from "../tables/history.ts";
+import { type HistoryStore, type Listing, type StoredEvent, type Stream, streamName } from "./store.ts";
+
+/** Keeps a page well inside an isolate's memory, however large its events are. */
+const PAGE_CHARS = 4_000_000;
+
+export function d1History(binding: D1Database): HistoryStore {
+  return {
+    head: (stream) =>
+      withD1(binding, async (db) => {
+        const [last] = await db
+          .select({ seq: events.seq, hash: events.hash })
+          .from(events)
+          .where(eq(events.stream, streamName(stream)))
+          .orderBy(desc(events.seq))
+          .limit(1);
+        return last ?? CHAIN_START;
+      }),
+
+    append: (stream, batch, listing) =>
+      withD1(binding, async (db) => {
+        const insert = insertEvents(db, streamName(stream), batch);
+        await (listing === undefined ? insert : db.batch([insert, writeListing(db, stream, listing)]));
+      }),
+
+    read: (stream, after, limit) =>
+      withD1(binding, async (db) => {
+        const later = and(eq(events.stream, streamName(stream)), gt(events.seq, after));
+        const sizes = await db
+          .select({ seq: events.seq, chars: sql<number>`length(${events.body})` })
+          .from(events)
+          .where(later)
+          .orderBy(events.seq)
+          .limit(limit + 1);
+        let chars = 0;
+        const fitting = sizes.slice(0, limit).filter((size, index) => {
+          chars += size.chars;
+          return index === 0 || chars <= PAGE_CHARS;
+        });
+        const last = fitting.at(-1);
+        if (!last) return { events: [], more: false };
+        const rows = await db.select().from(events).where(and(later, lte(events.seq, last.seq))).orderBy(events.seq);
+        return { events: rows, more: sizes.length > fitting.length };
+      }),
+  };
+}
+
+/** A statement takes 100 parameters, so a batch goes as one array. A lone event may be too large to wrap. */
+function insertEvents(db: DrizzleD1Database, stream: string, batch: StoredEvent[]) {
+  const [only] = batch;
+  if (only && batch.length === 1) {
+    const { seq, type, at, subject, reference, hash, body } = only;
+    return db.insert(events).values({ stream, seq, type, at, subject, reference, hash, body });
+  }
+  const rows = JSON.stringify(batch.map((e) => [e.seq, e.type, e.at, e.subject, e.reference, e.hash, e.body]));
+  return db
+    .insert(events)
+    .select(
+      sql`select null, ${stream}, value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 5, value ->> 6 from json_each(${rows})`,
+    );
+}
+
+function writeListing(db: DrizzleD1Database, { kind, name }: Stream, listing: Listing | null) {
+  if (!listing) return db.delete(directory).where(and(eq(directory.kind, kind), eq(directory.name, name)));
+  const set = { health: listing.health, summary: JSON.stringify(listing.summary) };
+  return db
+    .insert(directory)
+    .values({ kind, name, ...set })
+    .onConflictDoUpdate({
+      target: [directory.kind, directory.name],
+      set,
+      setWhere: sql`${directory.health} != ${set.health} or ${directory.summary} != ${set.summary}`,
+    });
+}

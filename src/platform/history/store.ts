@@ -1,0 +1,46 @@
+import type { Link } from "../../core/chain.ts";
+import type { HistoryEvent } from "../../core/schemas/history.ts";
+import type { ObjectKind } from "../rpc.ts";
+
+/** An event as the outbox and D1 keep it. */
+export interface StoredEvent extends Link {
+  type: string;
+  at: number;
+  subject: string | null;
+  reference: string | null;
+  body: string;
+}
+
+export const HEALTH = { faulted: 0, needsAttention: 1, healthy: 2 } as const;
+
+/** An object's line in the directory. */
+export interface Listing {
+  health: (typeof HEALTH)[keyof typeof HEALTH];
+  summary: Record<string, unknown>;
+}
+
+export interface Stream {
+  kind: ObjectKind;
+  name: string;
+}
+
+/** Where history goes. D1 in production. */
+export interface HistoryStore {
+  /** The last event of a stream. */
+  head(stream: Stream): Promise<Link>;
+  /**
+   * Adds events, all or none, and fails if any of their places is taken. With them it replaces the
+   * stream's listing, removes it (null) or leaves it (undefined).
+   */
+  append(stream: Stream, events: StoredEvent[], listing: Listing | null | undefined): Promise<void>;
+  /** Events in order. A page of large events may hold fewer than `limit`. */
+  read(stream: Stream, after: number, limit: number): Promise<{ events: StoredEvent[]; more: boolean }>;
+}
+
+export function streamName({ kind, name }: Stream): string {
+  return `${kind}/${name}`;
+}
+
+export function toEvent({ body, hash }: Pick<StoredEvent, "body" | "hash">): HistoryEvent {
+  return { ...JSON.parse(body), hash };
+}

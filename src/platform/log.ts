@@ -1,0 +1,7 @@
+/** Logs a failure as one JSON line. */
+export function logError(event: string, error: unknown, fields: Record<string, string> = {}): void {
+  // drizzle's own message lists the statement's parameters, which hold users' data.
+  const root = error instanceof Error && error.cause instanceof Error ? error.cause : error;
+  const message = root instanceof Error ? (root.stack ?? root.message) : String(root);
+  console.error(JSON.stringify({ level: "error", event, ...fields, error: message }));
+}

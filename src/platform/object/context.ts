@@ -1,0 +1,126 @@
+import { type DrizzleSqliteDODatabase, drizzle } from "drizzle-orm/durable-sqlite";
+import { type Caller, SERVICE } from "../../core/access.ts";
+import type { Calls } from "../../core/calls/call.ts";
+import { CHAIN_START } from "../../core/chain.ts";
+import type { Actor } from "../../core/schemas/fields.ts";
+import type { HistoryEvent } from "../../core/schemas/history.ts";
+import { logError } from "../log.ts";
+import { type ObjectClient, type ObjectKind, objectClient } from "../rpc.ts";
+import { appendEvent, chainHead, type EventIndex } from "./outbox.ts";
+import type { ObjectPorts } from "./ports.ts";
+import { type Migrations, migrate, storedVersion } from "./schema-version.ts";
+import { stream } from "./tables.ts";
+
+/** How long an event waits for others to share its trip to D1. */
+const SHIP_DELAY_MS = 500;
+
+/** What every use case of an object works with: its store, its clock and its history. */
+export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
+  readonly sql: SqlStorage;
+  readonly db: DrizzleSqliteDODatabase;
+  name = "";
+  /** The object's clock. It never runs backwards, and stands still during a transaction. */
+  now = 0;
+  /** Whose transaction is running. */
+  actor: Actor = SERVICE;
+  /** The key under which {@link remembered} values are kept. A rollback replaces it. */
+  memory: object = {};
+  /** Told of each event, inside the transaction that records it. */
+  onEvent: (event: HistoryEvent) => void = () => {};
+
+  #stored: boolean | undefined;
+  #recorded = false;
+  #alarmAt = Infinity;
+
+  constructor(
+    readonly kind: ObjectKind,
+    private readonly migrations: Migrations,
+    readonly ports: Ports,
+  ) {
+    this.sql = ports.storage.sql;
+    this.db = drizzle(ports.storage);
+  }
+
+  /** Whether the object has tables. The first look migrates an older store and refuses a newer one. */
+  get stored(): boolean {
+    if (this.#stored !== undefined) return this.#stored;
+    const version = storedVersion(this.sql, this.migrations);
+    if (version > 0) {
+      if (version < this.migrations.length) {
+        this.ports.storage.transactionSync(() => migrate(this.sql, this.migrations, version));
+      }
+      const head = chainHead(this);
+      this.name = head.name;
+      this.now = Math.max(this.now, head.at);
+      // An alarm is dropped after six failures, and would otherwise stay lost until the next write.
+      if (head.seq > head.shippedSeq) this.wakeSoon();
+    }
+    this.#stored = version > 0;
+    return this.#stored;
+  }
+
+  /** Makes the tables. Call it inside the first write's transaction, so that a refusal stores nothing. */
+  createStore(): void {
+    if (this.stored) return;
+    migrate(this.sql, this.migrations, 0);
+    this.db.insert(stream).values({ id: 1, name: this.name, shippedSeq: 0, shippedHash: CHAIN_START.hash, clock: 0 }).run();
+    this.#stored = true;
+  }
+
+  /** Reads the clock. Call it after every `await`, unless a transaction comes next. */
+  tick(): number {
+    this.now = Math.max(this.now, this.ports.now());
+    return this.now;
+  }
+
+  /** Runs `work` as one transaction. It must be synchronous, and anything it throws rolls it back. */
+  transact<T>({ id, name }: Actor, work: () => T): T {
+    const wasStored = this.stored;
+    this.tick();
+    this.actor = { id, name };
+    this.#recorded = false;
+    try {
+      const result = this.ports.storage.transactionSync(work);
+      if (this.#recorded) this.wakeSoon();
+      return result;
+    } catch (error) {
+      this.#stored = wasStored;
+      this.forget();
+      throw error;
+    }
+  }
+
+  /** Drops what is {@link remembered}, after rows have changed behind it. */
+  forget(): void {
+    this.memory = {};
+  }
+
+  /** Writes an event with the change that it tells of. `data` holds digests, never payloads or secrets. */
+  record(type: `${string}.${string}`, data: Record<string, unknown>, index: EventIndex = {}): void {
+    this.#recorded = true;
+    this.onEvent(appendEvent(this, type, data, index));
+  }
+
+  /** Has the alarm run shortly. It then works out the next time from the jobs. */
+  wakeSoon(): void {
+    this.wakeAt(this.ports.now() + SHIP_DELAY_MS);
+  }
+
+  /** Brings the alarm forward. After a restart its time is not known, so name only near times. */
+  wakeAt(time: number): void {
+    if (time >= this.#alarmAt) return;
+    this.#alarmAt = time;
+    this.ports.storage.setAlarm(time).catch((error) => {
+      this.#alarmAt = Infinity;
+      logError("alarm_not_set", error, { name: this.name });
+    });
+  }
+
+  alarmFired(): void {
+    this.#alarmAt = Infinity;
+  }
+
+  peer<T extends Calls<T>>(kind: ObjectKind, name: string, timeoutMs: number, caller: Caller = SERVICE): ObjectClient<T> {
+    return objectClient(() => this.ports.peer(kind, name, timeoutMs), name, caller);
+  }
+}

@@ -1,0 +1,32 @@
+import type { ObjectRpc } from "../../core/calls/call.ts";
+import { within } from "../deadline.ts";
+import { allowsPrivateUrls, type Env } from "../env.ts";
+import { d1History } from "../history/d1-store.ts";
+import type { HistoryStore } from "../history/store.ts";
+import { randomHex } from "../random.ts";
+import { type ObjectKind, stubOf } from "../rpc.ts";
+
+/** Everything outside an object's own code. The simulator passes its own, so a seed replays a run. */
+export interface ObjectPorts {
+  storage: DurableObjectStorage;
+  history: HistoryStore;
+  now(): number;
+  randomHex(bytes: number): string;
+  /** Another object. A call that has no answer within `timeoutMs` rejects. */
+  peer(kind: ObjectKind, name: string, timeoutMs: number): ObjectRpc;
+  /** For the outbound guard. Nothing else calls it. */
+  outbound: { fetch: typeof fetch; allowPrivate: boolean };
+}
+
+export function livePorts(state: DurableObjectState, env: Env): ObjectPorts {
+  return {
+    storage: state.storage,
+    history: d1History(env.DB),
+    now: () => Date.now(),
+    randomHex,
+    peer: (kind, name, timeoutMs) => ({
+      call: (envelope) => within(timeoutMs, stubOf(env, kind, name).call(envelope)),
+    }),
+    outbound: { fetch: (input, init) => fetch(input, init), allowPrivate: allowsPrivateUrls(env) },
+  };
+}

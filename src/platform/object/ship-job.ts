@@ -1,0 +1,26 @@
+import type { OutboxStatus } from "../../core/schemas/lineage.ts";
+import type { ObjectContext } from "./context.ts";
+import type { Job } from "./host.ts";
+import { outboxStatus } from "./outbox.ts";
+import type { Shipper } from "./shipper.ts";
+import { scalar } from "./statements.ts";
+
+/** Under steady load, lets a batch fill before it leaves. */
+const GATHER_MS = 250;
+
+export function shipJob(shipper: Shipper): Job<ObjectContext> {
+  return {
+    name: "ship",
+    dueAt(context) {
+      const oldest = scalar(context, "select at from outbox order by id limit 1");
+      return oldest === null ? null : oldest + GATHER_MS;
+    },
+    run: () => shipper.ship(),
+  };
+}
+
+/** Ships before history is read, so that a caller sees its own writes. With D1 down, events wait. */
+export async function flush(context: ObjectContext, shipper: Shipper): Promise<OutboxStatus> {
+  await shipper.ship().catch(() => context.wakeSoon());
+  return outboxStatus(context);
+}

@@ -1,0 +1,130 @@
+import { eq, lte } from "drizzle-orm";
+import { SERVICE } from "../../core/access.ts";
+import type { Link } from "../../core/chain.ts";
+import { type Listing, toEvent } from "../history/store.ts";
+import type { ObjectContext } from "./context.ts";
+import { chainHead, pendingEvents, seal } from "./outbox.ts";
+import { selecter } from "./statements.ts";
+import { outbox, stream } from "./tables.ts";
+
+const BATCH_EVENTS = 500;
+/** Escaped and in UTF-8 this stays under D1's 2 MB for one value. */
+const BATCH_CHARS = 500_000;
+/** Each is up to three queries, and the Free plan gives an invocation 50. */
+const BATCHES_PER_RUN = 10;
+
+const selectRange = selecter(outbox, "where id > ? and id <= ? order by id");
+
+/** How an object's chain and D1's were found to differ. */
+export interface Divergence {
+  /** The last event that the object knew D1 to have. */
+  shipped: Link;
+  found: Link;
+}
+
+export interface ShipperHooks {
+  /** The object's line in the directory, or null if it has been deleted. */
+  listing(): Listing | null;
+  /** Runs in the transaction that moves the waiting events to the end of D1's chain. */
+  onDiverged(divergence: Divergence): void;
+}
+
+/** Moves events from the outbox to D1. Safe to repeat, and to interrupt anywhere. */
+export class Shipper {
+  #running: Promise<void> | undefined;
+  #listed: string | undefined;
+
+  constructor(
+    private readonly context: ObjectContext,
+    private readonly hooks: ShipperHooks,
+  ) {}
+
+  /** Ships what is waiting now, up to one run's worth. Rejects if D1 fails. */
+  async ship(): Promise<void> {
+    const wanted = chainHead(this.context).seq;
+    for (let batch = 0; batch < BATCHES_PER_RUN; batch++) {
+      if (pendingEvents(this.context) === 0 || chainHead(this.context).shippedSeq >= wanted) return;
+      this.#running ??= this.#shipBatch().finally(() => {
+        this.#running = undefined;
+      });
+      await this.#running;
+    }
+  }
+
+  async #shipBatch(): Promise<void> {
+    const { context } = this;
+    const { history } = context.ports;
+    // The last batch may have landed without its answer, so D1 is asked where it stands.
+    const found = await history.head(context);
+    context.transact(SERVICE, () => this.#meet(found));
+
+    const events = nextBatch(context, 0);
+    const last = events.at(-1);
+    if (!last) return;
+    const listing = this.hooks.listing();
+    const listed = JSON.stringify(listing);
+    const unchanged = listed === this.#listed;
+    this.#listed = undefined;
+    await history.append(context, events, unchanged ? undefined : listing);
+    this.#listed = listed;
+    context.transact(SERVICE, () => drop(context, last));
+  }
+
+  #meet(found: Link): void {
+    const { context } = this;
+    const { shippedSeq, shippedHash } = chainHead(context);
+    if (found.seq === shippedSeq && found.hash === shippedHash) return;
+    const own = context.db.select({ id: outbox.id, hash: outbox.hash }).from(outbox).where(eq(outbox.seq, found.seq)).get();
+    if (own?.hash === found.hash) {
+      drop(context, { ...found, id: own.id });
+      return;
+    }
+    rechain(context, found);
+    this.#listed = undefined;
+    const divergence = { shipped: { seq: shippedSeq, hash: shippedHash }, found };
+    context.record("history.diverged", { ...divergence });
+    this.hooks.onDiverged(divergence);
+  }
+}
+
+function nextBatch(context: ObjectContext, afterId: number) {
+  let lastId = afterId;
+  let chars = 0;
+  const sizes = context.sql.exec<{ id: number; chars: number }>(
+    "select id, length(body) + coalesce(length(reference), 0) + 200 as chars from outbox where id > ? order by id limit ?",
+    afterId,
+    BATCH_EVENTS,
+  );
+  for (const size of sizes.toArray()) {
+    chars += size.chars;
+    if (lastId > afterId && chars > BATCH_CHARS) break;
+    lastId = size.id;
+  }
+  return selectRange(context, afterId, lastId);
+}
+
+function drop(context: ObjectContext, upTo: Link & { id: number }): void {
+  context.db.delete(outbox).where(lte(outbox.id, upTo.id)).run();
+  markShipped(context, upTo);
+}
+
+function markShipped(context: ObjectContext, { seq, hash }: Link): void {
+  const shipped = { shippedSeq: seq, shippedHash: hash };
+  context.db.update(stream).set({ ...shipped, clock: context.now }).run();
+  Object.assign(chainHead(context), shipped);
+}
+
+/** Neither side's events may be lost, so the waiting ones are sealed again after D1's last. */
+function rechain(context: ObjectContext, after: Link): void {
+  markShipped(context, after);
+  let previous = after;
+  for (let rows = nextBatch(context, 0); rows.length > 0; rows = nextBatch(context, rows.at(-1)?.id ?? 0)) {
+    for (const row of rows) {
+      const { hash: _, ...unsealed } = toEvent(row);
+      const { event, body } = seal(unsealed, previous);
+      previous = { seq: event.seq, hash: event.hash };
+      context.db.update(outbox).set({ ...previous, body }).where(eq(outbox.id, row.id)).run();
+    }
+  }
+  Object.assign(chainHead(context), previous);
+}

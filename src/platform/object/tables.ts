@@ -1,0 +1,22 @@
+import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
+
+/** One row: who the object is, and the last event that D1 is known to have. It outlives a deletion. */
+export const stream = sqliteTable("stream", {
+  id: integer("id").primaryKey(),
+  name: text("name").notNull(),
+  shippedSeq: integer("shipped_seq").notNull(),
+  shippedHash: text("shipped_hash").notNull(),
+  /** No earlier than any shipped event, so that the clock cannot run backwards after a restart. */
+  clock: integer("clock").notNull(),
+});
+
+export const outbox = sqliteTable("outbox", {
+  id: integer("id").primaryKey(),
+  seq: integer("seq").notNull(),
+  type: text("type").notNull(),
+  at: integer("at").notNull(),
+  subject: text("subject"),
+  reference: text("reference"),
+  hash: text("hash").notNull(),
+  body: text("body").notNull(),
+});

@@ -1,0 +1,39 @@
+import type { Caller } from "../core/access.ts";
+import type { Calls, Envelope, InputOf, ObjectRpc, OutputOf } from "../core/calls/call.ts";
+import { Refusal, type Result, unwrap } from "../core/problem.ts";
+import type { Env } from "./env.ts";
+import { logError } from "./log.ts";
+
+export type ObjectKind = "lineage" | "source";
+
+/** Makes one call to an object. Throws its {@link Refusal}, or `unavailable` if no answer came. */
+export type ObjectClient<T extends Calls<T>> = <Name extends keyof T & string>(
+  call: Name,
+  input: InputOf<T[Name]>,
+) => Promise<OutputOf<T[Name]>>;
+
+/** `connect` runs for each call, since a stub that has failed once stays broken. */
+export function objectClient<T extends Calls<T>>(connect: () => ObjectRpc, name: string, caller: Caller): ObjectClient<T> {
+  return async (call, input) => {
+    const envelope: Envelope = { name, call, caller, input };
+    let answer: string;
+    try {
+      answer = await connect().call(JSON.stringify(envelope));
+    } catch (error) {
+      logError("object_unreachable", error, { name, call });
+      throw new Refusal("unavailable", `${name} did not answer, so the request may or may not have been stored. Try again.`);
+    }
+    const result: Result<OutputOf<T[typeof call]>> = JSON.parse(answer);
+    return unwrap(result);
+  };
+}
+
+export function stubOf(env: Env, kind: ObjectKind, name: string): ObjectRpc {
+  const namespace = kind === "lineage" ? env.LINEAGE : env.SOURCE;
+  return namespace.get(namespace.idFromName(name));
+}
+
+/** @example await callsTo<LineageCalls>(env, "lineage", "release-42", caller)("status", {}) */
+export function callsTo<T extends Calls<T>>(env: Env, kind: ObjectKind, name: string, caller: Caller): ObjectClient<T> {
+  return objectClient(() => stubOf(env, kind, name), name, caller);
+}

@@ -1,0 +1,41 @@
+import { isNotNull } from "drizzle-orm";
+import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
+
+/** The rowid stays the key: rows this wide would each spill into an overflow page without one. */
+export const events = sqliteTable(
+  "events",
+  {
+    id: integer("id").primaryKey(),
+    stream: text("stream").notNull(),
+    seq: integer("seq").notNull(),
+    type: text("type").notNull(),
+    at: integer("at").notNull(),
+    /** The decision id or closure digest that the event is about. */
+    subject: text("subject"),
+    reference: text("reference"),
+    hash: text("hash").notNull(),
+    /** The exact text that was hashed. */
+    body: text("body").notNull(),
+  },
+  (table) => [
+    uniqueIndex("events_place").on(table.stream, table.seq),
+    index("events_subject").on(table.subject).where(isNotNull(table.subject)),
+    index("events_reference").on(table.reference).where(isNotNull(table.reference)),
+  ],
+);
+
+/** Which objects exist. It trails them by a moment, so it serves lists and never a decision. */
+export const directory = sqliteTable(
+  "directory",
+  {
+    kind: text("kind", { enum: ["lineage", "source"] }).notNull(),
+    name: text("name").notNull(),
+    /** 0 is faulted, 1 needs attention, 2 is healthy: lists show the lowest first. */
+    health: integer("health").notNull(),
+    summary: text("summary").notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.kind, table.name] }),
+    index("directory_health").on(table.kind, table.health, table.name),
+  ],
+);

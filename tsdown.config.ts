@@ -33,7 +33,8 @@ export default defineConfig([
     platform: "node",
     fixedExtension: false,
     dts: true,
-    deps: { onlyBundle: false },
+    // Bundled and shaken, the small form of zod keeps `stillholds check` quick to start.
+    deps: { onlyBundle: false, alwaysBundle: [/^zod\/(mini|v4\/locales\/en\.js)$/] },
     copy: grammars.map((path) => ({ from: `node_modules/${path}`, to: "dist/grammars" })),
   },
   ...(existsSync("src/worker/index.ts")

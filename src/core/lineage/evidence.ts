@@ -7,7 +7,7 @@ const AHEAD_MS = 1000;
 /** Says why evidence does not hold for a lease, or nothing if it does. */
 export function evidenceFlaw(
   evidence: Evidence,
-  lease: Lease,
+  lease: Omit<Lease, "state">,
   { caller, now, maxAgeMs }: { caller: Caller; now: number; maxAgeMs: number },
 ): string | undefined {
   if (!hasScope(caller, `authority:${evidence.authority}`)) {

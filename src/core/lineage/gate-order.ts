@@ -64,7 +64,7 @@ export function gateReason(lease: GateCase): Reason | undefined {
 }
 
 /** The reasons that last: once one applies, the lease never holds again. */
-export function deathReason(lease: Omit<GateCase, "effectMatches" | "evidence" | "fenced" | "suspects">): Reason | undefined {
+export function deathReason(lease: Omit<GateCase, "effectMatches" | "consumedBy" | "assurance" | "evidence" | "fenced">): Reason | undefined {
   const earlier = lease.death ?? alreadyUsed(lease);
   if (earlier) return earlier;
   if (lease.retired) {

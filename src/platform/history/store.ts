@@ -1,5 +1,7 @@
 import type { Link } from "../../core/chain.ts";
-import type { HistoryEvent } from "../../core/schemas/history.ts";
+import { LIMITS } from "../../core/limits.ts";
+import type { PageQuery } from "../../core/schemas/fields.ts";
+import type { HistoryEvent, HistoryPage } from "../../core/schemas/history.ts";
 import type { ObjectKind } from "../rpc.ts";
 
 /** An event as the outbox and D1 keep it. */
@@ -43,4 +45,9 @@ export function streamName({ kind, name }: Stream): string {
 
 export function toEvent({ body, hash }: Pick<StoredEvent, "body" | "hash">): HistoryEvent {
   return { ...JSON.parse(body), hash };
+}
+
+export async function historyPageOf(history: HistoryStore, stream: Stream, query: PageQuery): Promise<HistoryPage> {
+  const { events, more } = await history.read(stream, query.after ?? 0, query.limit ?? LIMITS.defaultPageItems);
+  return { events: events.map(toEvent), next: more ? (events.at(-1)?.seq ?? null) : null };
 }

@@ -1,0 +1,27 @@
+import { SERVICE } from "../../../src/core/access.ts";
+import { LAPSED } from "../../../src/core/fact.ts";
+import type { Job } from "../../../src/platform/object/host.ts";
+import { selecter } from "../../../src/platform/object/statements.ts";
+import type { LineageContext } from "../context.ts";
+import { facts } from "../tables.ts";
+import { storeFact } from "./store-fact.ts";
+
+const STEP_FACTS = 500;
+
+// A copy's deadline may have been renewed without word, so only its source can say that it lapsed.
+const selectByDeadline = selecter(
+  facts,
+  "where state = 'current' and doubt_at <= ? and +source = '' order by doubt_at limit ?",
+);
+
+/** Puts lapses into history. Gates do not wait for it: they compare the deadline themselves. */
+export const lapseJob: Job<LineageContext> = {
+  name: "lapse",
+  dueAt: (context) => selectByDeadline(context, Number.MAX_SAFE_INTEGER, 1)[0]?.doubtAt ?? null,
+  run: (context) =>
+    context.transact(SERVICE, () => {
+      for (const fact of selectByDeadline(context, context.now, STEP_FACTS)) {
+        storeFact(context, "suspect", fact, { ...fact, state: "suspect", cause: LAPSED });
+      }
+    }),
+};

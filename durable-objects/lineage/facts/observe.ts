@@ -1,0 +1,52 @@
+import type { Caller } from "../../../src/core/access.ts";
+import { applyWrite, eventConflict, eventDigest, toWrite, type Write } from "../../../src/core/fact.ts";
+import type { ObservationInput, ObserveAnswer } from "../../../src/core/schemas/observation.ts";
+import { requireOutboxRoom } from "../../../src/platform/object/outbox.ts";
+import { inserter, nextId, saver, selecter } from "../../../src/platform/object/statements.ts";
+import type { LineageContext } from "../context.ts";
+import { ensureLineage, isFaulted } from "../state.ts";
+import { facts, factValues, seenEvents } from "../tables.ts";
+import { findFact, observationOf } from "./rows.ts";
+import { storeFact } from "./store-fact.ts";
+
+const selectSeen = selecter(seenEvents, "where event_id = ?");
+const insertSeen = inserter(seenEvents);
+const saveValue = saver(factValues);
+
+export function observe(context: LineageContext, input: ObservationInput, caller: Caller): ObserveAnswer {
+  return context.transact(caller, () => {
+    ensureLineage(context);
+    return { ...applyObservation(context, input), faulted: isFaulted(context) };
+  });
+}
+
+export function applyObservation(context: LineageContext, input: ObservationInput): Omit<ObserveAnswer, "faulted"> {
+  const write = toWrite(input, context.now);
+  const before = findFact(context, input);
+  if (isRepeat(context, input.eventId, write) && before) {
+    return { observation: observationOf(context, before), changed: false, staleCount: 0 };
+  }
+  const { kind, fact: state } = applyWrite(before, write, context.now);
+  if (kind === "created" || kind === "confirmed") requireOutboxRoom(context);
+  const fact = {
+    ...(before ?? { id: nextId(context, facts), source: "", key: input.key, stamp: 0, replaced: false, waiver: null }),
+    ...state,
+  };
+  const staleCount = kind === "unchanged" ? 0 : storeFact(context, kind, before, fact);
+
+  const changed = fact.generation !== before?.generation;
+  if (changed && input.value !== undefined) saveValue(context, { fact: fact.id, value: JSON.stringify(input.value) });
+  else if (changed && before) context.sql.exec("delete from fact_values where fact = ?", fact.id);
+  const observation = observationOf(context, kind === "unchanged" ? fact : { ...fact, waiver: null });
+  return { observation, changed, staleCount };
+}
+
+/** Remembers an `eventId`, and says whether it was seen before. */
+function isRepeat(context: LineageContext, eventId: string | undefined, write: Write): boolean {
+  if (eventId === undefined) return false;
+  const digest = eventDigest(write);
+  const [seen] = selectSeen(context, eventId);
+  if (seen && seen.digest !== digest) throw eventConflict(eventId);
+  if (!seen) insertSeen(context, { eventId, digest, at: context.now });
+  return seen !== undefined;
+}

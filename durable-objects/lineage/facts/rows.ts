@@ -1,0 +1,54 @@
+import { describeFact, factStatus, LAPSED } from "../../../src/core/fact.ts";
+import { factName } from "../../../src/core/lineage/describe.ts";
+import { Refusal } from "../../../src/core/problem.ts";
+import type { FactRef, Observation, SuspectFact, Waiver } from "../../../src/core/schemas/observation.ts";
+import { optionalTimestamp } from "../../../src/core/time.ts";
+import { selecter } from "../../../src/platform/object/statements.ts";
+import type { LineageContext } from "../context.ts";
+import { type FactRow, facts, factVersions } from "../tables.ts";
+
+/** `isOutdated` in SQL, for an edge `e` and its fact `f`. */
+export const OUTDATED = "(f.generation != e.generation or f.state in ('disputed', 'revoked'))";
+
+const selectByKey = selecter(facts, "where source = ? and key = ? and replaced = 0");
+const selectByIds = selecter(facts, "where id in (select value from json_each(?)) order by id");
+const selectVersion = selecter(factVersions, "where fact = ? and generation = ?");
+
+export function findFact(context: LineageContext, { source, key }: FactRef): FactRow | undefined {
+  return selectByKey(context, source ?? "", key)[0];
+}
+
+export function requireFact(context: LineageContext, ref: FactRef): FactRow {
+  const fact = findFact(context, ref);
+  if (fact) return fact;
+  throw new Refusal("fact_not_found", `${context.name} has no fact ${factName(ref)}.`);
+}
+
+export function factsById(context: LineageContext, ids: number[]): FactRow[] {
+  return selectByIds(context, JSON.stringify(ids));
+}
+
+/** What a generation was. Unknown if a source passed it while the lineage had no copy. */
+export function versionAt(context: LineageContext, fact: FactRow, generation: number) {
+  return selectVersion(context, fact.id, generation)[0];
+}
+
+export function nameOf({ source, key }: { source: string; key: string }): FactRef {
+  return source === "" ? { key } : { source, key };
+}
+
+export function activeWaiver(context: LineageContext, fact: FactRow): Waiver | undefined {
+  return fact.waiver && Date.parse(fact.waiver.until) > context.now ? fact.waiver : undefined;
+}
+
+export function observationOf(context: LineageContext, fact: FactRow): Observation {
+  return { ...nameOf(fact), ...describeFact(fact.key, fact, context.now), waiver: activeWaiver(context, fact) };
+}
+
+export function isSuspect(context: LineageContext, fact: FactRow): boolean {
+  return factStatus(fact, context.now) === "suspect";
+}
+
+export function suspicionOf(fact: FactRow): SuspectFact {
+  return { ...nameOf(fact), cause: fact.cause ?? LAPSED, since: optionalTimestamp(fact.doubtAt) };
+}

@@ -1,0 +1,66 @@
+import type { Caller } from "../../../src/core/access.ts";
+import { revisionName } from "../../../src/core/lineage/describe.ts";
+import type { IntegrityInput, IntegrityReport } from "../../../src/core/schemas/lineage.ts";
+import { checkChain } from "../../../src/platform/object/check-chain.ts";
+import { scalar } from "../../../src/platform/object/statements.ts";
+import { findCause, refOf } from "../artifacts/rows.ts";
+import type { LineageContext } from "../context.ts";
+import { isFaulted, stateOf } from "../state.ts";
+import { fault } from "./fault.ts";
+import { groundsFor, stepAfter } from "./recompute.ts";
+
+const NAMED_PROBLEMS = 20;
+
+/** Checks one bounded part of the store and of its history, and faults the lineage if it fails. */
+export async function checkIntegrity(
+  context: LineageContext,
+  { after }: IntegrityInput,
+  caller: Caller,
+): Promise<IntegrityReport> {
+  const chain = await checkChain(context, after?.seq ?? 0);
+  return context.transact(caller, () => {
+    const statuses = checkStatuses(context, after?.revision ?? 0);
+    const problems = [
+      ...(after ? [] : sqliteProblems(context)).map((detail) => ({ check: "sqlite" as const, detail })),
+      ...statuses.problems.map((detail) => ({ check: "statuses" as const, detail })),
+      ...(chain.problem ? [{ check: "history" as const, detail: chain.problem }] : []),
+    ].slice(0, NAMED_PROBLEMS);
+    const [first] = problems;
+    if (first) fault(context, "integrity", first.detail);
+    const more = !first && (chain.more || statuses.more);
+    return {
+      ok: !first,
+      problems,
+      faulted: isFaulted(context),
+      next: more ? { revision: statuses.last, seq: chain.seq } : null,
+    };
+  });
+}
+
+export function sqliteProblems(context: LineageContext): string[] {
+  const pages = Array.from(context.sql.exec("pragma quick_check").raw(), ([line]) => String(line));
+  const [orphan] = context.sql.exec<{ table: string; parent: string }>("pragma foreign_key_check").toArray();
+  return [
+    ...pages.filter((line) => line !== "ok").map((line) => `SQLite reports: ${line}.`),
+    ...(orphan ? [`A row of ${orphan.table} names a row of ${orphan.parent} that is missing.`] : []),
+  ];
+}
+
+function checkStatuses(context: LineageContext, after: number) {
+  const problems: string[] = [];
+  // An overflow leaves marks missing by design, and the lineage is faulted for it already.
+  if (stateOf(context).faultCause === "overflow") return { problems, last: after, more: false };
+  let last = after;
+  for (const row of stepAfter(context, after)) {
+    last = row.id;
+    const grounded = groundsFor(context, row) !== undefined;
+    if (row.cause === null && grounded && !row.dormant) {
+      problems.push(`${revisionName(refOf(row))} should be stale and is not marked so.`);
+    } else if (row.cause !== null && !grounded) {
+      const cause = findCause(context, row.cause);
+      if (cause?.fact === null && cause.artifact === null) continue;
+      problems.push(`${revisionName(refOf(row))} is marked stale though nothing it requires has moved.`);
+    }
+  }
+  return { problems, last, more: scalar(context, "select 1 from revisions where id > ? limit 1", last) !== null };
+}

@@ -1,0 +1,69 @@
+import { type Caller, SERVICE } from "../../../src/core/access.ts";
+import { Refusal } from "../../../src/core/problem.ts";
+import type { Recovery } from "../../../src/core/schemas/lineage.ts";
+import type { Job } from "../../../src/platform/object/host.ts";
+import { scalar } from "../../../src/platform/object/statements.ts";
+import { type Cause, storeCause } from "../artifacts/rows.ts";
+import type { LineageContext } from "../context.ts";
+import { isFaulted, newEpoch, stateOf, updateState } from "../state.ts";
+import { sqliteProblems } from "./integrity.ts";
+import { groundsFor, stepAfter } from "./recompute.ts";
+
+const STEPS_PER_RUN = 5;
+
+export function recover(context: LineageContext, _input: unknown, caller: Caller): Recovery {
+  if (isFaulted(context) && stateOf(context).recoveredUpTo === null) {
+    const [damage] = stateOf(context).faultCause === "integrity" ? sqliteProblems(context) : [];
+    if (damage) {
+      throw new Refusal("store_damaged", `Recovery cannot mend this: ${damage} Restore the lineage, or delete it.`);
+    }
+    context.transact(caller, () => {
+      updateState(context, { recoveredUpTo: 0 });
+      context.record("recovery.started", {});
+    });
+  }
+  runSteps(context, caller);
+  const faulted = isFaulted(context);
+  return { done: !faulted, faulted, epoch: stateOf(context).epoch };
+}
+
+export const recoveryJob: Job<LineageContext> = {
+  name: "recover",
+  dueAt: (context) => (stateOf(context).recoveredUpTo === null ? null : context.now),
+  run: (context) => runSteps(context, SERVICE),
+};
+
+function runSteps(context: LineageContext, caller: Caller): void {
+  for (let count = 0; count < STEPS_PER_RUN; count++) {
+    const after = stateOf(context).recoveredUpTo;
+    if (after === null) return;
+    context.transact(caller, () => step(context, after));
+  }
+}
+
+/** Parents come before children, so one pass is enough. It only ever adds marks. */
+function step(context: LineageContext, after: number): void {
+  const stored = new Map<string, number>();
+  const causeId = (cause: Cause) => {
+    const name = JSON.stringify(cause);
+    const id = stored.get(name) ?? storeCause(context, cause);
+    stored.set(name, id);
+    return id;
+  };
+  let last = after;
+  for (const row of stepAfter(context, after)) {
+    last = row.id;
+    const grounds = groundsFor(context, row);
+    if ((row.cause === null) === (grounds === undefined)) continue;
+    // A mark with no grounds stays, under a cause that says so, or the next check would fault again.
+    const cause = typeof grounds === "number" ? grounds : causeId(grounds ?? {});
+    context.sql.exec("update revisions set cause = ? where id = ?", cause, row.id);
+  }
+  if (scalar(context, "select 1 from revisions where id > ? limit 1", last) !== null) {
+    updateState(context, { recoveredUpTo: last });
+    return;
+  }
+  const epoch = newEpoch(context);
+  updateState(context, { epoch, recoveredUpTo: null, faultCause: null, faultDetail: null, faultedAt: null });
+  context.record("lineage.recovered", { epoch });
+}

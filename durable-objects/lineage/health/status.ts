@@ -1,0 +1,32 @@
+import type { Caller } from "../../../src/core/access.ts";
+import type { LineageStatus, Settings } from "../../../src/core/schemas/lineage.ts";
+import { timestamp } from "../../../src/core/time.ts";
+import { outboxStatus } from "../../../src/platform/object/outbox.ts";
+import type { LineageContext } from "../context.ts";
+import { ensureLineage, faultOf, isFaulted, settingsOf, stateOf, updateState } from "../state.ts";
+
+export function status(context: LineageContext): LineageStatus {
+  const state = stateOf(context);
+  return {
+    name: context.name,
+    createdAt: timestamp(state.createdAt),
+    epoch: state.epoch,
+    faulted: isFaulted(context),
+    fault: faultOf(context),
+    recovering: state.recoveredUpTo !== null,
+    settings: settingsOf(context),
+    history: outboxStatus(context),
+  };
+}
+
+/** Settings that are left out stay as they are. They may come before the lineage's first fact. */
+export function putSettings(context: LineageContext, changes: Partial<Settings>, caller: Caller): Settings {
+  return context.transact(caller, () => {
+    if (Object.keys(changes).length === 0) return settingsOf(context);
+    ensureLineage(context);
+    updateState(context, { settings: { ...stateOf(context).settings, ...changes } });
+    const settings = settingsOf(context);
+    context.record("settings.changed", settings);
+    return settings;
+  });
+}

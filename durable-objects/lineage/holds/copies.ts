@@ -1,0 +1,89 @@
+import type { Transition } from "../../../src/core/fact.ts";
+import { type Copy, isNewer } from "../../../src/core/hold.ts";
+import { factName } from "../../../src/core/lineage/describe.ts";
+import { Refusal } from "../../../src/core/problem.ts";
+import type { FactPin } from "../../../src/core/schemas/artifact.ts";
+import { inserter, nextId, saver, selecter } from "../../../src/platform/object/statements.ts";
+import { noteDoubt } from "../artifacts/closure.ts";
+import type { LineageContext } from "../context.ts";
+import { findFact } from "../facts/rows.ts";
+import { storeFact } from "../facts/store-fact.ts";
+import { type FactRow, facts, sourceLinks } from "../tables.ts";
+import type { Need } from "./book.ts";
+
+const STEP_FACTS = 1000;
+
+const selectLink = selecter(sourceLinks, "where source = ?");
+const saveLink = saver(sourceLinks);
+const saveFact = saver(facts);
+const insertFact = inserter(facts);
+const selectCopies = selecter(facts, "where source = ? and replaced = 0 limit ?");
+
+export function linkedIncarnation(context: LineageContext, source: string): string | undefined {
+  return selectLink(context, source)[0]?.incarnation;
+}
+
+/** Moves stored copies forwards. A key that nothing has pinned has no row, and lives in the hold alone. */
+export function applyCopies(context: LineageContext, source: string, copies: Copy[]): void {
+  for (const copy of copies) {
+    const before = findFact(context, { source, key: copy.key });
+    if (!before || !isNewer(copy, before)) continue;
+    const after = { ...before, ...copy };
+    if (after.generation !== before.generation || after.state !== before.state) {
+      storeFact(context, kindOf(before, after), before, after);
+      continue;
+    }
+    // A renewal is in the source's history already, and would only repeat in every subscriber's.
+    saveFact(context, after);
+    if ((after.doubtAt ?? Infinity) < (before.doubtAt ?? Infinity)) noteDoubt(context);
+  }
+}
+
+function kindOf(before: FactRow, after: FactRow): Exclude<Transition["kind"], "unchanged"> {
+  if (after.state === "disputed" || after.state === "revoked") return after.state;
+  if (after.generation !== before.generation) return "changed";
+  return after.state === "suspect" ? "suspect" : "confirmed";
+}
+
+/** A copy from another incarnation has changed, whatever its generation and content. */
+export function meetIncarnation(context: LineageContext, source: string, incarnation: string): void {
+  if ((linkedIncarnation(context, source) ?? incarnation) === incarnation) return;
+  saveLink(context, { source, incarnation });
+  const step = () => selectCopies(context, source, STEP_FACTS);
+  for (let rows = step(); rows.length > 0; rows = step()) {
+    for (const fact of rows) storeFact(context, "replaced", fact, asReplaced(fact));
+  }
+  context.forget();
+}
+
+function asReplaced(fact: FactRow): FactRow {
+  return { ...fact, state: "revoked", replaced: true, doubtAt: null, cause: "Its source was made again." };
+}
+
+/** The row of a held fact, stored now if nothing has pinned it before. */
+export function rowForCopy(context: LineageContext, need: Need): FactRow | undefined {
+  const held = context.holds.held(need, context.now);
+  if (!held) return undefined;
+  const stored = findFact(context, need);
+  if (stored) return stored;
+  const { source } = need;
+  if (linkedIncarnation(context, source) === undefined) saveLink(context, { source, incarnation: held.incarnation });
+  const fact = { ...held.copy, id: nextId(context, facts), source, replaced: false, waiver: null };
+  storeFact(context, "created", undefined, fact);
+  return fact;
+}
+
+/** The row that a pin names. Undefined if the source has no such fact. */
+export function rowForPin(context: LineageContext, pin: FactPin & { source: string }): FactRow | undefined {
+  const { holds } = context;
+  const fact = rowForCopy(context, pin);
+  if (!fact && holds.isUnknown(pin)) return undefined;
+  const incarnation = fact && linkedIncarnation(context, pin.source);
+  if (!fact || (holds.hasFailed(pin.source) && holds.isBehind({ ...pin, atLeast: pin }))) {
+    throw new Refusal("dependency_unverified", `dependencies: ${factName(pin)} could not be read. ${holds.whyLacking(pin.source)} Try again.`);
+  }
+  if ((pin.incarnation ?? incarnation) === incarnation) return fact;
+  const earlier = asReplaced({ ...fact, id: nextId(context, facts), generation: pin.generation, waiver: null });
+  insertFact(context, earlier);
+  return earlier;
+}

@@ -1,0 +1,93 @@
+import { type Caller, SERVICE } from "../../../src/core/access.ts";
+import { HOLD_KEYS, type HoldAnswer, type HoldRequest } from "../../../src/core/hold.ts";
+import { LIMITS } from "../../../src/core/limits.ts";
+import { Refusal } from "../../../src/core/problem.ts";
+import type { LineageContext } from "../context.ts";
+import { exists } from "../state.ts";
+import type { Need } from "./book.ts";
+import { applyCopies, meetIncarnation } from "./copies.ts";
+
+const ANSWER_TIMEOUT_MS = 3000;
+/** A hold can run out, or be overtaken by another incarnation, while a second one is awaited. */
+const ROUNDS = 3;
+/** How often a request lets others to the same source go first. Theirs usually cover its keys too. */
+const TURNS = 20;
+
+/**
+ * Asks for the holds that an answer needs, then runs `decide` as one transaction. It runs whether or
+ * not they were given, so it must itself check each one, at its own time.
+ *
+ * @param needs Asked again after each wait, since other requests run meanwhile.
+ */
+export async function underHolds<T>(
+  context: LineageContext,
+  caller: Caller,
+  needs: () => Need[],
+  decide: () => T,
+): Promise<T> {
+  const { holds } = context;
+  const failed = new Set<string>();
+  for (let round = 0; round < ROUNDS; round++) {
+    const now = context.tick();
+    const isWanted = (need: Need) =>
+      round === 0
+        ? !holds.covers(need, now) || holds.isBehind(need)
+        : !holds.covers(need, now) && !holds.isUnknown(need) && !failed.has(need.source);
+    const bySource = new Map<string, Need[]>();
+    for (const need of needs().filter(isWanted)) {
+      const list = bySource.get(need.source) ?? [];
+      list.push(need);
+      bySource.set(need.source, list);
+    }
+    if (bySource.size === 0) break;
+    await Promise.all(
+      [...bySource].slice(0, LIMITS.sourcesPerClosure).map(async ([source, wanted]) => {
+        if (!(await hold(context, source, wanted))) failed.add(source);
+      }),
+    );
+  }
+  return context.transact(caller, decide);
+}
+
+/** @returns False if the source did not answer. */
+export async function hold(context: LineageContext, source: string, needs: Need[]): Promise<boolean> {
+  const { holds } = context;
+  let wanted = needs;
+  for (let turn = 0; wanted.length > 0; ) {
+    const other = holds.pending(source);
+    if (other) {
+      await other;
+      if (holds.hasFailed(source) || ++turn > TURNS) return false;
+      const now = context.tick();
+      wanted = wanted.filter((need) => !holds.covers(need, now) || holds.isBehind(need));
+      continue;
+    }
+    const keys = new Set([...new Set(wanted.map((need) => need.key))].slice(0, HOLD_KEYS));
+    await holds.request(source, context.tick(), () => ask(context, source, [...keys]));
+    if (holds.hasFailed(source)) return false;
+    wanted = wanted.filter((need) => !keys.has(need.key));
+  }
+  return true;
+}
+
+async function ask(context: LineageContext, source: string, keys: string[]): Promise<void> {
+  const { holds } = context;
+  const askedAt = context.tick();
+  const call = context.peer<{ hold(input: HoldRequest): HoldAnswer }>("source", source, ANSWER_TIMEOUT_MS);
+  let answer: HoldAnswer;
+  try {
+    answer = await call("hold", { lineage: context.name, keys });
+  } catch (error) {
+    const missing = error instanceof Refusal && error.problem.code === "source_not_found";
+    holds.refuse(source, missing ? `There is no source ${source}.` : `Source ${source} did not answer.`, missing);
+    return;
+  }
+  if (!holds.accepts(source, answer)) return;
+  if (exists(context)) {
+    context.transact(SERVICE, () => {
+      meetIncarnation(context, source, answer.incarnation);
+      applyCopies(context, source, holds.newest(source, answer));
+    });
+  }
+  holds.grant(source, keys, askedAt, answer);
+}

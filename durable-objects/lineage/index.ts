@@ -1,0 +1,18 @@
+import { DurableObject } from "cloudflare:workers";
+import type { ObjectRpc } from "../../src/core/calls/call.ts";
+import type { Env } from "../../src/platform/env.ts";
+import { livePorts } from "../../src/platform/object/ports.ts";
+import { createLineage } from "./host.ts";
+
+/** One named graph of facts, artifacts and leases. `host.ts` lists its calls. */
+export class Lineage extends DurableObject<Env> implements ObjectRpc {
+  readonly #host = createLineage(livePorts(this.ctx, this.env));
+
+  call(envelope: string): Promise<string> {
+    return this.#host.call(envelope);
+  }
+
+  override alarm(): Promise<void> {
+    return this.#host.alarm();
+  }
+}

@@ -1,0 +1,102 @@
+import type { AcquireInput } from "../../../src/core/calls/lineage.ts";
+import { canonicalJson, effectDigest } from "../../../src/core/digest.ts";
+import { LIMITS } from "../../../src/core/limits.ts";
+import { acquireReason } from "../../../src/core/lineage/gate-order.ts";
+import type { Denial, Read } from "../../../src/core/schemas/lease.ts";
+import type { Waiver } from "../../../src/core/schemas/observation.ts";
+import { requireOutboxRoom } from "../../../src/platform/object/outbox.ts";
+import { nextId, selecter } from "../../../src/platform/object/statements.ts";
+import { idempotencyConflict } from "../artifacts/publications.ts";
+import { refOf, retiredAt } from "../artifacts/rows.ts";
+import { statusesOf } from "../artifacts/statuses.ts";
+import { changesIn } from "../artifacts/changes.ts";
+import type { LineageContext } from "../context.ts";
+import { stateOf } from "../state.ts";
+import { type LeaseRow, leases } from "../tables.ts";
+import { deny } from "./decision.ts";
+import { onceKeyUse } from "./rows.ts";
+import { type Subject, standingOf } from "./standing.ts";
+
+const selectByRequest = selecter(leases, "where request_key = ?");
+
+/** What a request asks a lease to bind. A retry must ask for the same. */
+export function termsOf(input: AcquireInput, { row }: Subject) {
+  return {
+    revision: row.id,
+    effectDigest: effectDigest(input),
+    target: input.target,
+    operation: input.operation,
+    assurance: input.assurance ?? "declared",
+    ttlMs: input.ttlMs ?? LIMITS.defaultLeaseMs,
+    onceKey: input.onceKey ?? null,
+    reference: input.reference ?? null,
+    authority: input.authority ?? null,
+    precondition: input.precondition ?? null,
+  };
+}
+export type Terms = ReturnType<typeof termsOf>;
+
+/** How a retry finds its lease. The prefix keeps a `callId` from meeting an `Idempotency-Key`. */
+export interface RequestKey {
+  prefix: string;
+  given: string;
+}
+
+const stored = (key: RequestKey | undefined) => (key ? `${key.prefix}/${key.given}` : null);
+
+export function earlierLease(context: LineageContext, key: RequestKey | undefined, terms: Terms): LeaseRow | undefined {
+  const [lease] = key ? selectByRequest(context, stored(key)) : [];
+  if (key && lease && canonicalJson({ ...lease, ...terms }) !== canonicalJson(lease)) throw idempotencyConflict(key.given);
+  return lease;
+}
+
+/** Decides on a new lease. The caller stores it, or the denial is recorded here. */
+export function draftLease(
+  context: LineageContext,
+  subject: Subject,
+  terms: Terms,
+  { key, reads, denialType }: { key: RequestKey | undefined; reads?: Read[] | undefined; denialType: `${string}.denied` },
+): { lease: LeaseRow; waivers: Waiver[] } | Denial {
+  requireOutboxRoom(context);
+  const { row, content } = subject;
+  const { assurance } = terms;
+  const standing = standingOf(context, subject, assurance, reads);
+  const reason = acquireReason({
+    ...standing,
+    // Invalidation passes a dormant revision by, so its mark may be missing.
+    changes: row.dormant && statusesOf(context, [row])(row) === "stale" ? () => changesIn(context, row) : standing.changes,
+    retired: retiredAt(context, row) !== null,
+    completeness: content.completeness,
+    assurance,
+    effectListed: content.effectDigests?.includes(terms.effectDigest) ?? true,
+    onceKeyUse: onceKeyUse(context, terms.onceKey),
+  });
+  if (reason) {
+    return deny(context, denialType, reason, {
+      artifact: refOf(row),
+      closureDigest: content.closureDigest,
+      effectDigest: terms.effectDigest,
+      target: terms.target,
+      operation: terms.operation,
+      assurance,
+      onceKey: terms.onceKey ?? undefined,
+      reference: terms.reference ?? undefined,
+    });
+  }
+  const lease: LeaseRow = {
+    ...terms,
+    id: nextId(context, leases),
+    token: context.ports.randomHex(12),
+    epoch: stateOf(context).epoch,
+    issuedAt: context.now,
+    expiresAt: Math.min(context.now + terms.ttlMs, row.expiresAt ?? Infinity),
+    requestKey: stored(key),
+    death: null,
+    consumedAt: null,
+    consumedBy: null,
+    decisionId: null,
+    callId: null,
+    outcome: null,
+  };
+  return { lease, waivers: standing.waivers };
+}

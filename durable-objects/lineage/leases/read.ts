@@ -1,0 +1,19 @@
+import { page } from "../../../src/core/paging.ts";
+import type { PageQuery } from "../../../src/core/schemas/fields.ts";
+import type { Lease, LeasePage } from "../../../src/core/schemas/lease.ts";
+import { selecter } from "../../../src/platform/object/statements.ts";
+import type { LineageContext } from "../context.ts";
+import { leases } from "../tables.ts";
+import { requireLease } from "./rows.ts";
+import { leaseView } from "./view.ts";
+
+const selectAfter = selecter(leases, "where id > ? order by id limit ?");
+
+export function getLease(context: LineageContext, { leaseId }: { leaseId: string }): { lease: Lease } {
+  return { lease: leaseView(context, requireLease(context, leaseId)) };
+}
+
+export function listLeases(context: LineageContext, query: PageQuery): LeasePage {
+  const { rows, next } = page(query.limit, (size) => selectAfter(context, query.after ?? 0, size), (row) => row.id);
+  return { leases: rows.map((row) => leaseView(context, row)), next };
+}

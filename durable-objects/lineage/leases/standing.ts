@@ -1,0 +1,62 @@
+import { factName } from "../../../src/core/lineage/describe.ts";
+import { factId } from "../../../src/core/lineage/revision.ts";
+import { Refusal } from "../../../src/core/problem.ts";
+import type { Change } from "../../../src/core/schemas/artifact.ts";
+import type { Assurance, Read } from "../../../src/core/schemas/lease.ts";
+import type { Waiver } from "../../../src/core/schemas/observation.ts";
+import { changesIn } from "../artifacts/changes.ts";
+import { needsOf, pinsIn } from "../artifacts/closure.ts";
+import { doubtsIn } from "../artifacts/doubts.ts";
+import { contentOf, refOf } from "../artifacts/rows.ts";
+import type { LineageContext } from "../context.ts";
+import type { Need } from "../holds/book.ts";
+import { stateOf } from "../state.ts";
+import type { ContentRow, RevisionRow } from "../tables.ts";
+
+/** A revision with its content: all that a decision reads of it. */
+export interface Subject {
+  row: RevisionRow;
+  content: ContentRow;
+}
+
+export function subjectOf(context: LineageContext, row: RevisionRow): Subject {
+  return { row, content: contentOf(context, row) };
+}
+
+/** The holds that a decision needs. Stale is for good, so a stale revision needs none. */
+export function needsToDecide(context: LineageContext, { row, content }: Subject): Need[] {
+  return row.cause === null ? needsOf(context, content) : [];
+}
+
+/** How a revision stands, in the shape that the gate's rules take. `waivers` fills as they run. */
+export function standingOf(context: LineageContext, { row, content }: Subject, assurance: Assurance, reads: Read[] = []) {
+  const waivers: Waiver[] = [];
+  return {
+    waivers,
+    artifact: refOf(row),
+    fault: stateOf(context).faultDetail ?? undefined,
+    changes: () => (row.cause === null ? undefined : changesIn(context, row)),
+    differingReads: differingReads(context, row, reads),
+    suspects() {
+      const doubts = doubtsIn(context, content, { waivable: assurance === "declared" });
+      waivers.push(...doubts.waivers);
+      return doubts.suspect;
+    },
+  };
+}
+
+function differingReads(context: LineageContext, row: RevisionRow, reads: Read[]): Change[] {
+  if (reads.length === 0) return [];
+  const pins = pinsIn(context, row.id, reads);
+  return reads.flatMap((read, index) => {
+    const pin = pins.get(factId(read));
+    if (!pin) {
+      throw new Refusal(
+        "read_outside_closure",
+        `reads.${index}: the revision does not require ${factName(read)}. Check the key, or publish a revision that pins it.`,
+      );
+    }
+    if (pin.version === read.version) return [];
+    return { reason: "read_differs" as const, ...read, pinnedVersion: pin.version ?? undefined, pinnedGeneration: pin.generation };
+  });
+}

@@ -1,0 +1,73 @@
+import { Refusal } from "../../src/core/problem.ts";
+import { DEFAULT_SETTINGS, type Fault, type Settings } from "../../src/core/schemas/lineage.ts";
+import { timestamp } from "../../src/core/time.ts";
+import { remembered } from "../../src/platform/object/remembered.ts";
+import { saver, selecter } from "../../src/platform/object/statements.ts";
+import type { LineageContext } from "./context.ts";
+import { lineage } from "./tables.ts";
+
+type LineageRow = typeof lineage.$inferSelect;
+
+const select = selecter(lineage, "");
+const save = saver(lineage);
+const slot = remembered((context: LineageContext): { row: LineageRow | undefined } => ({
+  row: context.stored ? select(context)[0] : undefined,
+}));
+
+export function exists(context: LineageContext): boolean {
+  return slot(context).row !== undefined;
+}
+
+export function stateOf(context: LineageContext): LineageRow {
+  const { row } = slot(context);
+  if (row) return row;
+  throw new Refusal(
+    "lineage_not_found",
+    `There is no lineage ${context.name}. One comes into being with its first observation or artifact.`,
+  );
+}
+
+export function updateState(context: LineageContext, changes: Partial<LineageRow>): void {
+  write(context, { ...stateOf(context), ...changes });
+}
+
+function write(context: LineageContext, row: LineageRow): void {
+  save(context, row);
+  slot(context).row = row;
+}
+
+export function newEpoch(context: LineageContext): string {
+  return context.ports.randomHex(12);
+}
+
+/** Call inside a transaction that goes on to write something. */
+export function ensureLineage(context: LineageContext): void {
+  if (exists(context)) return;
+  context.createStore();
+  write(context, {
+    id: 1,
+    createdAt: context.now,
+    epoch: newEpoch(context),
+    settings: {},
+    faultCause: null,
+    faultDetail: null,
+    faultedAt: null,
+    recoveredUpTo: null,
+    height: 0,
+    touches: 0,
+  });
+}
+
+export function settingsOf(context: LineageContext): Settings {
+  return { ...DEFAULT_SETTINGS, ...stateOf(context).settings };
+}
+
+export function faultOf(context: LineageContext): Fault | undefined {
+  const { faultCause, faultDetail, faultedAt } = stateOf(context);
+  if (faultCause === null) return undefined;
+  return { cause: faultCause, detail: faultDetail ?? "", since: timestamp(faultedAt ?? 0) };
+}
+
+export function isFaulted(context: LineageContext): boolean {
+  return stateOf(context).faultCause !== null;
+}

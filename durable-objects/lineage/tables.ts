@@ -1,0 +1,226 @@
+import { isNotNull, sql } from "drizzle-orm";
+import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
+import { COMPLETENESS, STALE_ACTIONS } from "../../src/core/schemas/artifact.ts";
+import { ASSURANCES, OUTCOMES } from "../../src/core/schemas/lease.ts";
+import { FAULT_CAUSES, type Settings } from "../../src/core/schemas/lineage.ts";
+import { FACT_STATUSES, type Waiver } from "../../src/core/schemas/observation.ts";
+import type { Reason } from "../../src/core/lineage/gate-order.ts";
+import type { BoundPrecondition } from "../../src/core/schemas/precondition.ts";
+
+const flag = (name: string) => integer(name, { mode: "boolean" }).notNull();
+
+/** One row, for as long as the lineage exists. */
+export const lineage = sqliteTable("lineage", {
+  id: integer("id").primaryKey(),
+  createdAt: integer("created_at").notNull(),
+  epoch: text("epoch").notNull(),
+  /** Only those that an admin has set. */
+  settings: text("settings", { mode: "json" }).$type<Partial<Settings>>().notNull(),
+  faultCause: text("fault_cause", { enum: FAULT_CAUSES }),
+  faultDetail: text("fault_detail"),
+  faultedAt: integer("faulted_at"),
+  /** The last revision that recovery has recomputed, while it runs. */
+  recoveredUpTo: integer("recovered_up_to"),
+  /** The longest path in the graph. While it is within `maxDepth`, no invalidation can be too deep. */
+  height: integer("height").notNull(),
+  /** Raised to make an answer depend on a write. */
+  touches: integer("touches").notNull(),
+});
+
+/** The lineage's own facts, and its copies of the sources' facts that it pins. */
+export const facts = sqliteTable(
+  "facts",
+  {
+    id: integer("id").primaryKey(),
+    /** Empty for the lineage's own. */
+    source: text("source").notNull(),
+    key: text("key").notNull(),
+    version: text("version").notNull(),
+    digest: text("digest").notNull(),
+    generation: integer("generation").notNull(),
+    state: text("state", { enum: FACT_STATUSES }).notNull(),
+    observedAt: integer("observed_at").notNull(),
+    validForMs: integer("valid_for_ms"),
+    doubtAt: integer("doubt_at"),
+    cause: text("cause"),
+    stamp: integer("stamp").notNull(),
+    /** A copy from an earlier incarnation of its source. Always `revoked`. */
+    replaced: flag("replaced"),
+    waiver: text("waiver", { mode: "json" }).$type<Waiver>(),
+  },
+  (table) => [
+    uniqueIndex("facts_key").on(table.source, table.key).where(sql`replaced = 0`),
+    index("facts_doubt").on(table.state, table.doubtAt).where(isNotNull(table.doubtAt)),
+  ],
+);
+
+/** Apart from `facts`, so that walks over the graph read narrow rows. */
+export const factValues = sqliteTable("fact_values", {
+  fact: integer("fact").primaryKey().references(() => facts.id),
+  value: text("value").notNull(),
+});
+
+/** What each generation was, to say what an outdated pin had read. */
+export const factVersions = sqliteTable(
+  "fact_versions",
+  {
+    fact: integer("fact").notNull().references(() => facts.id),
+    generation: integer("generation").notNull(),
+    version: text("version").notNull(),
+    /** Null if the generation was disputed or revoked. */
+    digest: text("digest"),
+  },
+  (table) => [primaryKey({ columns: [table.fact, table.generation] })],
+);
+
+export const seenEvents = sqliteTable("seen_events", {
+  eventId: text("event_id").primaryKey(),
+  digest: text("digest").notNull(),
+  at: integer("at").notNull(),
+});
+
+export const sourceLinks = sqliteTable("source_links", {
+  source: text("source").primaryKey(),
+  incarnation: text("incarnation").notNull(),
+});
+
+export const artifacts = sqliteTable("artifacts", {
+  id: text("id").primaryKey(),
+  latest: integer("latest").notNull(),
+  /** Revisions before this one are superseded. */
+  liveFrom: integer("live_from").notNull(),
+  /** The content of every revision that is not stale. Null until one is born fresh. */
+  liveContent: text("live_content"),
+});
+
+/** Ids rise with publication, and edges name existing revisions, so id order is topological. */
+export const revisions = sqliteTable(
+  "revisions",
+  {
+    id: integer("id").primaryKey(),
+    artifact: text("artifact").notNull(),
+    revision: integer("revision").notNull(),
+    /** Set once and for good, when the revision goes stale. */
+    cause: integer("cause"),
+    /** Retired, and required by nothing live. Invalidation passes it by. */
+    dormant: flag("dormant"),
+    height: integer("height").notNull(),
+    expiresAt: integer("expires_at"),
+    retiredAt: integer("retired_at"),
+  },
+  (table) => [
+    uniqueIndex("revisions_name").on(table.artifact, table.revision),
+    index("revisions_expiry").on(table.expiresAt).where(sql`expires_at is not null and retired_at is null`),
+  ],
+);
+
+/** The part of a revision that never changes. Invalidation does not rewrite it. */
+export const contents = sqliteTable("contents", {
+  id: integer("id").primaryKey().references(() => revisions.id),
+  kind: text("kind").notNull(),
+  action: text("action", { enum: STALE_ACTIONS }).notNull(),
+  ownCompleteness: text("own_completeness", { enum: COMPLETENESS }).notNull(),
+  completeness: text("completeness", { enum: COMPLETENESS }).notNull(),
+  payloadDigest: text("payload_digest").notNull(),
+  closureDigest: text("closure_digest").notNull(),
+  effectDigests: text("effect_digests", { mode: "json" }).$type<string[]>(),
+  /** The sources in the required closure. */
+  sources: text("sources", { mode: "json" }).$type<string[]>(),
+  publishedAt: integer("published_at").notNull(),
+});
+
+export const payloads = sqliteTable("payloads", {
+  id: integer("id").primaryKey().references(() => revisions.id),
+  payload: text("payload").notNull(),
+});
+
+export const factEdges = sqliteTable(
+  "fact_edges",
+  {
+    child: integer("child").notNull().references(() => revisions.id),
+    fact: integer("fact").notNull().references(() => facts.id),
+    generation: integer("generation").notNull(),
+    required: flag("required"),
+  },
+  (table) => [
+    primaryKey({ columns: [table.child, table.fact] }),
+    index("fact_edges_down").on(table.fact, table.generation, table.required),
+  ],
+);
+
+export const revisionEdges = sqliteTable(
+  "revision_edges",
+  {
+    child: integer("child").notNull().references(() => revisions.id),
+    parent: integer("parent").notNull().references(() => revisions.id),
+    required: flag("required"),
+  },
+  (table) => [
+    primaryKey({ columns: [table.child, table.parent] }),
+    index("revision_edges_down").on(table.parent, table.required),
+  ],
+);
+
+/** One invalidation: a fact left a generation, or an artifact was superseded. Neither, if unknown. */
+export const causes = sqliteTable("causes", {
+  id: integer("id").primaryKey(),
+  at: integer("at").notNull(),
+  fact: integer("fact"),
+  generation: integer("generation"),
+  artifact: text("artifact"),
+  supersededBy: integer("superseded_by"),
+});
+
+/** What each `Idempotency-Key` published. */
+export const publications = sqliteTable("publications", {
+  idempotencyKey: text("idempotency_key").primaryKey(),
+  requestDigest: text("request_digest").notNull(),
+  /** The revisions of one request have consecutive ids. */
+  firstRevision: integer("first_revision").notNull(),
+  at: integer("at").notNull(),
+});
+
+/**
+ * A lease's public id holds its row id, so finding it takes no index. Nothing is written to a lease
+ * when its revision goes stale: the gate reads the revision.
+ */
+export const leases = sqliteTable(
+  "leases",
+  {
+    id: integer("id").primaryKey(),
+    token: text("token").notNull(),
+    revision: integer("revision").notNull(),
+    epoch: text("epoch").notNull(),
+    effectDigest: text("effect_digest").notNull(),
+    target: text("target").notNull(),
+    operation: text("operation").notNull(),
+    assurance: text("assurance", { enum: ASSURANCES }).notNull(),
+    issuedAt: integer("issued_at").notNull(),
+    expiresAt: integer("expires_at").notNull(),
+    onceKey: text("once_key"),
+    reference: text("reference"),
+    authority: text("authority"),
+    precondition: text("precondition", { mode: "json" }).$type<BoundPrecondition>(),
+    /** The `Idempotency-Key`, or a one-call gate's `callId`, that a retry finds the lease by. */
+    requestKey: text("request_key"),
+    ttlMs: integer("ttl_ms").notNull(),
+    death: text("death", { mode: "json" }).$type<Reason>(),
+    consumedAt: integer("consumed_at"),
+    consumedBy: text("consumed_by"),
+    decisionId: text("decision_id"),
+    callId: text("call_id"),
+    outcome: text("outcome", { enum: OUTCOMES }),
+  },
+  (table) => [uniqueIndex("leases_request").on(table.requestKey).where(isNotNull(table.requestKey))],
+);
+
+export const onceKeys = sqliteTable("once_keys", {
+  onceKey: text("once_key").primaryKey(),
+  decisionId: text("decision_id").notNull(),
+});
+
+export type FactRow = typeof facts.$inferSelect;
+export type RevisionRow = typeof revisions.$inferSelect;
+export type ContentRow = typeof contents.$inferSelect;
+export type CauseRow = typeof causes.$inferSelect;
+export type LeaseRow = typeof leases.$inferSelect;

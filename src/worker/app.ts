@@ -1,0 +1,26 @@
+import { Hono } from "hono";
+import type { Env } from "../platform/env.ts";
+import { failure, preflight, problem } from "./http/respond.ts";
+import { serveRoute } from "./http/serve-route.ts";
+import { routes } from "./routes/index.ts";
+
+export const app = new Hono<{ Bindings: Env }>();
+
+for (const route of routes) {
+  app.on(route.method, route.path.replace(/\{(\w+)\}/g, ":$1"), (hono) => serveRoute(route, hono));
+}
+
+app.onError(failure);
+
+app.notFound(({ req: { method, path } }) => {
+  if (method === "OPTIONS") return preflight();
+  const allowed = ["GET", "PUT", "POST", "DELETE"].filter((other) => app.router.match(other, path)[0].length > 0);
+  if (allowed.length > 0) {
+    const allow = allowed.join(", ");
+    return problem({ code: "method_not_allowed", detail: `This route takes ${allow}.` }, { allow });
+  }
+  return problem({
+    code: "route_not_found",
+    detail: "No route has this path. /openapi.json lists them. A / inside a key or an id is written %2F.",
+  });
+});

@@ -1,0 +1,48 @@
+import { CODES, type Problem, Refusal } from "../../core/problem.ts";
+import { logError } from "../../platform/log.ts";
+
+function respond(body: unknown, status: number, type: string, extra?: Record<string, string>): Response {
+  const headers = {
+    "content-type": type,
+    "cache-control": "no-store",
+    "x-content-type-options": "nosniff",
+    // Keys travel in a header and never in a cookie, so any origin may call.
+    "access-control-allow-origin": "*",
+    "access-control-expose-headers": "*",
+    // Lets a client date its reads on the service's clock.
+    "stillholds-time": String(Date.now()),
+    ...extra,
+  };
+  return new Response(JSON.stringify(body), { status, headers });
+}
+
+export function json(body: unknown, status = 200): Response {
+  return respond(body, status, "application/json");
+}
+
+/** The one renderer of errors and denials: an RFC 9457 problem. */
+export function problem(details: Problem, headers: Record<string, string> = {}): Response {
+  const { status, title } = CODES[details.code];
+  const body = { type: `urn:stillholds:${details.code}`, title, status, ...details };
+  if (status === 401) headers["www-authenticate"] = "Bearer";
+  if (status === 503) headers["retry-after"] ??= "1";
+  return respond(body, status, "application/problem+json", headers);
+}
+
+export function failure(error: unknown): Response {
+  if (error instanceof Refusal) return problem(error.problem);
+  logError("request_failed", error);
+  return problem({ code: "internal_error", detail: "The request failed. The cause is in the service's log." });
+}
+
+export function preflight(): Response {
+  return new Response(null, {
+    status: 204,
+    headers: {
+      "access-control-allow-origin": "*",
+      "access-control-allow-methods": "GET, PUT, POST, DELETE",
+      "access-control-allow-headers": "authorization, *",
+      "access-control-max-age": "86400",
+    },
+  });
+}

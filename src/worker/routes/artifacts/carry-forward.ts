@@ -1,0 +1,13 @@
+import { route } from "../../http/route.ts";
+import { publishAnswer } from "../../../core/schemas/artifact.ts";
+import { L, artifactParams, lineageOf } from "../lineage.ts";
+import * as field from "../../../core/schemas/fields.ts";
+
+export const carryForwardRoute = route({
+ id: "carryForward",
+ method: "post",
+ path: `${L}/artifacts/{id}/carry-forward`,
+ summary: "Publish the same payload again on inputs whose content is unchanged",
+ access: "publish",
+params: artifactParams, idempotent: true, body: field.empty, answer: publishAnswer, handle: (call) => lineageOf(call)("carryForward", { id: call.params.id, idempotencyKey: call.idempotencyKey }),
+});

@@ -1,0 +1,10 @@
+import type { Route } from "../../http/route.ts";
+import { listLineagesRoute } from "./list.ts";
+import { getLineageRoute } from "./get.ts";
+import { getSettingsRoute } from "./get-settings.ts";
+import { putSettingsRoute } from "./put-settings.ts";
+import { recoverRoute } from "./recover.ts";
+import { checkIntegrityRoute } from "./check-integrity.ts";
+import { getHistoryRoute } from "./history.ts";
+
+export const lineageRoutes: Route[] = [listLineagesRoute, getLineageRoute, getSettingsRoute, putSettingsRoute, recoverRoute, checkIntegrityRoute, getHistoryRoute];

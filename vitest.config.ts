@@ -1,14 +1,32 @@
+import { cloudflareTest, readD1Migrations } from "@cloudflare/vitest-pool-workers";
 import { defineConfig } from "vitest/config";
+
+const timeouts = { testTimeout: 180_000, hookTimeout: 180_000 };
 
 export default defineConfig({
   test: {
+    expect: { poll: { timeout: 60_000 } },
     projects: [
+      { extends: true, test: { name: "node", include: ["test/{core,node}/**/*.test.ts"], ...timeouts } },
       {
+        extends: true,
+        plugins: [
+          cloudflareTest({
+            wrangler: { configPath: "wrangler.toml" },
+            remoteBindings: false,
+            miniflare: {
+              bindings: {
+                STILLHOLDS_ADMIN_KEY: "admin-key-for-tests",
+                TEST_MIGRATIONS: await readD1Migrations("migrations/d1"),
+              },
+            },
+          }),
+        ],
         test: {
-          name: "node",
-          include: ["test/{core,node}/**/*.test.ts"],
-          testTimeout: 120_000,
-          hookTimeout: 120_000,
+          name: "workerd",
+          include: ["test/worker/**/*.test.ts"],
+          setupFiles: ["test/worker/support/setup.ts"],
+          ...timeouts,
         },
       },
     ],

@@ -79,7 +79,7 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
     getLease,
     listLeases,
   };
-  return new ObjectHost(
+  return new ObjectHost<LineageContext>(
     context,
     Object.assign(calls, ...FEATURES.map((feature) => feature.calls)),
     [
@@ -100,7 +100,9 @@ function listing(context: LineageContext): Listing | null {
   if (!exists(context)) return null;
   const fault = faultOf(context);
   const parts = FEATURES.flatMap((feature) => feature.summary?.(context) ?? []);
-  const attention = parts.some((part) => part.needsAttention) ? HEALTH.needsAttention : HEALTH.healthy;
+  const attention = parts.some((part) => part.needsAttention)
+    ? HEALTH.needsAttention
+    : HEALTH.healthy;
   return {
     health: fault ? HEALTH.faulted : attention,
     summary: Object.assign(

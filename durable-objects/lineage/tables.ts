@@ -1,10 +1,17 @@
 import { isNotNull, sql } from "drizzle-orm";
-import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
+import {
+  index,
+  integer,
+  primaryKey,
+  sqliteTable,
+  text,
+  uniqueIndex,
+} from "drizzle-orm/sqlite-core";
+import type { Reason } from "../../src/core/lineage/gate-order.ts";
 import { COMPLETENESS, STALE_ACTIONS } from "../../src/core/schemas/artifact.ts";
 import { ASSURANCES, OUTCOMES } from "../../src/core/schemas/lease.ts";
 import { FAULT_CAUSES, type Settings } from "../../src/core/schemas/lineage.ts";
 import { FACT_STATUSES, type Waiver } from "../../src/core/schemas/observation.ts";
-import type { Reason } from "../../src/core/lineage/gate-order.ts";
 import type { BoundPrecondition } from "../../src/core/schemas/precondition.ts";
 
 const flag = (name: string) => integer(name, { mode: "boolean" }).notNull();
@@ -56,7 +63,9 @@ export const facts = sqliteTable(
 
 /** Apart from `facts`, so that walks over the graph read narrow rows. */
 export const factValues = sqliteTable("fact_values", {
-  fact: integer("fact").primaryKey().references(() => facts.id),
+  fact: integer("fact")
+    .primaryKey()
+    .references(() => facts.id),
   value: text("value").notNull(),
 });
 
@@ -64,7 +73,9 @@ export const factValues = sqliteTable("fact_values", {
 export const factVersions = sqliteTable(
   "fact_versions",
   {
-    fact: integer("fact").notNull().references(() => facts.id),
+    fact: integer("fact")
+      .notNull()
+      .references(() => facts.id),
     generation: integer("generation").notNull(),
     version: text("version").notNull(),
     /** Null if the generation was disputed or revoked. */
@@ -110,13 +121,17 @@ export const revisions = sqliteTable(
   },
   (table) => [
     uniqueIndex("revisions_name").on(table.artifact, table.revision),
-    index("revisions_expiry").on(table.expiresAt).where(sql`expires_at is not null and retired_at is null`),
+    index("revisions_expiry")
+      .on(table.expiresAt)
+      .where(sql`expires_at is not null and retired_at is null`),
   ],
 );
 
 /** The part of a revision that never changes. Invalidation does not rewrite it. */
 export const contents = sqliteTable("contents", {
-  id: integer("id").primaryKey().references(() => revisions.id),
+  id: integer("id")
+    .primaryKey()
+    .references(() => revisions.id),
   kind: text("kind").notNull(),
   action: text("action", { enum: STALE_ACTIONS }).notNull(),
   ownCompleteness: text("own_completeness", { enum: COMPLETENESS }).notNull(),
@@ -130,15 +145,21 @@ export const contents = sqliteTable("contents", {
 });
 
 export const payloads = sqliteTable("payloads", {
-  id: integer("id").primaryKey().references(() => revisions.id),
+  id: integer("id")
+    .primaryKey()
+    .references(() => revisions.id),
   payload: text("payload").notNull(),
 });
 
 export const factEdges = sqliteTable(
   "fact_edges",
   {
-    child: integer("child").notNull().references(() => revisions.id),
-    fact: integer("fact").notNull().references(() => facts.id),
+    child: integer("child")
+      .notNull()
+      .references(() => revisions.id),
+    fact: integer("fact")
+      .notNull()
+      .references(() => facts.id),
     generation: integer("generation").notNull(),
     required: flag("required"),
   },
@@ -151,8 +172,12 @@ export const factEdges = sqliteTable(
 export const revisionEdges = sqliteTable(
   "revision_edges",
   {
-    child: integer("child").notNull().references(() => revisions.id),
-    parent: integer("parent").notNull().references(() => revisions.id),
+    child: integer("child")
+      .notNull()
+      .references(() => revisions.id),
+    parent: integer("parent")
+      .notNull()
+      .references(() => revisions.id),
     required: flag("required"),
   },
   (table) => [
@@ -211,7 +236,9 @@ export const leases = sqliteTable(
     callId: text("call_id"),
     outcome: text("outcome", { enum: OUTCOMES }),
   },
-  (table) => [uniqueIndex("leases_request").on(table.requestKey).where(isNotNull(table.requestKey))],
+  (table) => [
+    uniqueIndex("leases_request").on(table.requestKey).where(isNotNull(table.requestKey)),
+  ],
 );
 
 export const onceKeys = sqliteTable("once_keys", {

@@ -6,6 +6,7 @@ import { addClaimsCommands } from "./claims/commands.ts";
 import { EXIT } from "./errors.ts";
 import { addFencingCommands } from "./fencing/commands.ts";
 import { addOperationsCommands } from "./operations/commands.ts";
+import { addServiceCommands } from "./serve/commands.ts";
 import { addSourcesCommands } from "./sources/commands.ts";
 
 const program = new Command("stillholds")
@@ -15,6 +16,7 @@ const program = new Command("stillholds")
   .exitOverride();
 
 // Each area only declares its commands here, and loads their code when one runs.
+addServiceCommands(program);
 addClaimsCommands(program);
 addOperationsCommands(program);
 addSourcesCommands(program);

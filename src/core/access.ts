@@ -27,10 +27,16 @@ export function reaches(caller: Caller, name: string): boolean {
 
 export function requireScope(caller: Caller, scope: Scope): void {
   if (hasScope(caller, scope)) return;
-  throw new Refusal("forbidden", `The key ${quote(caller.name)} lacks the scope ${scope}. Use a key that has it.`);
+  throw new Refusal(
+    "forbidden",
+    `The key ${quote(caller.name)} lacks the scope ${scope}. Use a key that has it.`,
+  );
 }
 
 export function requireReach(caller: Caller, name: string): void {
   if (reaches(caller, name)) return;
-  throw new Refusal("forbidden", `${quote(name)} is outside the prefixes of the key ${quote(caller.name)}.`);
+  throw new Refusal(
+    "forbidden",
+    `${quote(name)} is outside the prefixes of the key ${quote(caller.name)}.`,
+  );
 }

@@ -21,7 +21,9 @@ export interface FactState {
 export const LAPSED = "It was not read again before its validity ran out.";
 
 export function factStatus(fact: Pick<FactState, "state" | "doubtAt">, now: number): FactStatus {
-  return fact.state === "current" && fact.doubtAt !== null && fact.doubtAt <= now ? "suspect" : fact.state;
+  return fact.state === "current" && fact.doubtAt !== null && fact.doubtAt <= now
+    ? "suspect"
+    : fact.state;
 }
 
 /** Whether nothing that pins this generation can ever be fresh. */
@@ -64,7 +66,10 @@ export function toWrite(input: ObservationInput, now: number): Write {
   const { key, version, expectedGeneration, validForMs } = input;
   return {
     key,
-    content: version === undefined ? null : { version, digest: input.digest ?? digest("value", input.value) },
+    content:
+      version === undefined
+        ? null
+        : { version, digest: input.digest ?? digest("value", input.value) },
     status: input.status ?? "current",
     cause: input.cause ?? null,
     expectedGeneration,
@@ -88,11 +93,16 @@ export interface Transition {
 export function applyWrite(fact: FactState | undefined, write: Write, now: number): Transition {
   const { content, status } = write;
   if (!fact) {
-    if (!content) throw new Refusal("fact_not_found", `There is no fact ${quote(write.key)}. Observe it first.`);
+    if (!content)
+      throw new Refusal(
+        "fact_not_found",
+        `There is no fact ${quote(write.key)}. Observe it first.`,
+      );
     if (write.expectedGeneration) throw conflict(write, undefined);
     return { kind: "created", fact: newGeneration(1, content, write, now) };
   }
-  const sameContent = !content || (content.version === fact.version && content.digest === fact.digest);
+  const sameContent =
+    !content || (content.version === fact.version && content.digest === fact.digest);
   if (sameContent && status === "current") return confirm(fact, write, now);
   const alreadySo = status === "revoked" ? fact.state === "revoked" : fact.state !== "current";
   if (sameContent && alreadySo) return { kind: "unchanged", fact };
@@ -106,7 +116,10 @@ export function applyWrite(fact: FactState | undefined, write: Write, now: numbe
   if (sameContent) return { kind: "suspect", fact: suspect(fact, write.cause, now) };
   if (content.version === fact.version) {
     const cause = "One version was seen with two contents. Only a new version clears this.";
-    return { kind: "disputed", fact: { ...fact, ...content, ...spoiled, state: "disputed", cause } };
+    return {
+      kind: "disputed",
+      fact: { ...fact, ...content, ...spoiled, state: "disputed", cause },
+    };
   }
   return { kind: "changed", fact: newGeneration(generation, content, write, now) };
 }
@@ -125,7 +138,15 @@ function newGeneration(
   const observedAt = write.observedAt ?? now;
   const validForMs = write.validForMs ?? null;
   const doubtAt = validForMs === null ? null : observedAt + validForMs;
-  const fact: FactState = { ...content, generation, state: "current", observedAt, validForMs, doubtAt, cause: null };
+  const fact: FactState = {
+    ...content,
+    generation,
+    state: "current",
+    observedAt,
+    validForMs,
+    doubtAt,
+    cause: null,
+  };
   return write.status === "suspect" ? suspect(fact, write.cause, now) : fact;
 }
 
@@ -140,12 +161,18 @@ function confirm(fact: FactState, write: Write, now: number): Transition {
   const validForMs = write.validForMs ?? fact.validForMs;
   const doubtAt = validForMs === null ? null : observedAt + validForMs;
   if (status === "current" && doubtAt === fact.doubtAt) return unchanged;
-  return { kind: "confirmed", fact: { ...fact, state: "current", observedAt, validForMs, doubtAt, cause: null } };
+  return {
+    kind: "confirmed",
+    fact: { ...fact, state: "current", observedAt, validForMs, doubtAt, cause: null },
+  };
 }
 
 function conflict({ key, expectedGeneration }: Write, fact: FactState | undefined): Refusal {
   const currentGeneration = fact?.generation ?? 0;
-  const sent = expectedGeneration === undefined ? "no expectedGeneration" : `expectedGeneration ${expectedGeneration}`;
+  const sent =
+    expectedGeneration === undefined
+      ? "no expectedGeneration"
+      : `expectedGeneration ${expectedGeneration}`;
   return new Refusal(
     "generation_conflict",
     `${quote(key)} is at generation ${currentGeneration}, and the write has ${sent}. ` +

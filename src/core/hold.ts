@@ -51,11 +51,14 @@ export function isNewer(copy: Copy, known: { stamp: number; state: FactState["st
  * and ends with the copy's validity, because neither a lapse nor a renewal is delivered.
  */
 export function holdEnd(askedAt: number, answer: HoldAnswer, copy: Copy): number {
-  const validMs = copy.state === "current" && copy.doubtAt !== null ? copy.doubtAt - answer.now : Infinity;
+  const validMs =
+    copy.state === "current" && copy.doubtAt !== null ? copy.doubtAt - answer.now : Infinity;
   return askedAt + Math.min(answer.holdMs, validMs);
 }
 
 /** A delivery may have been under way for any time, so its deadline is trusted only to the margin. */
 export function holdEndAfterDelivery(end: number, copy: Copy): number {
-  return copy.state === "current" && copy.doubtAt !== null ? Math.min(end, copy.doubtAt - HOLD_MARGIN_MS) : end;
+  return copy.state === "current" && copy.doubtAt !== null
+    ? Math.min(end, copy.doubtAt - HOLD_MARGIN_MS)
+    : end;
 }

@@ -10,7 +10,11 @@ interface FieldError {
 }
 
 /** Parses input, or refuses it with the name of each field that is wrong. */
-export function validate<Schema extends z.ZodType>(schema: Schema, input: unknown, whole = "body"): z.infer<Schema> {
+export function validate<Schema extends z.ZodType>(
+  schema: Schema,
+  input: unknown,
+  whole = "body",
+): z.infer<Schema> {
   const result = schema.safeParse(input);
   if (result.success) return result.data;
   const errors = result.error.issues
@@ -24,13 +28,18 @@ export function validate<Schema extends z.ZodType>(schema: Schema, input: unknow
 
 function explain(issue: z.core.$ZodIssue, within: PropertyKey[]): FieldError[] {
   const path = [...within, ...issue.path];
-  const name = (...more: string[]) => [...path, ...more].map((part) => String(part).slice(0, NAME_CHARS)).join(".");
+  const name = (...more: string[]) =>
+    [...path, ...more].map((part) => String(part).slice(0, NAME_CHARS)).join(".");
   if (issue.code === "unrecognized_keys") {
-    return issue.keys.slice(0, NAMED_ERRORS).map((key) => ({ field: name(key), message: "is not a known field" }));
+    return issue.keys
+      .slice(0, NAMED_ERRORS)
+      .map((key) => ({ field: name(key), message: "is not a known field" }));
   }
   if (issue.code === "invalid_union") {
     // The form with the fewest faults is the one that was meant.
-    const [closest] = issue.errors.map((form) => form.flatMap((inner) => explain(inner, path))).sort((a, b) => a.length - b.length);
+    const [closest] = issue.errors
+      .map((form) => form.flatMap((inner) => explain(inner, path)))
+      .sort((a, b) => a.length - b.length);
     if (closest?.length) return closest;
   }
   const missing = issue.code === "invalid_type" && issue.message.endsWith("received undefined");

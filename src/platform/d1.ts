@@ -16,6 +16,9 @@ export async function withD1<T>(
   } catch (error) {
     if (error instanceof Refusal) throw error;
     logError("d1_failed", error);
-    throw new Refusal("unavailable", "D1 did not answer. Try again, and check that its migrations are applied.");
+    throw new Refusal(
+      "unavailable",
+      "D1 did not answer. Try again, and check that its migrations are applied.",
+    );
   }
 }

@@ -13,7 +13,11 @@ export type ObjectClient<T extends Calls<T>> = <Name extends keyof T & string>(
 ) => Promise<OutputOf<T[Name]>>;
 
 /** `connect` runs for each call, since a stub that has failed once stays broken. */
-export function objectClient<T extends Calls<T>>(connect: () => ObjectRpc, name: string, caller: Caller): ObjectClient<T> {
+export function objectClient<T extends Calls<T>>(
+  connect: () => ObjectRpc,
+  name: string,
+  caller: Caller,
+): ObjectClient<T> {
   return async (call, input) => {
     const envelope: Envelope = { name, call, caller, input };
     let answer: string;
@@ -21,7 +25,10 @@ export function objectClient<T extends Calls<T>>(connect: () => ObjectRpc, name:
       answer = await connect().call(JSON.stringify(envelope));
     } catch (error) {
       logError("object_unreachable", error, { name, call });
-      throw new Refusal("unavailable", `${name} did not answer, so the request may or may not have been stored. Try again.`);
+      throw new Refusal(
+        "unavailable",
+        `${name} did not answer, so the request may or may not have been stored. Try again.`,
+      );
     }
     const result: Result<OutputOf<T[typeof call]>> = JSON.parse(answer);
     return unwrap(result);
@@ -34,6 +41,11 @@ export function stubOf(env: Env, kind: ObjectKind, name: string): ObjectRpc {
 }
 
 /** @example await callsTo<LineageCalls>(env, "lineage", "release-42", caller)("status", {}) */
-export function callsTo<T extends Calls<T>>(env: Env, kind: ObjectKind, name: string, caller: Caller): ObjectClient<T> {
+export function callsTo<T extends Calls<T>>(
+  env: Env,
+  kind: ObjectKind,
+  name: string,
+  caller: Caller,
+): ObjectClient<T> {
   return objectClient(() => stubOf(env, kind, name), name, caller);
 }

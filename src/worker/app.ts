@@ -14,13 +14,16 @@ app.onError(failure);
 
 app.notFound(({ req: { method, path } }) => {
   if (method === "OPTIONS") return preflight();
-  const allowed = ["GET", "PUT", "POST", "DELETE"].filter((other) => app.router.match(other, path)[0].length > 0);
+  const allowed = ["GET", "PUT", "POST", "DELETE"].filter(
+    (other) => app.router.match(other, path)[0].length > 0,
+  );
   if (allowed.length > 0) {
     const allow = allowed.join(", ");
     return problem({ code: "method_not_allowed", detail: `This route takes ${allow}.` }, { allow });
   }
   return problem({
     code: "route_not_found",
-    detail: "No route has this path. /openapi.json lists them. A / inside a key or an id is written %2F.",
+    detail:
+      "No route has this path. /openapi.json lists them. A / inside a key or an id is written %2F.",
   });
 });

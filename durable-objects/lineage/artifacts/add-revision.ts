@@ -9,7 +9,15 @@ import { inserter, nextId, saver } from "../../../src/platform/object/statements
 import type { LineageContext } from "../context.ts";
 import { nameOf, versionAt } from "../facts/rows.ts";
 import { stateOf, updateState } from "../state.ts";
-import { artifacts, type ContentRow, contents, factEdges, payloads, revisionEdges, revisions } from "../tables.ts";
+import {
+  artifacts,
+  type ContentRow,
+  contents,
+  factEdges,
+  payloads,
+  revisionEdges,
+  revisions,
+} from "../tables.ts";
 import { causesIn } from "./changes.ts";
 import { supersede } from "./invalidate.ts";
 import { contentOf, findArtifact, refOf, revisionById, storeCause } from "./rows.ts";
@@ -23,7 +31,11 @@ const insertPayload = inserter(payloads);
 const insertFactEdge = inserter(factEdges);
 const insertRevisionEdge = inserter(revisionEdges);
 
-export interface Draft extends Pick<ContentRow, "kind" | "action" | "ownCompleteness" | "payloadDigest" | "effectDigests"> {
+export interface Draft
+  extends Pick<
+    ContentRow,
+    "kind" | "action" | "ownCompleteness" | "payloadDigest" | "effectDigests"
+  > {
   artifact: string;
   /** In canonical form. */
   payload: string;
@@ -33,10 +45,18 @@ export interface Draft extends Pick<ContentRow, "kind" | "action" | "ownComplete
 }
 
 /** Stores a revision, born stale if its pins are outdated, and supersedes the older ones if it differs. */
-export function addRevision(context: LineageContext, draft: Draft): { id: number; staleCount: number } {
+export function addRevision(
+  context: LineageContext,
+  draft: Draft,
+): { id: number; staleCount: number } {
   requireOutboxRoom(context);
   const { artifact, inputs, payload, expiresAt } = draft;
-  const head = findArtifact(context, artifact) ?? { id: artifact, latest: 0, liveFrom: 1, liveContent: null };
+  const head = findArtifact(context, artifact) ?? {
+    id: artifact,
+    latest: 0,
+    liveFrom: 1,
+    liveContent: null,
+  };
   const revision = head.latest + 1;
   const content = contentDigest(draft.payloadDigest, draft.effectDigests);
   const required = inputs.parents.filter((parent) => parent.required).map((parent) => parent.row);
@@ -44,7 +64,8 @@ export function addRevision(context: LineageContext, draft: Draft): { id: number
   const cause = causeAtBirth(context, inputs);
   const replaces = cause === null && head.liveContent !== null && head.liveContent !== content;
   const invalidation = replaces ? supersede(context, artifact, head.liveFrom, revision) : undefined;
-  const undermined = invalidation && required.find((parent) => revisionById(context, parent.id).cause !== null);
+  const undermined =
+    invalidation && required.find((parent) => revisionById(context, parent.id).cause !== null);
   if (undermined) {
     throw new Refusal(
       "invalid_dependency",
@@ -67,7 +88,13 @@ export function addRevision(context: LineageContext, draft: Draft): { id: number
   const facts = inputs.facts.map(({ fact, generation, required }) => {
     insertFactEdge(context, { child: id, fact: fact.id, generation, required });
     const pinned = versionAt(context, fact, generation);
-    return { ...nameOf(fact), generation, required, version: pinned?.version, digest: pinned?.digest ?? undefined };
+    return {
+      ...nameOf(fact),
+      generation,
+      required,
+      version: pinned?.version,
+      digest: pinned?.digest ?? undefined,
+    };
   });
   const parents = inputs.parents.map(({ row, required }) => {
     insertRevisionEdge(context, { child: id, parent: row.id, required });
@@ -75,21 +102,44 @@ export function addRevision(context: LineageContext, draft: Draft): { id: number
   });
 
   const requiredFacts = facts.filter((fact) => fact.required);
-  const requiredContents = parents.filter((parent) => parent.required).map((parent) => parent.content);
+  const requiredContents = parents
+    .filter((parent) => parent.required)
+    .map((parent) => parent.content);
   const derived = {
-    completeness: leastComplete([draft.ownCompleteness, ...requiredContents.map((parent) => parent.completeness)]),
+    completeness: leastComplete([
+      draft.ownCompleteness,
+      ...requiredContents.map((parent) => parent.completeness),
+    ]),
     closureDigest: closureDigest({
       lineage: context.name,
       id: artifact,
       revision,
       contentDigest: content,
-      facts: requiredFacts.map((fact) => ({ source: fact.source ?? null, key: fact.key, generation: fact.generation, digest: fact.digest ?? null })),
+      facts: requiredFacts.map((fact) => ({
+        source: fact.source ?? null,
+        key: fact.key,
+        generation: fact.generation,
+        digest: fact.digest ?? null,
+      })),
       parents: requiredContents.map((parent) => parent.closureDigest),
     }),
   };
-  const sources = distinctSources([...requiredFacts.flatMap((fact) => fact.source ?? []), ...requiredContents.flatMap((parent) => parent.sources ?? [])]);
+  const sources = distinctSources([
+    ...requiredFacts.flatMap((fact) => fact.source ?? []),
+    ...requiredContents.flatMap((parent) => parent.sources ?? []),
+  ]);
   const { kind, action, ownCompleteness, payloadDigest, effectDigests } = draft;
-  insertContent(context, { id, kind, action, ownCompleteness, payloadDigest, effectDigests, ...derived, sources, publishedAt: context.now });
+  insertContent(context, {
+    id,
+    kind,
+    action,
+    ownCompleteness,
+    payloadDigest,
+    effectDigests,
+    ...derived,
+    sources,
+    publishedAt: context.now,
+  });
 
   context.record(
     "artifact.published",
@@ -103,7 +153,12 @@ export function addRevision(context: LineageContext, draft: Draft): { id: number
       expiresAt: optionalTimestamp(expiresAt),
       dependencies: [
         ...facts,
-        ...parents.map(({ row, required, content }) => ({ artifact: row.artifact, revision: row.revision, required, closureDigest: content.closureDigest })),
+        ...parents.map(({ row, required, content }) => ({
+          artifact: row.artifact,
+          revision: row.revision,
+          required,
+          closureDigest: content.closureDigest,
+        })),
       ],
       bornStale: cause !== null || undefined,
       carriedFrom: draft.carriedFrom,
@@ -116,7 +171,9 @@ export function addRevision(context: LineageContext, draft: Draft): { id: number
 }
 
 function causeAtBirth(context: LineageContext, inputs: Inputs): number | null {
-  const pin = inputs.facts.find(({ fact, generation, required }) => required && isOutdated(fact, generation));
+  const pin = inputs.facts.find(
+    ({ fact, generation, required }) => required && isOutdated(fact, generation),
+  );
   if (pin) return storeCause(context, { fact: pin.fact.id, generation: pin.generation });
   for (const { row, required } of inputs.parents) {
     if (!required) continue;

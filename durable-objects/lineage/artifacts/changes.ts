@@ -28,9 +28,14 @@ const selectStaleParent = selecter(
 );
 
 export function changeOf(context: LineageContext, cause: Cause | undefined): Change {
-  if (cause?.artifact) return { reason: "superseded", artifact: cause.artifact, supersededBy: cause.supersededBy ?? undefined };
+  if (cause?.artifact)
+    return {
+      reason: "superseded",
+      artifact: cause.artifact,
+      supersededBy: cause.supersededBy ?? undefined,
+    };
   const [fact] = cause?.fact ? factsById(context, [cause.fact]) : [];
-  if (!fact || !cause?.generation) return { reason: "recovered" };
+  if (!fact || typeof cause?.generation !== "number") return { reason: "recovered" };
   const pinned = {
     ...nameOf(fact),
     pinnedVersion: versionAt(context, fact, cause.generation)?.version,
@@ -45,16 +50,20 @@ export function changeOf(context: LineageContext, cause: Cause | undefined): Cha
 export function causesIn(context: LineageContext, id: number, marked: boolean): Cause[] {
   const closure = `with recursive ${marked ? STALE_CLOSURE : CLOSURE}`;
   const values = [`[${id}]`, LIMITS.namedFacts];
-  const pins = context.sql.exec<{ fact: number; generation: number }>(
-    `${closure} select distinct e.fact, e.generation from ${CLOSURE_FACTS} where ${OUTDATED} limit ?2`,
-    ...values,
-  ).toArray();
-  const superseded = context.sql.exec<{ artifact: string; supersededBy: number }>(
-    `${closure} select distinct a.id as artifact, a.live_from as supersededBy from closure
+  const pins = context.sql
+    .exec<{ fact: number; generation: number }>(
+      `${closure} select distinct e.fact, e.generation from ${CLOSURE_FACTS} where ${OUTDATED} limit ?2`,
+      ...values,
+    )
+    .toArray();
+  const superseded = context.sql
+    .exec<{ artifact: string; supersededBy: number }>(
+      `${closure} select distinct a.id as artifact, a.live_from as supersededBy from closure
      cross join revisions r on r.id = closure.id cross join artifacts a on a.id = r.artifact
      where r.revision < a.live_from limit ?2`,
-    ...values,
-  ).toArray();
+      ...values,
+    )
+    .toArray();
   return [...pins, ...superseded];
 }
 
@@ -67,11 +76,16 @@ export function changesIn(context: LineageContext, row: RevisionRow): Change[] {
     const name = artifact ? `artifact ${artifact}` : `fact ${fact} ${generation}`;
     if (!distinct.has(name)) distinct.set(name, cause);
   }
-  return [...distinct.values()].slice(0, LIMITS.namedFacts).map((cause) => changeOf(context, cause));
+  return [...distinct.values()]
+    .slice(0, LIMITS.namedFacts)
+    .map((cause) => changeOf(context, cause));
 }
 
 /** The revisions from a stale one up to the one that its cause touched directly. */
-export function pathToCause(context: LineageContext, from: RevisionRow): { path: RevisionRef[]; pathTruncated: boolean } {
+export function pathToCause(
+  context: LineageContext,
+  from: RevisionRow,
+): { path: RevisionRef[]; pathTruncated: boolean } {
   const cause = from.cause === null ? undefined : findCause(context, from.cause);
   const touches = (row: RevisionRow) =>
     cause?.artifact === row.artifact ||

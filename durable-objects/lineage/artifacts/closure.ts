@@ -37,7 +37,11 @@ export interface Pin {
   version: string | null;
 }
 
-const memory = remembered((_: LineageContext) => ({ closures: new Map<number, Learnt>(), entries: 0, notes: 0 }));
+const memory = remembered((_: LineageContext) => ({
+  closures: new Map<number, Learnt>(),
+  entries: 0,
+  notes: 0,
+}));
 
 function learnt(context: LineageContext, id: number, growth = 0): Learnt {
   const known = memory(context);
@@ -62,12 +66,17 @@ export function noteDoubt(context: LineageContext): void {
 
 /** Whether any fact of the lineage is suspect now: two index probes. */
 export function anyDoubt(context: LineageContext): boolean {
-  const text = "select 1 from facts where state in ('current', 'suspect') and doubt_at <= ? limit 1";
+  const text =
+    "select 1 from facts where state in ('current', 'suspect') and doubt_at <= ? limit 1";
   return scalar(context, text, context.now) !== null;
 }
 
 /** The suspect facts of a revision's closure. Usually it is known without a walk that there are none. */
-export function doubtfulFacts(context: LineageContext, id: number, limit: number = LIMITS.namedFacts): FactRow[] {
+export function doubtfulFacts(
+  context: LineageContext,
+  id: number,
+  limit: number = LIMITS.namedFacts,
+): FactRow[] {
   const { now } = context;
   const { notes } = memory(context);
   const closure = learnt(context, id);
@@ -107,20 +116,30 @@ export function needsOf(context: LineageContext, { id, sources }: ContentRow): N
 }
 
 /** The pins of these facts in a revision's closure, by `factId`. A fact outside it has no entry. */
-export function pinsIn(context: LineageContext, id: number, refs: FactRef[]): ReadonlyMap<string, Pin> {
+export function pinsIn(
+  context: LineageContext,
+  id: number,
+  refs: FactRef[],
+): ReadonlyMap<string, Pin> {
   const { pins } = learnt(context, id);
   const unknown = refs.filter((ref) => !pins.has(factId(ref)));
   if (unknown.length === 0) return pins;
   // Facts of an earlier incarnation are pinned too, by revisions that are stale for it.
   const wanted = JSON.stringify(unknown.flatMap((ref) => findFact(context, ref)?.id ?? []));
-  const rows = context.sql.exec<{ source: string; key: string; generation: number; version: string | null }>(
+  const rows = context.sql.exec<{
+    source: string;
+    key: string;
+    generation: number;
+    version: string | null;
+  }>(
     `with recursive ${CLOSURE} select distinct f.source, f.key, e.generation, v.version from ${CLOSURE_FACTS}
      left join fact_versions v on v.fact = e.fact and v.generation = e.generation
      where f.replaced or +f.id in (select value from json_each(?2))`,
     `[${id}]`,
     wanted,
   );
-  for (const { generation, version, ...ref } of rows) pins.set(factId(ref), { generation, version });
+  for (const { generation, version, ...ref } of rows)
+    pins.set(factId(ref), { generation, version });
   memory(context).entries += unknown.length;
   return pins;
 }

@@ -8,22 +8,38 @@ import { observationOf } from "../facts/rows.ts";
 import { underHolds } from "../holds/under-holds.ts";
 import type { RevisionRow } from "../tables.ts";
 import { pathToCause } from "./changes.ts";
+import { withinEdgeBudget } from "./edge-budget.ts";
 import { requireRevision, revisionById } from "./rows.ts";
 import { statusesOf } from "./statuses.ts";
 import { edgesOf, inputsOf, needsToShow, summaryOf } from "./views.ts";
-import { withinEdgeBudget } from "./edge-budget.ts";
 
 /** Revisions with their edges and the facts that those name: a page of all, or one's neighbourhood. */
-export function graph(context: LineageContext, query: GraphQuery, caller: Caller): Promise<GraphPage> {
+export function graph(
+  context: LineageContext,
+  query: GraphQuery,
+  caller: Caller,
+): Promise<GraphPage> {
   const { around, revision = "latest", after, limit = LIMITS.defaultPageItems } = query;
-  if (around === undefined && revision !== "latest") throw invalidField("revision", "goes with around");
-  if (around !== undefined && after !== undefined) throw invalidField("after", "does not go with around");
+  if (around === undefined && revision !== "latest")
+    throw invalidField("revision", "goes with around");
+  if (around !== undefined && after !== undefined)
+    throw invalidField("after", "does not go with around");
   const load = () => {
     const ids =
       around === undefined
-        ? numbers(context, "select id from revisions where id > ? order by id limit ?", after ?? 0, limit)
+        ? numbers(
+            context,
+            "select id from revisions where id > ? order by id limit ?",
+            after ?? 0,
+            limit,
+          )
         : neighbourhood(context, requireRevision(context, { id: around, revision }), limit);
-    return [...withinEdgeBudget(context, ids.map((id) => revisionById(context, id)))];
+    return [
+      ...withinEdgeBudget(
+        context,
+        ids.map((id) => revisionById(context, id)),
+      ),
+    ];
   };
   return underHolds(
     context,
@@ -31,18 +47,28 @@ export function graph(context: LineageContext, query: GraphQuery, caller: Caller
     () => needsToShow(context, load()),
     () => {
       const nodes = load().map((row) => ({ row, inputs: inputsOf(context, row) }));
-      const statusOf = statusesOf(context, nodes.flatMap(({ row, inputs }) => [row, ...inputs.parents.map((parent) => parent.row)]));
-      const facts = new Map(nodes.flatMap(({ inputs }) => inputs.facts.map(({ fact }) => [fact.id, fact] as const)));
+      const statusOf = statusesOf(
+        context,
+        nodes.flatMap(({ row, inputs }) => [row, ...inputs.parents.map((parent) => parent.row)]),
+      );
+      const facts = new Map(
+        nodes.flatMap(({ inputs }) => inputs.facts.map(({ fact }) => [fact.id, fact] as const)),
+      );
       const last = nodes.at(-1)?.row.id ?? after ?? 0;
-      const more = around === undefined && scalar(context, "select 1 from revisions where id > ? limit 1", last) !== null;
+      const more =
+        around === undefined &&
+        scalar(context, "select 1 from revisions where id > ? limit 1", last) !== null;
       return {
         artifacts: nodes.map(({ row, inputs }) => ({
           ...summaryOf(context, row, statusOf(row)),
           dependencies: edgesOf(context, inputs, statusOf),
         })),
-        observations: [...facts.values()].filter((fact) => !fact.replaced).map((fact) => observationOf(context, fact)),
+        observations: [...facts.values()]
+          .filter((fact) => !fact.replaced)
+          .map((fact) => observationOf(context, fact)),
         next: more ? last : null,
-        truncated: scalar(context, "select 1 from revisions limit 1 offset ?", nodes.length) !== null,
+        truncated:
+          scalar(context, "select 1 from revisions limit 1 offset ?", nodes.length) !== null,
       };
     },
   );

@@ -24,16 +24,29 @@ interface Seeds {
 const LIVE = "r.cause is null and not r.dormant";
 
 /** Marks what required one generation of a fact. */
-export function invalidateFact(context: LineageContext, fact: number, generation: number): Invalidation {
+export function invalidateFact(
+  context: LineageContext,
+  fact: number,
+  generation: number,
+): Invalidation {
   const from = `fact_edges e cross join revisions r on r.id = e.child
     where e.fact = ?1 and e.generation = ?2 and e.required = 1`;
   return invalidate(context, { fact, generation }, { from, values: [fact, generation] });
 }
 
 /** Marks an artifact's revisions from `liveFrom` on, and what required them. Call before the new one is stored. */
-export function supersede(context: LineageContext, artifact: string, liveFrom: number, by: number): Invalidation {
+export function supersede(
+  context: LineageContext,
+  artifact: string,
+  liveFrom: number,
+  by: number,
+): Invalidation {
   const from = "revisions r where r.artifact = ?1 and r.revision >= ?2";
-  return invalidate(context, { artifact, supersededBy: by }, { from, values: [artifact, liveFrom] });
+  return invalidate(
+    context,
+    { artifact, supersededBy: by },
+    { from, values: [artifact, liveFrom] },
+  );
 }
 
 function invalidate(context: LineageContext, cause: Cause, seeds: Seeds): Invalidation {
@@ -67,19 +80,29 @@ function invalidate(context: LineageContext, cause: Cause, seeds: Seeds): Invali
   );
   const staleCount = scalar(context, "select changes()") ?? 0;
   let overflow: string | undefined;
-  if (staleCount > maxInvalidations) overflow = `more than ${maxInvalidations} revisions (maxInvalidations)`;
-  else if (Math.min(staleCount, stateOf(context).height) > maxDepth && isDeeper(context, seeds, id, maxDepth)) {
+  if (staleCount > maxInvalidations)
+    overflow = `more than ${maxInvalidations} revisions (maxInvalidations)`;
+  else if (
+    Math.min(staleCount, stateOf(context).height) > maxDepth &&
+    isDeeper(context, seeds, id, maxDepth)
+  ) {
     overflow = `revisions more than ${maxDepth} edges away (maxDepth)`;
   }
   return {
     summary: { staleCount, stale },
-    faultOnOverflow: () => overflow && fault(context, "overflow", `One change reached ${overflow}.`),
+    faultOnOverflow: () =>
+      overflow && fault(context, "overflow", `One change reached ${overflow}.`),
   };
 }
 
 /** Level by level, since a depth inside the recursive query would visit a revision once for each path length. */
 function isDeeper(context: LineageContext, seeds: Seeds, cause: number, maxDepth: number): boolean {
-  let level = numbers(context, `select r.id from ${seeds.from} and r.cause = ?3`, ...seeds.values, cause);
+  let level = numbers(
+    context,
+    `select r.id from ${seeds.from} and r.cause = ?3`,
+    ...seeds.values,
+    cause,
+  );
   const seen = new Set(level);
   for (let depth = 1; depth <= maxDepth && level.length > 0; depth++) {
     level = numbers(

@@ -8,7 +8,10 @@ const selectPublication = selecter(publications, "where idempotency_key = ?");
 const insertPublication = inserter(publications);
 
 export function idempotencyConflict(key: string): Refusal {
-  return new Refusal("idempotency_conflict", `${quote(key)} was first sent with another request. Use a new key for each request.`);
+  return new Refusal(
+    "idempotency_conflict",
+    `${quote(key)} was first sent with another request. Use a new key for each request.`,
+  );
 }
 
 /**
@@ -16,7 +19,11 @@ export function idempotencyConflict(key: string): Refusal {
  *
  * @returns The id of the request's first revision, and whether an earlier try has stored it.
  */
-export function claimPublication(context: LineageContext, idempotencyKey: string | undefined, request: unknown) {
+export function claimPublication(
+  context: LineageContext,
+  idempotencyKey: string | undefined,
+  request: unknown,
+) {
   const firstRevision = nextId(context, revisions);
   if (idempotencyKey === undefined) return { firstRevision, repeated: false };
   const requestDigest = digest("request", request);

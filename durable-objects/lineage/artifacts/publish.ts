@@ -4,7 +4,11 @@ import type { LineageCalls } from "../../../src/core/calls/lineage.ts";
 import { canonicalJson, digestCanonical, effectDigest } from "../../../src/core/digest.ts";
 import { sortPins } from "../../../src/core/lineage/revision.ts";
 import { invalidField, quote, Refusal } from "../../../src/core/problem.ts";
-import type { ArtifactInput, BatchAnswer, PublishAnswer } from "../../../src/core/schemas/artifact.ts";
+import type {
+  ArtifactInput,
+  BatchAnswer,
+  PublishAnswer,
+} from "../../../src/core/schemas/artifact.ts";
 import type { LineageContext } from "../context.ts";
 import { applyObservation } from "../facts/observe.ts";
 import { observationOf, requireFact } from "../facts/rows.ts";
@@ -22,16 +26,29 @@ export function publish(
   { artifact, idempotencyKey }: InputOf<LineageCalls["publish"]>,
   caller: Caller,
 ): Promise<PublishAnswer> {
-  return underHolds(context, caller, () => needsToPublish(context, [artifact]), () => {
-    ensureLineage(context);
-    const { firstRevision, repeated } = claimPublication(context, idempotencyKey, artifact);
-    return publishAnswer(context, firstRevision, repeated ? 0 : applyArtifact(context, artifact));
-  });
+  return underHolds(
+    context,
+    caller,
+    () => needsToPublish(context, [artifact]),
+    () => {
+      ensureLineage(context);
+      const { firstRevision, repeated } = claimPublication(context, idempotencyKey, artifact);
+      return publishAnswer(context, firstRevision, repeated ? 0 : applyArtifact(context, artifact));
+    },
+  );
 }
 
-export function publishAnswer(context: LineageContext, id: number, staleCount: number): PublishAnswer {
+export function publishAnswer(
+  context: LineageContext,
+  id: number,
+  staleCount: number,
+): PublishAnswer {
   const row = revisionById(context, id);
-  return { artifact: summaryOf(context, row, statusesOf(context, [row])(row)), staleCount, faulted: isFaulted(context) };
+  return {
+    artifact: summaryOf(context, row, statusesOf(context, [row])(row)),
+    staleCount,
+    faulted: isFaulted(context),
+  };
 }
 
 /** Observations first, then artifacts, each in the order given, and all or nothing. */
@@ -41,23 +58,47 @@ export async function batch(
   caller: Caller,
 ): Promise<BatchAnswer> {
   const { observations = [], artifacts = [] } = input.batch;
-  if (observations.length + artifacts.length === 0) throw invalidField("observations", "a batch needs at least one observation or artifact");
-  return underHolds(context, caller, () => needsToPublish(context, artifacts), () => {
-    ensureLineage(context);
-    const { firstRevision, repeated } = claimPublication(context, input.idempotencyKey, input.batch);
-    const observed = observations.map((item, index) =>
-      repeated
-        ? { observation: observationOf(context, requireFact(context, item)), changed: false, staleCount: 0 }
-        : naming(`observations.${index}`, () => applyObservation(context, item)),
-    );
-    const superseded = repeated ? [] : artifacts.map((item, index) => naming(`artifacts.${index}`, () => applyArtifact(context, item)));
-    return {
-      observations: observed.map(({ observation, changed }) => ({ ...observation, changed })),
-      artifacts: summariesOf(context, artifacts.map((_, index) => revisionById(context, firstRevision + index))),
-      staleCount: [...observed.map((item) => item.staleCount), ...superseded].reduce((sum, count) => sum + count, 0),
-      faulted: isFaulted(context),
-    };
-  });
+  if (observations.length + artifacts.length === 0)
+    throw invalidField("observations", "a batch needs at least one observation or artifact");
+  return underHolds(
+    context,
+    caller,
+    () => needsToPublish(context, artifacts),
+    () => {
+      ensureLineage(context);
+      const { firstRevision, repeated } = claimPublication(
+        context,
+        input.idempotencyKey,
+        input.batch,
+      );
+      const observed = observations.map((item, index) =>
+        repeated
+          ? {
+              observation: observationOf(context, requireFact(context, item)),
+              changed: false,
+              staleCount: 0,
+            }
+          : naming(`observations.${index}`, () => applyObservation(context, item)),
+      );
+      const superseded = repeated
+        ? []
+        : artifacts.map((item, index) =>
+            naming(`artifacts.${index}`, () => applyArtifact(context, item)),
+          );
+      return {
+        observations: observed.map(({ observation, changed }) => ({ ...observation, changed })),
+        artifacts: summariesOf(
+          context,
+          artifacts.map((_, index) => revisionById(context, firstRevision + index)),
+        ),
+        staleCount: [...observed.map((item) => item.staleCount), ...superseded].reduce(
+          (sum, count) => sum + count,
+          0,
+        ),
+        faulted: isFaulted(context),
+      };
+    },
+  );
 }
 
 /** Says which item of a batch was refused. */
@@ -81,7 +122,8 @@ function applyArtifact(context: LineageContext, input: ArtifactInput): number {
     );
   }
   const expiresAt = input.expiresAt === undefined ? null : Date.parse(input.expiresAt);
-  if (expiresAt !== null && expiresAt <= context.now) throw invalidField("expiresAt", "has already passed");
+  if (expiresAt !== null && expiresAt <= context.now)
+    throw invalidField("expiresAt", "has already passed");
   const payload = canonicalJson(input.payload);
   return addRevision(context, {
     artifact: input.id,

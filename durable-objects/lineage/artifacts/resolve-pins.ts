@@ -19,28 +19,43 @@ export function needsToPublish(context: LineageContext, artifacts: ArtifactInput
   const parents = new Set<number>();
   for (const pin of artifacts.flatMap((artifact) => artifact.dependencies)) {
     if ("artifact" in pin) {
-      const row = exists(context) ? findRevision(context, { id: pin.artifact, revision: pin.revision }) : undefined;
+      const row = exists(context)
+        ? findRevision(context, { id: pin.artifact, revision: pin.revision })
+        : undefined;
       if (row?.cause === null) parents.add(row.id);
     } else if (pin.source !== undefined) {
       needs.push({ source: pin.source, key: pin.key, atLeast: pin });
     }
   }
   if (new Set(needs.map((need) => need.source)).size > LIMITS.sourcesPerClosure) {
-    throw invalidField("dependencies", `name more than the limit of ${LIMITS.sourcesPerClosure} sources`);
+    throw invalidField(
+      "dependencies",
+      `name more than the limit of ${LIMITS.sourcesPerClosure} sources`,
+    );
   }
   return parents.size > 0 ? [...needs, ...needsOfAll(context, [...parents])] : needs;
 }
 
 export function resolvePins(context: LineageContext, pins: Pins): Inputs {
   return {
-    facts: pins.facts.map((pin) => ({ fact: resolveFact(context, pin), generation: pin.generation, required: pin.required })),
+    facts: pins.facts.map((pin) => ({
+      fact: resolveFact(context, pin),
+      generation: pin.generation,
+      required: pin.required,
+    })),
     parents: pins.revisions.map(({ artifact: id, revision, required }) => {
       const row = findRevision(context, { id, revision });
       if (!row) {
-        throw new Refusal("dependency_not_found", `dependencies: there is no ${revisionName({ id, revision })}. Publish it first.`);
+        throw new Refusal(
+          "dependency_not_found",
+          `dependencies: there is no ${revisionName({ id, revision })}. Publish it first.`,
+        );
       }
       if (required && retiredAt(context, row) !== null) {
-        throw new Refusal("artifact_retired", `dependencies: ${revisionName(refOf(row))} is retired, so nothing can be built on it.`);
+        throw new Refusal(
+          "artifact_retired",
+          `dependencies: ${revisionName(refOf(row))} is retired, so nothing can be built on it.`,
+        );
       }
       return { row, required };
     }),
@@ -48,8 +63,15 @@ export function resolvePins(context: LineageContext, pins: Pins): Inputs {
 }
 
 function resolveFact(context: LineageContext, pin: FactPin): FactRow {
-  const fact = pin.source === undefined ? findFact(context, pin) : rowForPin(context, { ...pin, source: pin.source });
-  if (!fact) throw new Refusal("dependency_not_found", `dependencies: there is no fact ${factName(pin)}. Observe it first.`);
+  const fact =
+    pin.source === undefined
+      ? findFact(context, pin)
+      : rowForPin(context, { ...pin, source: pin.source });
+  if (!fact)
+    throw new Refusal(
+      "dependency_not_found",
+      `dependencies: there is no fact ${factName(pin)}. Observe it first.`,
+    );
   if (pin.generation <= fact.generation) return fact;
   throw new Refusal(
     "dependency_not_found",

@@ -20,7 +20,12 @@ export function retire(
     if (retiredAt(context, row) === null) storeRetirement(context, row, context.now, input.reason);
     return row;
   });
-  return underHolds(context, caller, () => needsOf(context, contentOf(context, row)), () => ({
-    artifact: publishAnswer(context, row.id, 0).artifact,
-  }));
+  return underHolds(
+    context,
+    caller,
+    () => needsOf(context, contentOf(context, row)),
+    () => ({
+      artifact: publishAnswer(context, row.id, 0).artifact,
+    }),
+  );
 }

@@ -12,7 +12,12 @@ const selectExpired = selecter(
   "where expires_at is not null and retired_at is null and expires_at <= ? order by expires_at limit ?",
 );
 
-export function storeRetirement(context: LineageContext, row: RevisionRow, at: number, reason: string | undefined): void {
+export function storeRetirement(
+  context: LineageContext,
+  row: RevisionRow,
+  at: number,
+  reason: string | undefined,
+): void {
   context.sql.exec("update revisions set retired_at = ? where id = ?", at, row.id);
   context.record("artifact.retired", { artifact: refOf(row), reason });
   putToRest(context, [row.id]);
@@ -47,6 +52,8 @@ export function putToRest(context: LineageContext, ids: number[]): void {
       id,
     );
     if (rested.length === 0) continue;
-    waiting.push(...numbers(context, "select parent from revision_edges where child = ? and required", id));
+    waiting.push(
+      ...numbers(context, "select parent from revision_edges where child = ? and required", id),
+    );
   }
 }

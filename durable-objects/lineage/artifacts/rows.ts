@@ -3,7 +3,18 @@ import { quote, Refusal } from "../../../src/core/problem.ts";
 import type { RevisionRef } from "../../../src/core/schemas/artifact.ts";
 import { inserter, nextId, selecter } from "../../../src/platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
-import { artifacts, type CauseRow, type ContentRow, causes, contents, factEdges, payloads, type RevisionRow, revisionEdges, revisions } from "../tables.ts";
+import {
+  artifacts,
+  type CauseRow,
+  type ContentRow,
+  causes,
+  contents,
+  factEdges,
+  payloads,
+  type RevisionRow,
+  revisionEdges,
+  revisions,
+} from "../tables.ts";
 
 const selectArtifact = selecter(artifacts, "where id = ?");
 const selectByName = selecter(revisions, "where artifact = ? and revision = ?");
@@ -23,12 +34,18 @@ function only<Row>([row]: Row[], id: number): Row {
 
 export const findArtifact = (context: LineageContext, id: string) => selectArtifact(context, id)[0];
 export const findCause = (context: LineageContext, id: number) => selectCause(context, id)[0];
-export const revisionById = (context: LineageContext, id: number): RevisionRow => only(selectById(context, id), id);
-export const contentOf = (context: LineageContext, { id }: { id: number }): ContentRow => only(selectContent(context, id), id);
+export const revisionById = (context: LineageContext, id: number): RevisionRow =>
+  only(selectById(context, id), id);
+export const contentOf = (context: LineageContext, { id }: { id: number }): ContentRow =>
+  only(selectContent(context, id), id);
 /** In canonical form. */
-export const payloadOf = (context: LineageContext, { id }: { id: number }): string => only(selectPayload(context, id), id).payload;
+export const payloadOf = (context: LineageContext, { id }: { id: number }): string =>
+  only(selectPayload(context, id), id).payload;
 
-export function findRevision(context: LineageContext, { id, revision }: RevisionSelector): RevisionRow | undefined {
+export function findRevision(
+  context: LineageContext,
+  { id, revision }: RevisionSelector,
+): RevisionRow | undefined {
   const number = revision === "latest" ? findArtifact(context, id)?.latest : revision;
   return number === undefined ? undefined : selectByName(context, id, number)[0];
 }
@@ -46,12 +63,18 @@ export function refOf(row: RevisionRow): RevisionRef {
 
 /** An expiry counts from its time on, whether or not the alarm has stored it yet. */
 export function retiredAt(context: LineageContext, row: RevisionRow): number | null {
-  return row.retiredAt ?? (row.expiresAt !== null && row.expiresAt <= context.now ? row.expiresAt : null);
+  return (
+    row.retiredAt ?? (row.expiresAt !== null && row.expiresAt <= context.now ? row.expiresAt : null)
+  );
 }
 
 export type Cause = Partial<Omit<CauseRow, "id" | "at">>;
 
-export function storeCause(context: LineageContext, cause: Cause, id = nextId(context, causes)): number {
+export function storeCause(
+  context: LineageContext,
+  cause: Cause,
+  id = nextId(context, causes),
+): number {
   insertCause(context, { ...cause, id, at: context.now });
   return id;
 }

@@ -42,7 +42,12 @@ export function statusesOf(context: LineageContext, rows: RevisionRow[]): Status
 }
 
 /** Those of `ids` whose closure holds a revision that `seeds` selects. */
-function spread(context: LineageContext, ids: number[], seeds: string, ...values: SqlStorageValue[]): Set<number> {
+function spread(
+  context: LineageContext,
+  ids: number[],
+  seeds: string,
+  ...values: SqlStorageValue[]
+): Set<number> {
   if (ids.length === 0) return new Set();
   const text = `with recursive ${CLOSURE}, reached(id) as (
       ${seeds}

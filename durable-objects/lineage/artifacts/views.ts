@@ -7,10 +7,22 @@ import type { Need } from "../holds/book.ts";
 import type { FactRow, RevisionRow } from "../tables.ts";
 import { changeOf } from "./changes.ts";
 import { needsOfAll } from "./closure.ts";
-import { contentOf, factEdgesOf, findCause, refOf, retiredAt, revisionById, revisionEdgesOf } from "./rows.ts";
+import {
+  contentOf,
+  factEdgesOf,
+  findCause,
+  refOf,
+  retiredAt,
+  revisionById,
+  revisionEdgesOf,
+} from "./rows.ts";
 import { type StatusOf, statusesOf } from "./statuses.ts";
 
-export function summaryOf(context: LineageContext, row: RevisionRow, status: Status): ArtifactSummary {
+export function summaryOf(
+  context: LineageContext,
+  row: RevisionRow,
+  status: Status,
+): ArtifactSummary {
   const content = contentOf(context, row);
   const cause = row.cause === null ? undefined : findCause(context, row.cause);
   return {
@@ -48,7 +60,10 @@ export function inputsOf(context: LineageContext, { id }: RevisionRow): Inputs {
       const edge = edges.get(fact.id);
       return edge ? { fact, generation: edge.generation, required: edge.required } : [];
     }),
-    parents: revisionEdgesOf(context, id).map(({ parent, required }) => ({ row: revisionById(context, parent), required })),
+    parents: revisionEdgesOf(context, id).map(({ parent, required }) => ({
+      row: revisionById(context, parent),
+      required,
+    })),
   };
 }
 
@@ -77,7 +92,14 @@ export function edgesOf(context: LineageContext, inputs: Inputs, statusOf: Statu
     ...inputs.facts.map(({ fact, generation, required }) => {
       const pinned = versionAt(context, fact, generation);
       const status = pinStatus(context, fact, generation);
-      return { ...nameOf(fact), generation, required, version: pinned?.version, digest: pinned?.digest ?? undefined, status };
+      return {
+        ...nameOf(fact),
+        generation,
+        required,
+        version: pinned?.version,
+        digest: pinned?.digest ?? undefined,
+        status,
+      };
     }),
     ...inputs.parents.map(({ row, required }) => ({
       artifact: row.artifact,

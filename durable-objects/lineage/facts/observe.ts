@@ -1,5 +1,11 @@
 import type { Caller } from "../../../src/core/access.ts";
-import { applyWrite, eventConflict, eventDigest, toWrite, type Write } from "../../../src/core/fact.ts";
+import {
+  applyWrite,
+  eventConflict,
+  eventDigest,
+  toWrite,
+  type Write,
+} from "../../../src/core/fact.ts";
 import type { ObservationInput, ObserveAnswer } from "../../../src/core/schemas/observation.ts";
 import { requireOutboxRoom } from "../../../src/platform/object/outbox.ts";
 import { inserter, nextId, saver, selecter } from "../../../src/platform/object/statements.ts";
@@ -13,14 +19,21 @@ const selectSeen = selecter(seenEvents, "where event_id = ?");
 const insertSeen = inserter(seenEvents);
 const saveValue = saver(factValues);
 
-export function observe(context: LineageContext, input: ObservationInput, caller: Caller): ObserveAnswer {
+export function observe(
+  context: LineageContext,
+  input: ObservationInput,
+  caller: Caller,
+): ObserveAnswer {
   return context.transact(caller, () => {
     ensureLineage(context);
     return { ...applyObservation(context, input), faulted: isFaulted(context) };
   });
 }
 
-export function applyObservation(context: LineageContext, input: ObservationInput): Omit<ObserveAnswer, "faulted"> {
+export function applyObservation(
+  context: LineageContext,
+  input: ObservationInput,
+): Omit<ObserveAnswer, "faulted"> {
   const write = toWrite(input, context.now);
   const before = findFact(context, input);
   if (isRepeat(context, input.eventId, write) && before) {
@@ -29,15 +42,26 @@ export function applyObservation(context: LineageContext, input: ObservationInpu
   const { kind, fact: state } = applyWrite(before, write, context.now);
   if (kind === "created" || kind === "confirmed") requireOutboxRoom(context);
   const fact = {
-    ...(before ?? { id: nextId(context, facts), source: "", key: input.key, stamp: 0, replaced: false, waiver: null }),
+    ...(before ?? {
+      id: nextId(context, facts),
+      source: "",
+      key: input.key,
+      stamp: 0,
+      replaced: false,
+      waiver: null,
+    }),
     ...state,
   };
   const staleCount = kind === "unchanged" ? 0 : storeFact(context, kind, before, fact);
 
   const changed = fact.generation !== before?.generation;
-  if (changed && input.value !== undefined) saveValue(context, { fact: fact.id, value: JSON.stringify(input.value) });
+  if (changed && input.value !== undefined)
+    saveValue(context, { fact: fact.id, value: JSON.stringify(input.value) });
   else if (changed && before) context.sql.exec("delete from fact_values where fact = ?", fact.id);
-  const observation = observationOf(context, kind === "unchanged" ? fact : { ...fact, waiver: null });
+  const observation = observationOf(
+    context,
+    kind === "unchanged" ? fact : { ...fact, waiver: null },
+  );
   return { observation, changed, staleCount };
 }
 

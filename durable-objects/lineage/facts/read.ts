@@ -3,19 +3,28 @@ import type { PageQuery } from "../../../src/core/schemas/fields.ts";
 import type { Observation, ObservationPage } from "../../../src/core/schemas/observation.ts";
 import { selecter } from "../../../src/platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
-import { factValues, facts } from "../tables.ts";
+import { facts, factValues } from "../tables.ts";
 import { observationOf, requireFact } from "./rows.ts";
 
 const selectValue = selecter(factValues, "where fact = ?");
 const selectOwn = selecter(facts, "where id > ? and +source = '' order by id limit ?");
 
-export function getObservation(context: LineageContext, { key }: { key: string }): { observation: Observation } {
+export function getObservation(
+  context: LineageContext,
+  { key }: { key: string },
+): { observation: Observation } {
   const fact = requireFact(context, { key });
   const [stored] = selectValue(context, fact.id);
-  return { observation: { ...observationOf(context, fact), value: stored && JSON.parse(stored.value) } };
+  return {
+    observation: { ...observationOf(context, fact), value: stored && JSON.parse(stored.value) },
+  };
 }
 
 export function listObservations(context: LineageContext, query: PageQuery): ObservationPage {
-  const { rows, next } = page(query.limit, (size) => selectOwn(context, query.after ?? 0, size), (row) => row.id);
+  const { rows, next } = page(
+    query.limit,
+    (size) => selectOwn(context, query.after ?? 0, size),
+    (row) => row.id,
+  );
   return { observations: rows.map((row) => observationOf(context, row)), next };
 }

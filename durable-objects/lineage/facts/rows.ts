@@ -1,7 +1,12 @@
 import { describeFact, factStatus, LAPSED } from "../../../src/core/fact.ts";
 import { factName } from "../../../src/core/lineage/describe.ts";
 import { Refusal } from "../../../src/core/problem.ts";
-import type { FactRef, Observation, SuspectFact, Waiver } from "../../../src/core/schemas/observation.ts";
+import type {
+  FactRef,
+  Observation,
+  SuspectFact,
+  Waiver,
+} from "../../../src/core/schemas/observation.ts";
 import { optionalTimestamp } from "../../../src/core/time.ts";
 import { selecter } from "../../../src/platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
@@ -42,7 +47,11 @@ export function activeWaiver(context: LineageContext, fact: FactRow): Waiver | u
 }
 
 export function observationOf(context: LineageContext, fact: FactRow): Observation {
-  return { ...nameOf(fact), ...describeFact(fact.key, fact, context.now), waiver: activeWaiver(context, fact) };
+  return {
+    ...nameOf(fact),
+    ...describeFact(fact.key, fact, context.now),
+    waiver: activeWaiver(context, fact),
+  };
 }
 
 export function isSuspect(context: LineageContext, fact: FactRow): boolean {

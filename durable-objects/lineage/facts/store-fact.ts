@@ -29,10 +29,17 @@ export function storeFact(
 
   const { id, generation, version } = fact;
   if (generation !== before?.generation && !fact.replaced) {
-    insertVersion(context, { fact: id, generation, version, digest: isOutdated(fact, generation) ? null : fact.digest });
+    insertVersion(context, {
+      fact: id,
+      generation,
+      version,
+      digest: isOutdated(fact, generation) ? null : fact.digest,
+    });
   }
   const moved = before && isOutdated(fact, before.generation);
-  const invalidation: Invalidation | undefined = moved ? invalidateFact(context, id, before.generation) : undefined;
+  const invalidation: Invalidation | undefined = moved
+    ? invalidateFact(context, id, before.generation)
+    : undefined;
   context.record(`fact.${kind}`, {
     ...observationOf(context, fact),
     previous: moved ? { version: before.version, generation: before.generation } : undefined,

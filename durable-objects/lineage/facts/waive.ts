@@ -11,24 +11,42 @@ import { facts } from "../tables.ts";
 import { activeWaiver, nameOf, requireFact } from "./rows.ts";
 
 /** Lets one suspect fact pass, at `declared` assurance, until the time is up or the fact is read again. */
-export function waive(context: LineageContext, input: WaiverInput, caller: Caller): Promise<{ waiver: Waiver }> {
+export function waive(
+  context: LineageContext,
+  input: WaiverInput,
+  caller: Caller,
+): Promise<{ waiver: Waiver }> {
   const { source, key } = input;
-  const needs = () => (source === undefined ? [] : [{ source, key: requireFact(context, input).key }]);
+  const needs = () =>
+    source === undefined ? [] : [{ source, key: requireFact(context, input).key }];
   return underHolds(context, caller, needs, () => {
     const fact = requireFact(context, input);
     if (source !== undefined && !context.holds.covers({ source, key }, context.now)) {
-      throw new Refusal("cannot_waive", `Source ${source} did not answer, so ${factName(input)} may be stale, which no waiver covers.`);
+      throw new Refusal(
+        "cannot_waive",
+        `Source ${source} did not answer, so ${factName(input)} may be stale, which no waiver covers.`,
+      );
     }
     const status = factStatus(fact, context.now);
-    if (status !== "suspect") throw new Refusal("cannot_waive", `${factName(input)} is ${status}, not suspect.`);
-    const waiver = { ...nameOf(fact), until: timestamp(context.now + input.forMs), reason: input.reason, by: context.actor };
+    if (status !== "suspect")
+      throw new Refusal("cannot_waive", `${factName(input)} is ${status}, not suspect.`);
+    const waiver = {
+      ...nameOf(fact),
+      until: timestamp(context.now + input.forMs),
+      reason: input.reason,
+      by: context.actor,
+    };
     context.db.update(facts).set({ waiver }).where(eq(facts.id, fact.id)).run();
     context.record("waiver.granted", { ...waiver, generation: fact.generation });
     return { waiver };
   });
 }
 
-export function endWaiver(context: LineageContext, ref: FactRef, caller: Caller): { ended: boolean } {
+export function endWaiver(
+  context: LineageContext,
+  ref: FactRef,
+  caller: Caller,
+): { ended: boolean } {
   return context.transact(caller, () => {
     const fact = requireFact(context, ref);
     if (!activeWaiver(context, fact)) return { ended: false };

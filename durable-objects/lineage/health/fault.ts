@@ -11,7 +11,12 @@ export function fault(context: LineageContext, cause: FaultCause, detail: string
     if (state.recoveredUpTo !== null) updateState(context, { recoveredUpTo: 0 });
   } else {
     const faultedAt = state.faultedAt ?? context.now;
-    updateState(context, { faultCause: cause, faultDetail: detail, faultedAt, recoveredUpTo: null });
+    updateState(context, {
+      faultCause: cause,
+      faultDetail: detail,
+      faultedAt,
+      recoveredUpTo: null,
+    });
   }
   context.record("lineage.faulted", { cause, detail });
 }
@@ -30,9 +35,20 @@ export function suspectOwnFacts(context: LineageContext, cause: string): void {
 export function onDiverged(context: LineageContext, { shipped, found }: Divergence): void {
   if (!exists(context)) return;
   if (found.seq < shipped.seq) {
-    fault(context, "history_diverged", `D1 has lost events ${found.seq + 1} to ${shipped.seq} of its history.`);
+    fault(
+      context,
+      "history_diverged",
+      `D1 has lost events ${found.seq + 1} to ${shipped.seq} of its history.`,
+    );
     return;
   }
-  suspectOwnFacts(context, "The lineage's store is behind its history, and may have missed a change.");
-  fault(context, "history_diverged", `D1 holds an event ${found.seq} that this store did not write.`);
+  suspectOwnFacts(
+    context,
+    "The lineage's store is behind its history, and may have missed a change.",
+  );
+  fault(
+    context,
+    "history_diverged",
+    `D1 holds an event ${found.seq} that this store did not write.`,
+  );
 }

@@ -21,7 +21,10 @@ export async function checkIntegrity(
   return context.transact(caller, () => {
     const statuses = checkStatuses(context, after?.revision ?? 0);
     const problems = [
-      ...(after ? [] : sqliteProblems(context)).map((detail) => ({ check: "sqlite" as const, detail })),
+      ...(after ? [] : sqliteProblems(context)).map((detail) => ({
+        check: "sqlite" as const,
+        detail,
+      })),
       ...statuses.problems.map((detail) => ({ check: "statuses" as const, detail })),
       ...(chain.problem ? [{ check: "history" as const, detail: chain.problem }] : []),
     ].slice(0, NAMED_PROBLEMS);
@@ -39,10 +42,14 @@ export async function checkIntegrity(
 
 export function sqliteProblems(context: LineageContext): string[] {
   const pages = Array.from(context.sql.exec("pragma quick_check").raw(), ([line]) => String(line));
-  const [orphan] = context.sql.exec<{ table: string; parent: string }>("pragma foreign_key_check").toArray();
+  const [orphan] = context.sql
+    .exec<{ table: string; parent: string }>("pragma foreign_key_check")
+    .toArray();
   return [
     ...pages.filter((line) => line !== "ok").map((line) => `SQLite reports: ${line}.`),
-    ...(orphan ? [`A row of ${orphan.table} names a row of ${orphan.parent} that is missing.`] : []),
+    ...(orphan
+      ? [`A row of ${orphan.table} names a row of ${orphan.parent} that is missing.`]
+      : []),
   ];
 }
 
@@ -59,8 +66,14 @@ function checkStatuses(context: LineageContext, after: number) {
     } else if (row.cause !== null && !grounded) {
       const cause = findCause(context, row.cause);
       if (cause?.fact === null && cause.artifact === null) continue;
-      problems.push(`${revisionName(refOf(row))} is marked stale though nothing it requires has moved.`);
+      problems.push(
+        `${revisionName(refOf(row))} is marked stale though nothing it requires has moved.`,
+      );
     }
   }
-  return { problems, last, more: scalar(context, "select 1 from revisions where id > ? limit 1", last) !== null };
+  return {
+    problems,
+    last,
+    more: scalar(context, "select 1 from revisions where id > ? limit 1", last) !== null,
+  };
 }

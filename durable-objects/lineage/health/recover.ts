@@ -15,7 +15,10 @@ export function recover(context: LineageContext, _input: unknown, caller: Caller
   if (isFaulted(context) && stateOf(context).recoveredUpTo === null) {
     const [damage] = stateOf(context).faultCause === "integrity" ? sqliteProblems(context) : [];
     if (damage) {
-      throw new Refusal("store_damaged", `Recovery cannot mend this: ${damage} Restore the lineage, or delete it.`);
+      throw new Refusal(
+        "store_damaged",
+        `Recovery cannot mend this: ${damage} Restore the lineage, or delete it.`,
+      );
     }
     context.transact(caller, () => {
       updateState(context, { recoveredUpTo: 0 });
@@ -64,6 +67,12 @@ function step(context: LineageContext, after: number): void {
     return;
   }
   const epoch = newEpoch(context);
-  updateState(context, { epoch, recoveredUpTo: null, faultCause: null, faultDetail: null, faultedAt: null });
+  updateState(context, {
+    epoch,
+    recoveredUpTo: null,
+    faultCause: null,
+    faultDetail: null,
+    faultedAt: null,
+  });
   context.record("lineage.recovered", { epoch });
 }

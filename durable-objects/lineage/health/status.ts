@@ -20,7 +20,11 @@ export function status(context: LineageContext): LineageStatus {
 }
 
 /** Settings that are left out stay as they are. They may come before the lineage's first fact. */
-export function putSettings(context: LineageContext, changes: Partial<Settings>, caller: Caller): Settings {
+export function putSettings(
+  context: LineageContext,
+  changes: Partial<Settings>,
+  caller: Caller,
+): Settings {
   return context.transact(caller, () => {
     if (Object.keys(changes).length === 0) return settingsOf(context);
     ensureLineage(context);

@@ -1,4 +1,11 @@
-import { type Copy, type Delivery, type HoldAnswer, holdEnd, holdEndAfterDelivery, isNewer } from "../../../src/core/hold.ts";
+import {
+  type Copy,
+  type Delivery,
+  type HoldAnswer,
+  holdEnd,
+  holdEndAfterDelivery,
+  isNewer,
+} from "../../../src/core/hold.ts";
 
 /** A source's fact that an answer rests on. */
 export interface Need {
@@ -40,13 +47,18 @@ export class HoldBook {
     if (!atLeast) return false;
     const page = this.#pages.get(source);
     const generation = page?.entries.get(key)?.copy?.generation ?? 0;
-    return generation < atLeast.generation || (atLeast.incarnation ?? page?.incarnation) !== page?.incarnation;
+    return (
+      generation < atLeast.generation ||
+      (atLeast.incarnation ?? page?.incarnation) !== page?.incarnation
+    );
   }
 
   held(need: Need, now: number): { copy: Copy; incarnation: string } | undefined {
     const page = this.#pages.get(need.source);
     const copy = page?.entries.get(need.key)?.copy;
-    return copy && page.incarnation && this.covers(need, now) ? { copy, incarnation: page.incarnation } : undefined;
+    return copy && page.incarnation && this.covers(need, now)
+      ? { copy, incarnation: page.incarnation }
+      : undefined;
   }
 
   /** Whether the source last said that it, or this key, does not exist. */
@@ -67,7 +79,10 @@ export class HoldBook {
   /** Whether a hold is in force or being asked for, so that the subscription must stay. */
   isInUse(source: string, now: number): boolean {
     const page = this.#pages.get(source);
-    return page !== undefined && (page.request !== undefined || [...page.entries.values()].some((entry) => now < entry.until));
+    return (
+      page !== undefined &&
+      (page.request !== undefined || [...page.entries.values()].some((entry) => now < entry.until))
+    );
   }
 
   pending(source: string): Promise<void> | undefined {
@@ -80,7 +95,8 @@ export class HoldBook {
     for (const [key, entry] of page.entries) if (entry.until <= now) page.entries.delete(key);
     const done = ask().finally(() => {
       page.request = undefined;
-      if (page.entries.size === 0 && page.failure?.missing && this.#pages.size > KEPT_FAILURES) this.#pages.delete(source);
+      if (page.entries.size === 0 && page.failure?.missing && this.#pages.size > KEPT_FAILURES)
+        this.#pages.delete(source);
     });
     page.request = { done, overtakers: [] };
     return done;
@@ -88,7 +104,9 @@ export class HoldBook {
 
   /** False if another incarnation spoke while the answer was on its way: either might be the current one. */
   accepts(source: string, answer: HoldAnswer): boolean {
-    return this.#overtakers(source).every((delivery) => delivery.incarnation === answer.incarnation);
+    return this.#overtakers(source).every(
+      (delivery) => delivery.incarnation === answer.incarnation,
+    );
   }
 
   /** The answer's copies, each replaced by a newer one if a delivery has overtaken it. */
@@ -108,7 +126,8 @@ export class HoldBook {
     page.incarnation = answer.incarnation;
     page.failure = undefined;
     for (const key of keys) page.entries.set(key, { copy: null, until: askedAt + answer.holdMs });
-    for (const copy of answer.copies) page.entries.set(copy.key, { copy, until: holdEnd(askedAt, answer, copy) });
+    for (const copy of answer.copies)
+      page.entries.set(copy.key, { copy, until: holdEnd(askedAt, answer, copy) });
     for (const delivery of this.#overtakers(source)) advance(page, delivery);
   }
 

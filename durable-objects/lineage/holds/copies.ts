@@ -46,7 +46,11 @@ function kindOf(before: FactRow, after: FactRow): Exclude<Transition["kind"], "u
 }
 
 /** A copy from another incarnation has changed, whatever its generation and content. */
-export function meetIncarnation(context: LineageContext, source: string, incarnation: string): void {
+export function meetIncarnation(
+  context: LineageContext,
+  source: string,
+  incarnation: string,
+): void {
   if ((linkedIncarnation(context, source) ?? incarnation) === incarnation) return;
   saveLink(context, { source, incarnation });
   const step = () => selectCopies(context, source, STEP_FACTS);
@@ -57,7 +61,13 @@ export function meetIncarnation(context: LineageContext, source: string, incarna
 }
 
 function asReplaced(fact: FactRow): FactRow {
-  return { ...fact, state: "revoked", replaced: true, doubtAt: null, cause: "Its source was made again." };
+  return {
+    ...fact,
+    state: "revoked",
+    replaced: true,
+    doubtAt: null,
+    cause: "Its source was made again.",
+  };
 }
 
 /** The row of a held fact, stored now if nothing has pinned it before. */
@@ -67,23 +77,35 @@ export function rowForCopy(context: LineageContext, need: Need): FactRow | undef
   const stored = findFact(context, need);
   if (stored) return stored;
   const { source } = need;
-  if (linkedIncarnation(context, source) === undefined) saveLink(context, { source, incarnation: held.incarnation });
+  if (linkedIncarnation(context, source) === undefined)
+    saveLink(context, { source, incarnation: held.incarnation });
   const fact = { ...held.copy, id: nextId(context, facts), source, replaced: false, waiver: null };
   storeFact(context, "created", undefined, fact);
   return fact;
 }
 
 /** The row that a pin names. Undefined if the source has no such fact. */
-export function rowForPin(context: LineageContext, pin: FactPin & { source: string }): FactRow | undefined {
+export function rowForPin(
+  context: LineageContext,
+  pin: FactPin & { source: string },
+): FactRow | undefined {
   const { holds } = context;
   const fact = rowForCopy(context, pin);
   if (!fact && holds.isUnknown(pin)) return undefined;
   const incarnation = fact && linkedIncarnation(context, pin.source);
   if (!fact || (holds.hasFailed(pin.source) && holds.isBehind({ ...pin, atLeast: pin }))) {
-    throw new Refusal("dependency_unverified", `dependencies: ${factName(pin)} could not be read. ${holds.whyLacking(pin.source)} Try again.`);
+    throw new Refusal(
+      "dependency_unverified",
+      `dependencies: ${factName(pin)} could not be read. ${holds.whyLacking(pin.source)} Try again.`,
+    );
   }
   if ((pin.incarnation ?? incarnation) === incarnation) return fact;
-  const earlier = asReplaced({ ...fact, id: nextId(context, facts), generation: pin.generation, waiver: null });
+  const earlier = asReplaced({
+    ...fact,
+    id: nextId(context, facts),
+    generation: pin.generation,
+    waiver: null,
+  });
   insertFact(context, earlier);
   return earlier;
 }

@@ -7,7 +7,11 @@ import { applyCopies, linkedIncarnation } from "./copies.ts";
 import { hold } from "./under-holds.ts";
 
 /** Takes a source's changes. Once this confirms, no gate here allows what they replaced. */
-export async function deliver(context: LineageContext, delivery: Delivery, caller: Caller): Promise<DeliveryAnswer> {
+export async function deliver(
+  context: LineageContext,
+  delivery: Delivery,
+  caller: Caller,
+): Promise<DeliveryAnswer> {
   const { source, incarnation, copies } = delivery;
   const { holds } = context;
   if (!exists(context)) {
@@ -24,7 +28,10 @@ export async function deliver(context: LineageContext, delivery: Delivery, calle
   holds.hear(delivery);
   // Incarnations are random, so a delivery cannot show that its own is the newer. A hold's answer can.
   if (!known) await hold(context, source, [{ source, key: copies[0]?.key ?? "any" }]);
-  return { confirmed: true, subscribed: holds.isInUse(source, context.tick()) || restsOn(context, source) };
+  return {
+    confirmed: true,
+    subscribed: holds.isInUse(source, context.tick()) || restsOn(context, source),
+  };
 }
 
 function restsOn(context: LineageContext, source: string): boolean {

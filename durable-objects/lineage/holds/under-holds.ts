@@ -50,7 +50,11 @@ export async function underHolds<T>(
 }
 
 /** @returns False if the source did not answer. */
-export async function hold(context: LineageContext, source: string, needs: Need[]): Promise<boolean> {
+export async function hold(
+  context: LineageContext,
+  source: string,
+  needs: Need[],
+): Promise<boolean> {
   const { holds } = context;
   let wanted = needs;
   for (let turn = 0; wanted.length > 0; ) {
@@ -73,13 +77,21 @@ export async function hold(context: LineageContext, source: string, needs: Need[
 async function ask(context: LineageContext, source: string, keys: string[]): Promise<void> {
   const { holds } = context;
   const askedAt = context.tick();
-  const call = context.peer<{ hold(input: HoldRequest): HoldAnswer }>("source", source, ANSWER_TIMEOUT_MS);
+  const call = context.peer<{ hold(input: HoldRequest): HoldAnswer }>(
+    "source",
+    source,
+    ANSWER_TIMEOUT_MS,
+  );
   let answer: HoldAnswer;
   try {
     answer = await call("hold", { lineage: context.name, keys });
   } catch (error) {
     const missing = error instanceof Refusal && error.problem.code === "source_not_found";
-    holds.refuse(source, missing ? `There is no source ${source}.` : `Source ${source} did not answer.`, missing);
+    holds.refuse(
+      source,
+      missing ? `There is no source ${source}.` : `Source ${source} did not answer.`,
+      missing,
+    );
     return;
   }
   if (!holds.accepts(source, answer)) return;

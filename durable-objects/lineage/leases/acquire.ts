@@ -14,25 +14,41 @@ import { bindingOf, leaseView } from "./view.ts";
 
 const insertLease = inserter(leases);
 
-export function acquire(context: LineageContext, input: AcquireInput, caller: Caller): Promise<{ lease: Lease } | Denial> {
+export function acquire(
+  context: LineageContext,
+  input: AcquireInput,
+  caller: Caller,
+): Promise<{ lease: Lease } | Denial> {
   const load = () => subjectOf(context, requireRevision(context, input.artifact));
-  return underHolds(context, caller, () => needsToDecide(context, load()), () => {
-    const subject = load();
-    const terms = termsOf(input, subject);
-    const key = input.idempotencyKey === undefined ? undefined : { prefix: "key", given: input.idempotencyKey };
-    const earlier = earlierLease(context, key, terms);
-    if (earlier) return { lease: leaseView(context, earlier, subject) };
+  return underHolds(
+    context,
+    caller,
+    () => needsToDecide(context, load()),
+    () => {
+      const subject = load();
+      const terms = termsOf(input, subject);
+      const key =
+        input.idempotencyKey === undefined
+          ? undefined
+          : { prefix: "key", given: input.idempotencyKey };
+      const earlier = earlierLease(context, key, terms);
+      if (earlier) return { lease: leaseView(context, earlier, subject) };
 
-    checkPrecondition(context, subject, terms);
-    const draft = draftLease(context, subject, terms, { key, denialType: "lease.denied" });
-    if ("allowed" in draft) return draft;
-    const { lease, waivers } = draft;
-    insertLease(context, lease);
-    context.record(
-      "lease.issued",
-      { leaseId: leaseIdOf(lease), ...bindingOf(lease, subject), waivers: waivers.length > 0 ? waivers : undefined },
-      { reference: lease.reference },
-    );
-    return { lease: leaseView(context, lease, subject) };
-  });
+      checkPrecondition(context, subject, terms);
+      const draft = draftLease(context, subject, terms, { key, denialType: "lease.denied" });
+      if ("allowed" in draft) return draft;
+      const { lease, waivers } = draft;
+      insertLease(context, lease);
+      context.record(
+        "lease.issued",
+        {
+          leaseId: leaseIdOf(lease),
+          ...bindingOf(lease, subject),
+          waivers: waivers.length > 0 ? waivers : undefined,
+        },
+        { reference: lease.reference },
+      );
+      return { lease: leaseView(context, lease, subject) };
+    },
+  );
 }

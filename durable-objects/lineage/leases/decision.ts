@@ -14,12 +14,32 @@ interface About {
   [detail: string]: unknown;
 }
 
-export function recordDecision(context: LineageContext, type: `${string}.${string}`, decisionId: string, about: About): void {
-  context.record(type, { decisionId, ...about }, { subject: decisionId, reference: about.reference });
+export function recordDecision(
+  context: LineageContext,
+  type: `${string}.${string}`,
+  decisionId: string,
+  about: About,
+): void {
+  context.record(
+    type,
+    { decisionId, ...about },
+    { subject: decisionId, reference: about.reference },
+  );
 }
 
-export function deny(context: LineageContext, type: `${string}.denied`, reason: Reason, about: About): Denial {
+export function deny(
+  context: LineageContext,
+  type: `${string}.denied`,
+  reason: Reason,
+  about: About,
+): Denial {
   const decisionId = newDecisionId(context);
   recordDecision(context, type, decisionId, { ...about, ...reason });
-  return { allowed: false, decisionId, ...reason, next: DENIALS[reason.code], leaseId: about.leaseId };
+  return {
+    allowed: false,
+    decisionId,
+    ...reason,
+    next: DENIALS[reason.code],
+    leaseId: about.leaseId,
+  };
 }

@@ -6,50 +6,92 @@ import { requireRevision } from "../artifacts/rows.ts";
 import type { LineageContext } from "../context.ts";
 import { underHolds } from "../holds/under-holds.ts";
 import { draftLease, earlierLease, type RequestKey, termsOf } from "./issue.ts";
-import { consume, denyLease, judge, loadLease, needsOfLease, type Presented, recordAllow } from "./judge.ts";
+import {
+  consume,
+  denyLease,
+  judge,
+  loadLease,
+  needsOfLease,
+  type Presented,
+  recordAllow,
+} from "./judge.ts";
 import { needsToDecide, subjectOf } from "./standing.ts";
 
-export function gate(context: LineageContext, input: InputOf<LineageCalls["gate"]>, caller: Caller): Promise<Decision> {
-  return underHolds(context, caller, () => needsOfLease(context, input.leaseId), () =>
-    decide(context, { ...input, ...loadLease(context, input.leaseId), caller }),
+export function gate(
+  context: LineageContext,
+  input: InputOf<LineageCalls["gate"]>,
+  caller: Caller,
+): Promise<Decision> {
+  return underHolds(
+    context,
+    caller,
+    () => needsOfLease(context, input.leaseId),
+    () => decide(context, { ...input, ...loadLease(context, input.leaseId), caller }),
   );
 }
 
-export function validate(context: LineageContext, input: InputOf<LineageCalls["validate"]>, caller: Caller): Promise<Decision> {
-  return underHolds(context, caller, () => needsOfLease(context, input.leaseId), () => {
-    const presented = { ...input, ...loadLease(context, input.leaseId), caller };
-    const { reason, waivers } = judge(context, presented);
-    return reason
-      ? denyLease(context, "validation.denied", presented, reason)
-      : recordAllow(context, "validation.passed", presented, waivers);
-  });
+export function validate(
+  context: LineageContext,
+  input: InputOf<LineageCalls["validate"]>,
+  caller: Caller,
+): Promise<Decision> {
+  return underHolds(
+    context,
+    caller,
+    () => needsOfLease(context, input.leaseId),
+    () => {
+      const presented = { ...input, ...loadLease(context, input.leaseId), caller };
+      const { reason, waivers } = judge(context, presented);
+      return reason
+        ? denyLease(context, "validation.denied", presented, reason)
+        : recordAllow(context, "validation.passed", presented, waivers);
+    },
+  );
 }
 
 /** Acquires and consumes in one transaction. A denial leaves no lease behind. */
-export function gateOnce(context: LineageContext, input: InputOf<LineageCalls["gateOnce"]>, caller: Caller): Promise<Decision> {
+export function gateOnce(
+  context: LineageContext,
+  input: InputOf<LineageCalls["gateOnce"]>,
+  caller: Caller,
+): Promise<Decision> {
   const load = () => subjectOf(context, requireRevision(context, input.artifact));
   const { effect, reads, callId, idempotencyKey } = input;
   let key: RequestKey | undefined;
   if (idempotencyKey !== undefined) key = { prefix: "key", given: idempotencyKey };
   else if (callId !== undefined) key = { prefix: `call/${caller.id}`, given: callId };
 
-  return underHolds(context, caller, () => needsToDecide(context, load()), () => {
-    const subject = load();
-    const terms = termsOf(input, subject);
-    const call = { subject, caller, effect, reads, callId };
-    const earlier = earlierLease(context, key, terms);
-    if (earlier) return decide(context, { ...call, lease: earlier });
-    const draft = draftLease(context, subject, terms, { key, reads, denialType: "gate.denied" });
-    return "allowed" in draft ? draft : consume(context, { ...call, lease: draft.lease }, draft.waivers);
-  });
+  return underHolds(
+    context,
+    caller,
+    () => needsToDecide(context, load()),
+    () => {
+      const subject = load();
+      const terms = termsOf(input, subject);
+      const call = { subject, caller, effect, reads, callId };
+      const earlier = earlierLease(context, key, terms);
+      if (earlier) return decide(context, { ...call, lease: earlier });
+      const draft = draftLease(context, subject, terms, { key, reads, denialType: "gate.denied" });
+      return "allowed" in draft
+        ? draft
+        : consume(context, { ...call, lease: draft.lease }, draft.waivers);
+    },
+  );
 }
 
 function decide(context: LineageContext, presented: Presented): Decision {
   const { lease, caller, callId } = presented;
   // Once an outcome is reported, the allow is known to have arrived.
-  const again = callId !== undefined && callId === lease.callId && caller.id === lease.consumedBy && lease.outcome === null;
+  const again =
+    callId !== undefined &&
+    callId === lease.callId &&
+    caller.id === lease.consumedBy &&
+    lease.outcome === null;
   const { reason, waivers } = judge(context, presented, { again });
   if (reason) return denyLease(context, "gate.denied", presented, reason);
   if (lease.decisionId === null) return consume(context, presented, waivers);
-  return { ...recordAllow(context, "gate.replayed", presented, waivers, lease.decisionId), replayed: true };
+  return {
+    ...recordAllow(context, "gate.replayed", presented, waivers, lease.decisionId),
+    replayed: true,
+  };
 }

@@ -6,10 +6,10 @@ import type { Denial, Read } from "../../../src/core/schemas/lease.ts";
 import type { Waiver } from "../../../src/core/schemas/observation.ts";
 import { requireOutboxRoom } from "../../../src/platform/object/outbox.ts";
 import { nextId, selecter } from "../../../src/platform/object/statements.ts";
+import { changesIn } from "../artifacts/changes.ts";
 import { idempotencyConflict } from "../artifacts/publications.ts";
 import { refOf, retiredAt } from "../artifacts/rows.ts";
 import { statusesOf } from "../artifacts/statuses.ts";
-import { changesIn } from "../artifacts/changes.ts";
 import type { LineageContext } from "../context.ts";
 import { stateOf } from "../state.ts";
 import { type LeaseRow, leases } from "../tables.ts";
@@ -44,9 +44,14 @@ export interface RequestKey {
 
 const stored = (key: RequestKey | undefined) => (key ? `${key.prefix}/${key.given}` : null);
 
-export function earlierLease(context: LineageContext, key: RequestKey | undefined, terms: Terms): LeaseRow | undefined {
+export function earlierLease(
+  context: LineageContext,
+  key: RequestKey | undefined,
+  terms: Terms,
+): LeaseRow | undefined {
   const [lease] = key ? selectByRequest(context, stored(key)) : [];
-  if (key && lease && canonicalJson({ ...lease, ...terms }) !== canonicalJson(lease)) throw idempotencyConflict(key.given);
+  if (key && lease && canonicalJson({ ...lease, ...terms }) !== canonicalJson(lease))
+    throw idempotencyConflict(key.given);
   return lease;
 }
 
@@ -55,7 +60,11 @@ export function draftLease(
   context: LineageContext,
   subject: Subject,
   terms: Terms,
-  { key, reads, denialType }: { key: RequestKey | undefined; reads?: Read[] | undefined; denialType: `${string}.denied` },
+  {
+    key,
+    reads,
+    denialType,
+  }: { key: RequestKey | undefined; reads?: Read[] | undefined; denialType: `${string}.denied` },
 ): { lease: LeaseRow; waivers: Waiver[] } | Denial {
   requireOutboxRoom(context);
   const { row, content } = subject;
@@ -64,7 +73,10 @@ export function draftLease(
   const reason = acquireReason({
     ...standing,
     // Invalidation passes a dormant revision by, so its mark may be missing.
-    changes: row.dormant && statusesOf(context, [row])(row) === "stale" ? () => changesIn(context, row) : standing.changes,
+    changes:
+      row.dormant && statusesOf(context, [row])(row) === "stale"
+        ? () => changesIn(context, row)
+        : standing.changes,
     retired: retiredAt(context, row) !== null,
     completeness: content.completeness,
     assurance,

@@ -30,7 +30,10 @@ export interface Presented {
   callId?: string | undefined;
 }
 
-export function loadLease(context: LineageContext, leaseId: string): Pick<Presented, "lease" | "subject"> {
+export function loadLease(
+  context: LineageContext,
+  leaseId: string,
+): Pick<Presented, "lease" | "subject"> {
   const lease = requireLease(context, leaseId);
   return { lease, subject: subjectOf(context, revisionById(context, lease.revision)) };
 }
@@ -54,11 +57,16 @@ export function judge(
   const standing = standingOf(context, subject, lease.assurance, reads);
   const flaw =
     evidence &&
-    evidenceFlaw(evidence, { id: leaseIdOf(lease), ...bindingOf(lease, subject) }, { caller, now: context.now, maxAgeMs: settingsOf(context).maxEvidenceAgeMs });
+    evidenceFlaw(
+      evidence,
+      { id: leaseIdOf(lease), ...bindingOf(lease, subject) },
+      { caller, now: context.now, maxAgeMs: settingsOf(context).maxEvidenceAgeMs },
+    );
   const reason = gateReason({
     ...standing,
     ...leaseCase(context, lease, subject),
-    effectMatches: effect === undefined || effectDigest({ ...lease, effect }) === lease.effectDigest,
+    effectMatches:
+      effect === undefined || effectDigest({ ...lease, effect }) === lease.effectDigest,
     consumedBy: again ? undefined : (lease.decisionId ?? undefined),
     assurance: lease.assurance,
     evidence: { given: evidence !== undefined, flaw },
@@ -68,11 +76,21 @@ export function judge(
 }
 
 function about({ lease, subject, reads, evidence }: Presented) {
-  return { leaseId: leaseIdOf(lease), ...bindingOf(lease, subject), evidence, readCount: reads?.length };
+  return {
+    leaseId: leaseIdOf(lease),
+    ...bindingOf(lease, subject),
+    evidence,
+    readCount: reads?.length,
+  };
 }
 
 /** Records a denial. One that kills the lease is stored on it, so that the lease keeps that code. */
-export function denyLease(context: LineageContext, type: `${string}.denied`, presented: Presented, reason: Reason): Denial {
+export function denyLease(
+  context: LineageContext,
+  type: `${string}.denied`,
+  presented: Presented,
+  reason: Reason,
+): Denial {
   const { lease } = presented;
   if (killsLease(reason.code) && lease.death === null && lease.consumedAt === null) {
     saveLease(context, { ...lease, death: reason });
@@ -90,7 +108,13 @@ export function recordAllow(
   const details = about(presented);
   const waivers = used.length > 0 ? used : undefined;
   recordDecision(context, type, decisionId, { ...details, waivers });
-  return { allowed: true, decisionId, leaseId: details.leaseId, assurance: presented.lease.assurance, waivers };
+  return {
+    allowed: true,
+    decisionId,
+    leaseId: details.leaseId,
+    assurance: presented.lease.assurance,
+    waivers,
+  };
 }
 
 /** Uses the lease up, and its onceKey with it. Only after {@link judge} has found no reason against. */
@@ -98,7 +122,13 @@ export function consume(context: LineageContext, presented: Presented, waivers: 
   const { lease, caller, callId = null } = presented;
   const allow = recordAllow(context, "gate.allowed", presented, waivers);
   const { decisionId } = allow;
-  saveLease(context, { ...lease, consumedAt: context.now, consumedBy: caller.id, decisionId, callId });
+  saveLease(context, {
+    ...lease,
+    consumedAt: context.now,
+    consumedBy: caller.id,
+    decisionId,
+    callId,
+  });
   if (lease.onceKey !== null) insertOnceKey(context, { onceKey: lease.onceKey, decisionId });
   return allow;
 }

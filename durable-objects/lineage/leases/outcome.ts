@@ -18,18 +18,31 @@ export function reportOutcome(
   return context.transact(caller, () => {
     const lease = requireLease(context, leaseId);
     const refuse = (why: string) => new Refusal("outcome_conflict", why);
-    if (lease.assurance === "fenced") throw refuse("A fenced lease's outcome comes from its attempt. Record a result, or recover it.");
-    if (lease.decisionId === null) throw refuse("The lease has allowed nothing, so it has no outcome.");
+    if (lease.assurance === "fenced")
+      throw refuse(
+        "A fenced lease's outcome comes from its attempt. Record a result, or recover it.",
+      );
+    if (lease.decisionId === null)
+      throw refuse("The lease has allowed nothing, so it has no outcome.");
     if (caller.id !== lease.consumedBy && !hasScope(caller, "admin")) {
-      throw new Refusal("forbidden", "Only the key that was allowed the effect, or an admin, may report its outcome.");
+      throw new Refusal(
+        "forbidden",
+        "Only the key that was allowed the effect, or an admin, may report its outcome.",
+      );
     }
     if (lease.outcome === outcome) return { lease: leaseView(context, lease) };
-    if ((lease.outcome ?? "unknown") !== "unknown") throw refuse(`The outcome was already reported as ${lease.outcome}.`);
+    if ((lease.outcome ?? "unknown") !== "unknown")
+      throw refuse(`The outcome was already reported as ${lease.outcome}.`);
 
     const reported = { ...lease, outcome };
     saveLease(context, reported);
     if (outcome === "failed_no_effect") freeOnceKey(context, lease);
-    recordDecision(context, "outcome.reported", lease.decisionId, { leaseId, outcome, note, onceKey: lease.onceKey ?? undefined });
+    recordDecision(context, "outcome.reported", lease.decisionId, {
+      leaseId,
+      outcome,
+      note,
+      onceKey: lease.onceKey ?? undefined,
+    });
     return { lease: leaseView(context, reported) };
   });
 }

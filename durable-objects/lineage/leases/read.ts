@@ -9,11 +9,18 @@ import { leaseView } from "./view.ts";
 
 const selectAfter = selecter(leases, "where id > ? order by id limit ?");
 
-export function getLease(context: LineageContext, { leaseId }: { leaseId: string }): { lease: Lease } {
+export function getLease(
+  context: LineageContext,
+  { leaseId }: { leaseId: string },
+): { lease: Lease } {
   return { lease: leaseView(context, requireLease(context, leaseId)) };
 }
 
 export function listLeases(context: LineageContext, query: PageQuery): LeasePage {
-  const { rows, next } = page(query.limit, (size) => selectAfter(context, query.after ?? 0, size), (row) => row.id);
+  const { rows, next } = page(
+    query.limit,
+    (size) => selectAfter(context, query.after ?? 0, size),
+    (row) => row.id,
+  );
   return { leases: rows.map((row) => leaseView(context, row)), next };
 }

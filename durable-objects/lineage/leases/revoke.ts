@@ -16,7 +16,11 @@ export function revokeLease(
   return context.transact(caller, () => {
     const lease = requireLease(context, leaseId);
     if (lease.decisionId !== null) {
-      throw new Refusal("lease_consumed", `Too late to revoke: decision ${lease.decisionId} has used the lease.`, { usedBy: lease.decisionId });
+      throw new Refusal(
+        "lease_consumed",
+        `Too late to revoke: decision ${lease.decisionId} has used the lease.`,
+        { usedBy: lease.decisionId },
+      );
     }
     if (lease.death) return { lease: leaseView(context, lease) };
     const detail = `${caller.name} revoked the lease${reason ? `: ${reason}` : "."}`;

@@ -29,7 +29,14 @@ export function onceKeyUse(context: LineageContext, onceKey: string | null | und
 }
 
 /** Only for a lease whose effect is known not to have happened. */
-export function freeOnceKey(context: LineageContext, lease: Pick<LeaseRow, "onceKey" | "decisionId">): void {
+export function freeOnceKey(
+  context: LineageContext,
+  lease: Pick<LeaseRow, "onceKey" | "decisionId">,
+): void {
   if (lease.onceKey === null) return;
-  context.sql.exec("delete from once_keys where once_key = ? and decision_id = ?", lease.onceKey, lease.decisionId);
+  context.sql.exec(
+    "delete from once_keys where once_key = ? and decision_id = ?",
+    lease.onceKey,
+    lease.decisionId,
+  );
 }

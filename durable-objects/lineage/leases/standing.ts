@@ -29,7 +29,12 @@ export function needsToDecide(context: LineageContext, { row, content }: Subject
 }
 
 /** How a revision stands, in the shape that the gate's rules take. `waivers` fills as they run. */
-export function standingOf(context: LineageContext, { row, content }: Subject, assurance: Assurance, reads: Read[] = []) {
+export function standingOf(
+  context: LineageContext,
+  { row, content }: Subject,
+  assurance: Assurance,
+  reads: Read[] = [],
+) {
   const waivers: Waiver[] = [];
   return {
     waivers,
@@ -57,6 +62,11 @@ function differingReads(context: LineageContext, row: RevisionRow, reads: Read[]
       );
     }
     if (pin.version === read.version) return [];
-    return { reason: "read_differs" as const, ...read, pinnedVersion: pin.version ?? undefined, pinnedGeneration: pin.generation };
+    return {
+      reason: "read_differs" as const,
+      ...read,
+      pinnedVersion: pin.version ?? undefined,
+      pinnedGeneration: pin.generation,
+    };
   });
 }

@@ -4,7 +4,8 @@ export const DENIALS = {
   lease_consumed: "Do not run the effect: this lease has already allowed it once.",
   effect_already_used: "Do not run the effect: its onceKey has already been allowed.",
   lease_revoked: "Find out why the lease was revoked before taking another.",
-  lineage_faulted: "Have an admin run recovery if the lineage is still faulted, then take a new lease.",
+  lineage_faulted:
+    "Have an admin run recovery if the lineage is still faulted, then take a new lease.",
   lease_stale: "Read the facts again, publish a new revision, and take a new lease on it.",
   lease_expired: "Take a new lease.",
   dependency_unverified: "Read the suspect facts again or restore their source, then retry.",
@@ -13,8 +14,10 @@ export const DENIALS = {
   fence_required: "Use prepare or execute: the plain gate cannot give fenced assurance.",
   artifact_stale: "Follow the reconciliation plan, and lease the new revision.",
   artifact_retired: "Publish a new revision if the work is still wanted.",
-  completeness_insufficient: "Publish a revision whose dependencies were tracked, or ask for less assurance.",
-  effect_not_authorized: "Lease one of the effects that the revision lists, or publish one that lists this effect.",
+  completeness_insufficient:
+    "Publish a revision whose dependencies were tracked, or ask for less assurance.",
+  effect_not_authorized:
+    "Lease one of the effects that the revision lists, or publish one that lists this effect.",
 } as const;
 
 export type DenialCode = keyof typeof DENIALS;

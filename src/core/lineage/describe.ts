@@ -8,7 +8,13 @@ export function revisionName({ id, revision }: RevisionRef): string {
   return `${quote(id)} revision ${revision}`;
 }
 
-export function factName({ source, key = "" }: { source?: string | undefined; key?: string | undefined }): string {
+export function factName({
+  source,
+  key = "",
+}: {
+  source?: string | undefined;
+  key?: string | undefined;
+}): string {
   return source ? `${quote(key)} of source ${source}` : quote(key);
 }
 
@@ -18,6 +24,7 @@ export function describeChange(change: Change): string {
   const pinned = change.pinnedVersion ?? `generation ${change.pinnedGeneration}`;
   switch (change.reason) {
     case "changed":
+if (change.pinnedGeneration === 0) return `${fact} was read at a point that its source has left behind or does not know`;
       return change.version === pinned
         ? `${fact} changed and came back to ${pinned}`
         : `${fact} changed from ${pinned} to ${change.version}`;
@@ -46,5 +53,7 @@ export function describeChanges(changes: Change[]): string {
 }
 
 export function describeSuspects(facts: SuspectFact[]): string {
-  return sentence(facts.map((fact) => `${factName(fact)} is suspect (${fact.cause.replace(/\.$/, "")})`));
+  return sentence(
+    facts.map((fact) => `${factName(fact)} is suspect (${fact.cause.replace(/\.$/, "")})`),
+  );
 }

@@ -21,7 +21,8 @@ export function evidenceFlaw(
     if (evidence[name] !== lease[name]) return `The evidence's ${name} is not the lease's.`;
   }
   const observedAt = Date.parse(evidence.observedAt);
-  if (observedAt < Date.parse(lease.issuedAt)) return "The evidence was taken before the lease was issued.";
+  if (observedAt < Date.parse(lease.issuedAt))
+    return "The evidence was taken before the lease was issued.";
   if (observedAt > now + AHEAD_MS) return "The evidence is dated in the future.";
   if (now - observedAt > maxAgeMs) return `The evidence is older than ${maxAgeMs} ms.`;
   return undefined;

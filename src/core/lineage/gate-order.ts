@@ -58,21 +58,33 @@ export function gateReason(lease: GateCase): Reason | undefined {
     return { code: "effect_mismatch", detail: "The effect differs from the one that was leased." };
   }
   if (lease.consumedBy !== undefined) {
-    return { code: "lease_consumed", detail: "The lease has already been used.", usedBy: lease.consumedBy };
+    return {
+      code: "lease_consumed",
+      detail: "The lease has already been used.",
+      usedBy: lease.consumedBy,
+    };
   }
   return deathReason(lease) ?? unverified(lease) ?? assuranceReason(lease);
 }
 
 /** The reasons that last: once one applies, the lease never holds again. */
-export function deathReason(lease: Omit<GateCase, "effectMatches" | "consumedBy" | "assurance" | "evidence" | "fenced">): Reason | undefined {
+export function deathReason(
+  lease: Omit<GateCase, "effectMatches" | "consumedBy" | "assurance" | "evidence" | "fenced">,
+): Reason | undefined {
   const earlier = lease.death ?? alreadyUsed(lease);
   if (earlier) return earlier;
   if (lease.retired) {
-    return { code: "lease_revoked", detail: `${revisionName(lease.artifact)} was retired, and its leases with it.` };
+    return {
+      code: "lease_revoked",
+      detail: `${revisionName(lease.artifact)} was retired, and its leases with it.`,
+    };
   }
   if (lease.fault !== undefined) return faulted(lease.fault);
   if (!lease.sameEpoch) {
-    return { code: "lineage_faulted", detail: "The lineage has been faulted since the lease was issued." };
+    return {
+      code: "lineage_faulted",
+      detail: "The lineage has been faulted since the lease was issued.",
+    };
   }
   const moved = stale("lease_stale", lease) ?? differing(lease);
   if (moved) return moved;
@@ -84,7 +96,10 @@ export function deathReason(lease: Omit<GateCase, "effectMatches" | "consumedBy"
 
 function assuranceReason({ assurance, evidence, fenced }: GateCase): Reason | undefined {
   if (!evidence.given && (assurance === "revalidated" || fenced)) {
-    return { code: "evidence_required", detail: `A ${assurance} lease needs evidence of a fresh read.` };
+    return {
+      code: "evidence_required",
+      detail: `A ${assurance} lease needs evidence of a fresh read.`,
+    };
   }
   if (evidence.flaw !== undefined) return { code: "evidence_invalid", detail: evidence.flaw };
   if (assurance === "fenced" && !fenced) {
@@ -116,7 +131,10 @@ export function acquireReason(request: AcquireCase): Reason | undefined {
     };
   }
   if (!request.effectListed) {
-    return { code: "effect_not_authorized", detail: `${name()} does not list this effect, target and operation.` };
+    return {
+      code: "effect_not_authorized",
+      detail: `${name()} does not list this effect, target and operation.`,
+    };
   }
   return alreadyUsed(request);
 }
@@ -125,18 +143,33 @@ function faulted(fault: string): Reason {
   return { code: "lineage_faulted", detail: `The lineage is faulted. ${fault}` };
 }
 
-function stale(code: DenialCode, standing: Pick<Standing, "artifact" | "changes">): Reason | undefined {
+function stale(
+  code: DenialCode,
+  standing: Pick<Standing, "artifact" | "changes">,
+): Reason | undefined {
   const changed = standing.changes();
-  return changed && { code, detail: `${revisionName(standing.artifact)} is stale: ${describeChanges(changed)}`, changed };
+  return (
+    changed && {
+      code,
+      detail: `${revisionName(standing.artifact)} is stale: ${describeChanges(changed)}`,
+      changed,
+    }
+  );
 }
 
-function differing({ differingReads: changed }: Pick<Standing, "differingReads">): Reason | undefined {
-  return changed.length > 0 ? { code: "lease_stale", detail: describeChanges(changed), changed } : undefined;
+function differing({
+  differingReads: changed,
+}: Pick<Standing, "differingReads">): Reason | undefined {
+  return changed.length > 0
+    ? { code: "lease_stale", detail: describeChanges(changed), changed }
+    : undefined;
 }
 
 function unverified(standing: Standing): Reason | undefined {
   const suspect = standing.suspects();
-  return suspect.length > 0 ? { code: "dependency_unverified", detail: describeSuspects(suspect), suspect } : undefined;
+  return suspect.length > 0
+    ? { code: "dependency_unverified", detail: describeSuspects(suspect), suspect }
+    : undefined;
 }
 
 function alreadyUsed({ onceKeyUse: use }: Pick<Standing, "onceKeyUse">): Reason | undefined {

@@ -1,6 +1,12 @@
 import { digest } from "../digest.ts";
 import { invalidField, quote, Refusal } from "../problem.ts";
-import { COMPLETENESS, type Completeness, type Dependency, type FactPin, type RevisionPin } from "../schemas/artifact.ts";
+import {
+  COMPLETENESS,
+  type Completeness,
+  type Dependency,
+  type FactPin,
+  type RevisionPin,
+} from "../schemas/artifact.ts";
 
 /** Artifacts of this kind are sentences that a person must look at again, never carried forward. */
 export const CLAIM_KIND = "claim";
@@ -48,7 +54,10 @@ export function sortPins(id: string, dependencies: Dependency[]): Pins {
     const required = pin.required ?? true;
     if ("artifact" in pin) {
       if (pin.artifact === id) {
-        throw new Refusal("invalid_dependency", `dependencies.${index}: ${quote(id)} cannot depend on a revision of itself.`);
+        throw new Refusal(
+          "invalid_dependency",
+          `dependencies.${index}: ${quote(id)} cannot depend on a revision of itself.`,
+        );
       }
       const name = `${pin.revision}/${pin.artifact}`;
       revisions.set(name, { ...pin, required: required || revisions.get(name)?.required === true });
@@ -57,9 +66,15 @@ export function sortPins(id: string, dependencies: Dependency[]): Pins {
     if (pin.incarnation !== undefined && pin.source === undefined) {
       throw invalidField(`dependencies.${index}.incarnation`, "goes with a source");
     }
-    const name = factId(pin);
+    if (pin.generation === 0 && pin.source === undefined) {
+throw invalidField(`dependencies.${index}.generation`, "must be at least 1");
+}
+const name = factId(pin);
     const earlier = facts.get(name);
-    if (earlier && (earlier.generation !== pin.generation || earlier.incarnation !== pin.incarnation)) {
+    if (
+      earlier &&
+      (earlier.generation !== pin.generation || earlier.incarnation !== pin.incarnation)
+    ) {
       throw new Refusal(
         "invalid_dependency",
         `dependencies.${index}: ${quote(pin.key)} is pinned twice, at different generations. ` +

@@ -17,7 +17,7 @@ const factPin = z.strictObject({
   source: field.name.optional(),
   incarnation: field.name.optional().describe("The source's incarnation when the fact was read."),
   key: field.key,
-  generation: field.ordinal,
+  generation: field.count.describe("0 is what a source gives a reader that it cannot place. It is born stale."),
   required: z.boolean().optional(),
 });
 export type FactPin = z.infer<typeof factPin>;
@@ -32,7 +32,11 @@ export type RevisionPin = z.infer<typeof revisionPin>;
 export const dependency = z.union([factPin, revisionPin]).meta({ id: "Dependency" });
 export type Dependency = z.infer<typeof dependency>;
 
-export const effect = z.strictObject({ effect: field.jsonValue, target: field.target, operation: field.label });
+export const effect = z.strictObject({
+  effect: field.jsonValue,
+  target: field.target,
+  operation: field.label,
+});
 export type Effect = z.infer<typeof effect>;
 
 export const artifactInput = z
@@ -53,11 +57,19 @@ export type ArtifactInput = z.infer<typeof artifactInput>;
 /** One thing that moved: a fact, or an artifact that was superseded. */
 export const change = z
   .object({
-    reason: z.enum(["changed", "disputed", "revoked", "source_replaced", "read_differs", "superseded", "recovered"]),
+    reason: z.enum([
+      "changed",
+      "disputed",
+      "revoked",
+      "source_replaced",
+      "read_differs",
+      "superseded",
+      "recovered",
+    ]),
     source: z.string().optional(),
     key: z.string().optional(),
     pinnedVersion: z.string().optional(),
-    pinnedGeneration: field.ordinal.optional(),
+    pinnedGeneration: field.count.optional(),
     version: z.string().optional().describe("The version now, or the one that the caller read."),
     generation: field.ordinal.optional(),
     artifact: z.string().optional(),
@@ -72,13 +84,18 @@ export const edge = z
     z.object({
       source: z.string().optional(),
       key: z.string(),
-      generation: field.ordinal,
+      generation: field.count,
       required: z.boolean(),
       version: z.string().optional(),
       digest: z.string().optional(),
       status: z.enum(STATUSES),
     }),
-    z.object({ artifact: z.string(), revision: field.ordinal, required: z.boolean(), status: z.enum(STATUSES) }),
+    z.object({
+      artifact: z.string(),
+      revision: field.ordinal,
+      required: z.boolean(),
+      status: z.enum(STATUSES),
+    }),
   ])
   .meta({ id: "Edge" });
 export type Edge = z.infer<typeof edge>;
@@ -114,7 +131,11 @@ export const artifact = z
   .meta({ id: "Artifact" });
 export type Artifact = z.infer<typeof artifact>;
 
-export const publishAnswer = z.object({ artifact: artifactSummary, staleCount: field.count, faulted: z.boolean() });
+export const publishAnswer = z.object({
+  artifact: artifactSummary,
+  staleCount: field.count,
+  faulted: z.boolean(),
+});
 export type PublishAnswer = z.infer<typeof publishAnswer>;
 
 export const batchInput = z
@@ -123,7 +144,8 @@ export const batchInput = z
     artifacts: field.list(artifactInput, LIMITS.batchItems).optional(),
   })
   .refine(
-    (batch) => (batch.observations?.length ?? 0) + (batch.artifacts?.length ?? 0) <= LIMITS.batchItems,
+    (batch) =>
+      (batch.observations?.length ?? 0) + (batch.artifacts?.length ?? 0) <= LIMITS.batchItems,
     `observations and artifacts together are more than the limit of ${LIMITS.batchItems} items`,
   );
 export type BatchInput = z.infer<typeof batchInput>;
@@ -137,12 +159,17 @@ export const batchAnswer = z.object({
 export type BatchAnswer = z.infer<typeof batchAnswer>;
 
 export const artifactQuery = field.pageQuery.extend({
-  id: field.key.optional().describe("List every revision of this artifact, not the latest of each."),
+  id: field.key
+    .optional()
+    .describe("List every revision of this artifact, not the latest of each."),
   kind: field.label.optional(),
 });
 export type ArtifactQuery = z.infer<typeof artifactQuery>;
 
-export const artifactPage = z.object({ artifacts: z.array(artifactSummary), next: field.nextPosition });
+export const artifactPage = z.object({
+  artifacts: z.array(artifactSummary),
+  next: field.nextPosition,
+});
 export type ArtifactPage = z.infer<typeof artifactPage>;
 
 export const graphQuery = field.pageQuery.extend({

@@ -17,7 +17,10 @@ export const NAME_PATTERN = new RegExp(`^[A-Za-z0-9][A-Za-z0-9._:-]{0,${LIMITS.n
 /** The name of a lineage, a source, an authority or an adapter. */
 export const name = z
   .string()
-  .regex(NAME_PATTERN, `must be 1 to ${LIMITS.nameChars} of A-Z a-z 0-9 . _ - :, starting with a letter or digit`);
+  .regex(
+    NAME_PATTERN,
+    `must be 1 to ${LIMITS.nameChars} of A-Z a-z 0-9 . _ - :, starting with a letter or digit`,
+  );
 
 export const label = line(LIMITS.keyChars);
 
@@ -26,12 +29,21 @@ export const key = label.refine((text) => text !== "." && text !== "..", "must n
 
 export const version = line(LIMITS.versionChars);
 export const target = line(LIMITS.targetChars);
-export const note = z.string().min(1).max(LIMITS.noteChars, `is longer than the limit of ${LIMITS.noteChars} characters`);
-export const digestText = z.string().regex(DIGEST_PATTERN, "must be sha256: and 64 lower-case hex digits");
-export const time = z.iso.datetime({ offset: true, error: "must be an RFC 3339 time with an offset" });
+export const note = z
+  .string()
+  .min(1)
+  .max(LIMITS.noteChars, `is longer than the limit of ${LIMITS.noteChars} characters`);
+export const digestText = z
+  .string()
+  .regex(DIGEST_PATTERN, "must be sha256: and 64 lower-case hex digits");
+export const time = z.iso.datetime({
+  offset: true,
+  error: "must be an RFC 3339 time with an offset",
+});
 export const count = z.int().min(0);
 export const ordinal = z.int().min(1);
-export const durationMs = (maxMs: number) => z.int().min(1).max(maxMs, `is above the limit of ${maxMs} ms`);
+export const durationMs = (maxMs: number) =>
+  z.int().min(1).max(maxMs, `is above the limit of ${maxMs} ms`);
 
 const encoder = new TextEncoder();
 
@@ -45,7 +57,8 @@ function troubleWith(value: unknown): string | undefined {
   }
   const text = JSON.stringify(value);
   // A UTF-16 unit takes at most three bytes, so most values need no encoding to be measured.
-  const fits = text.length * 3 <= LIMITS.valueBytes || encoder.encode(text).length <= LIMITS.valueBytes;
+  const fits =
+    text.length * 3 <= LIMITS.valueBytes || encoder.encode(text).length <= LIMITS.valueBytes;
   return fits ? undefined : `is larger than the limit of ${LIMITS.valueBytes} bytes`;
 }
 
@@ -65,12 +78,20 @@ export const list = <Item extends z.ZodType>(item: Item, maxItems: number) =>
 
 /** A whole number in a path or a query. */
 export const numeral = (schema: z.ZodInt) =>
-  z.preprocess((text) => (typeof text === "string" && /^\d+$/.test(text) ? Number(text) : text), schema);
+  z.preprocess(
+    (text) => (typeof text === "string" && /^\d+$/.test(text) ? Number(text) : text),
+    schema,
+  );
 
-export const pageSize = numeral(ordinal.max(LIMITS.pageItems, `is above the limit of ${LIMITS.pageItems}`));
+export const pageSize = numeral(
+  ordinal.max(LIMITS.pageItems, `is above the limit of ${LIMITS.pageItems}`),
+);
 
 /** Paging by position. An answer's `next` is the following request's `after`, or null at the end. */
-export const pageQuery = z.strictObject({ after: numeral(count).optional(), limit: pageSize.optional() });
+export const pageQuery = z.strictObject({
+  after: numeral(count).optional(),
+  limit: pageSize.optional(),
+});
 export type PageQuery = z.infer<typeof pageQuery>;
 
 export const nextPosition = count.nullable();

@@ -6,7 +6,9 @@ import * as field from "./fields.ts";
 const scope = z
   .string()
   .regex(
-    new RegExp(`^(${ACTIONS.join("|")}|(authority|adapter):${field.NAME_PATTERN.source.slice(1, -1)})$`),
+    new RegExp(
+      `^(${ACTIONS.join("|")}|(authority|adapter):${field.NAME_PATTERN.source.slice(1, -1)})$`,
+    ),
     `must be one of ${ACTIONS.join(", ")}, authority:NAME, adapter:NAME`,
   );
 
@@ -32,7 +34,10 @@ export const keyInfo = callerInfo
   .meta({ id: "Key" });
 export type KeyInfo = z.infer<typeof keyInfo>;
 
-export const createdKey = z.object({ ...keyInfo.shape, key: z.string().describe("Shown this once.") });
+export const createdKey = z.object({
+  ...keyInfo.shape,
+  key: z.string().describe("Shown this once."),
+});
 export type CreatedKey = z.infer<typeof createdKey>;
 
 export const keyPage = z.object({ keys: z.array(keyInfo), next: z.string().nullable() });

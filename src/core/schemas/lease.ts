@@ -11,7 +11,9 @@ export type Assurance = (typeof ASSURANCES)[number];
 export const OUTCOMES = ["done", "failed_no_effect", "unknown"] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
-const denialCode = z.enum(Object.keys(DENIALS).filter((code): code is DenialCode => code in DENIALS));
+const denialCode = z.enum(
+  Object.keys(DENIALS).filter((code): code is DenialCode => code in DENIALS),
+);
 
 export const leaseInput = z.strictObject({
   artifact: revisionRef,
@@ -19,7 +21,9 @@ export const leaseInput = z.strictObject({
   assurance: z.enum(ASSURANCES).optional(),
   ttlMs: field.durationMs(LIMITS.leaseMs).optional(),
   onceKey: field.label.optional(),
-  reference: field.label.optional().describe("Your own id for this work, to find the decision by later."),
+  reference: field.label
+    .optional()
+    .describe("Your own id for this work, to find the decision by later."),
   authority: field.name.optional().describe("Accept evidence from this authority only."),
   precondition: preconditionInput.optional(),
 });
@@ -53,12 +57,17 @@ export const validateInput = gateInput.omit({ callId: true }).partial();
 export type ValidateInput = z.infer<typeof validateInput>;
 
 export const gateOnceInput = leaseInput.omit({ precondition: true, authority: true }).extend({
-  assurance: z.enum(["declared", "observed"], "must be declared or observed: take a lease for more").optional(),
+  assurance: z
+    .enum(["declared", "observed"], "must be declared or observed: take a lease for more")
+    .optional(),
   ...gateInput.pick({ reads: true, callId: true }).shape,
 });
 export type GateOnceInput = z.infer<typeof gateOnceInput>;
 
-export const outcomeInput = z.strictObject({ outcome: z.enum(OUTCOMES), note: field.note.optional() });
+export const outcomeInput = z.strictObject({
+  outcome: z.enum(OUTCOMES),
+  note: field.note.optional(),
+});
 export type OutcomeInput = z.infer<typeof outcomeInput>;
 
 export const reasonInput = z.strictObject({ reason: field.note.optional() });
@@ -68,7 +77,9 @@ export const lease = z
   .object({
     id: z.string(),
     artifact: revisionRef,
-    state: z.enum(["open", "consumed", "dead"]).describe("As last known. Only the gate says whether it holds."),
+    state: z
+      .enum(["open", "consumed", "dead"])
+      .describe("As last known. Only the gate says whether it holds."),
     code: denialCode.optional().describe("Why it is dead."),
     closureDigest: z.string(),
     effectDigest: z.string(),

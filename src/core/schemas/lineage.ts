@@ -10,9 +10,19 @@ export const settings = z
   .meta({ id: "Settings" });
 export type Settings = z.infer<typeof settings>;
 
-export const DEFAULT_SETTINGS: Settings = { maxInvalidations: 100_000, maxDepth: 1000, maxEvidenceAgeMs: 5000 };
+export const DEFAULT_SETTINGS: Settings = {
+  maxInvalidations: 100_000,
+  maxDepth: 1000,
+  maxEvidenceAgeMs: 5000,
+};
 
-export const FAULT_CAUSES = ["overflow", "integrity", "history_diverged", "attempt_disputed", "restored"] as const;
+export const FAULT_CAUSES = [
+  "overflow",
+  "integrity",
+  "history_diverged",
+  "attempt_disputed",
+  "restored",
+] as const;
 export type FaultCause = (typeof FAULT_CAUSES)[number];
 
 export const fault = z
@@ -52,7 +62,9 @@ export type IntegrityInput = z.infer<typeof integrityInput>;
 
 export const integrityReport = z.object({
   ok: z.boolean(),
-  problems: z.array(z.object({ check: z.enum(["sqlite", "statuses", "history"]), detail: z.string() })),
+  problems: z.array(
+    z.object({ check: z.enum(["sqlite", "statuses", "history"]), detail: z.string() }),
+  ),
   faulted: z.boolean(),
   next: integrityCursor.nullable(),
 });
@@ -67,7 +79,12 @@ export type DirectoryQuery = z.infer<typeof directoryQuery>;
 
 export const lineagePage = z.object({
   lineages: z.array(
-    z.looseObject({ name: z.string(), createdAt: field.time, faulted: z.boolean(), fault: fault.optional() }),
+    z.looseObject({
+      name: z.string(),
+      createdAt: field.time,
+      faulted: z.boolean(),
+      fault: fault.optional(),
+    }),
   ),
   next: z.string().nullable(),
 });

@@ -10,7 +10,9 @@ export const observationInput = z
     key: field.key,
     version: field.version.optional(),
     value: field.jsonValue.optional(),
-    digest: field.digestText.optional().describe("Sent in place of a value that the service should not hold."),
+    digest: field.digestText
+      .optional()
+      .describe("Sent in place of a value that the service should not hold."),
     status: z
       .enum(["current", "suspect", "revoked"])
       .optional()
@@ -22,13 +24,16 @@ export const observationInput = z
     observedAt: field.time.optional(),
   })
   .superRefine((input, context) => {
-    const refuse = (path: string, message: string) => context.addIssue({ code: "custom", path: [path], message });
+    const refuse = (path: string, message: string) =>
+      context.addIssue({ code: "custom", path: [path], message });
     const contents = [input.value, input.digest].filter((given) => given !== undefined).length;
     const isReading = (input.status ?? "current") === "current";
-    if (isReading && input.cause !== undefined) refuse("cause", "goes with the status suspect or revoked");
+    if (isReading && input.cause !== undefined)
+      refuse("cause", "goes with the status suspect or revoked");
     if (!isReading && input.version === undefined && contents === 0) {
       if (input.validForMs !== undefined) refuse("validForMs", "goes with a version");
-    } else if (input.status === "revoked") refuse("status", "a withdrawal takes no version, value or digest");
+    } else if (input.status === "revoked")
+      refuse("status", "a withdrawal takes no version, value or digest");
     else if (input.version === undefined) refuse("version", "is required");
     else if (contents !== 1) refuse("value", "send either a value or a digest");
   })
@@ -56,7 +61,7 @@ export const observation = z
     incarnation: z.string().optional(),
     key: z.string(),
     version: z.string(),
-    generation: field.ordinal,
+    generation: field.count,
     status: z.enum(FACT_STATUSES),
     digest: z.string(),
     value: z.unknown().optional(),
@@ -77,7 +82,10 @@ export const observeAnswer = z.object({
 });
 export type ObserveAnswer = z.infer<typeof observeAnswer>;
 
-export const observationPage = z.object({ observations: z.array(observation), next: field.nextPosition });
+export const observationPage = z.object({
+  observations: z.array(observation),
+  next: field.nextPosition,
+});
 export type ObservationPage = z.infer<typeof observationPage>;
 
 /** A fact that denies because it could not be verified. */

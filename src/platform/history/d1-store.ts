@@ -3,7 +3,13 @@ import type { DrizzleD1Database } from "drizzle-orm/d1";
 import { CHAIN_START } from "../../core/chain.ts";
 import { withD1 } from "../d1.ts";
 import { directory, events } from "../tables/history.ts";
-import { type HistoryStore, type Listing, type StoredEvent, type Stream, streamName } from "./store.ts";
+import {
+  type HistoryStore,
+  type Listing,
+  type StoredEvent,
+  type Stream,
+  streamName,
+} from "./store.ts";
 
 /** Keeps a page well inside an isolate's memory, however large its events are. */
 const PAGE_CHARS = 4_000_000;
@@ -24,7 +30,9 @@ export function d1History(binding: D1Database): HistoryStore {
     append: (stream, batch, listing) =>
       withD1(binding, async (db) => {
         const insert = insertEvents(db, streamName(stream), batch);
-        await (listing === undefined ? insert : db.batch([insert, writeListing(db, stream, listing)]));
+        await (listing === undefined
+          ? insert
+          : db.batch([insert, writeListing(db, stream, listing)]));
       }),
 
     read: (stream, after, limit) =>
@@ -43,7 +51,11 @@ export function d1History(binding: D1Database): HistoryStore {
         });
         const last = fitting.at(-1);
         if (!last) return { events: [], more: false };
-        const rows = await db.select().from(events).where(and(later, lte(events.seq, last.seq))).orderBy(events.seq);
+        const rows = await db
+          .select()
+          .from(events)
+          .where(and(later, lte(events.seq, last.seq)))
+          .orderBy(events.seq);
         return { events: rows, more: sizes.length > fitting.length };
       }),
   };
@@ -56,7 +68,9 @@ function insertEvents(db: DrizzleD1Database, stream: string, batch: StoredEvent[
     const { seq, type, at, subject, reference, hash, body } = only;
     return db.insert(events).values({ stream, seq, type, at, subject, reference, hash, body });
   }
-  const rows = JSON.stringify(batch.map((e) => [e.seq, e.type, e.at, e.subject, e.reference, e.hash, e.body]));
+  const rows = JSON.stringify(
+    batch.map((e) => [e.seq, e.type, e.at, e.subject, e.reference, e.hash, e.body]),
+  );
   return db
     .insert(events)
     .select(
@@ -65,7 +79,8 @@ function insertEvents(db: DrizzleD1Database, stream: string, batch: StoredEvent[
 }
 
 function writeListing(db: DrizzleD1Database, { kind, name }: Stream, listing: Listing | null) {
-  if (!listing) return db.delete(directory).where(and(eq(directory.kind, kind), eq(directory.name, name)));
+  if (!listing)
+    return db.delete(directory).where(and(eq(directory.kind, kind), eq(directory.name, name)));
   const set = { health: listing.health, summary: JSON.stringify(listing.summary) };
   return db
     .insert(directory)

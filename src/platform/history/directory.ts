@@ -9,9 +9,15 @@ import type { ObjectKind } from "../rpc.ts";
 import { directory } from "../tables/history.ts";
 
 /** A page of the objects that a key reaches: faulted ones first, then by name. */
-export async function listDirectory(binding: D1Database, kind: ObjectKind, caller: Caller, query: DirectoryQuery) {
+export async function listDirectory(
+  binding: D1Database,
+  kind: ObjectKind,
+  caller: Caller,
+  query: DirectoryQuery,
+) {
   const [, health = "-1", name = ""] = /^(\d):(.+)$/.exec(query.after ?? "") ?? [];
-  if (query.after !== undefined && name === "") throw invalidField("after", "must be the next of an earlier page");
+  if (query.after !== undefined && name === "")
+    throw invalidField("after", "must be the next of an earlier page");
   const size = query.limit ?? LIMITS.defaultPageItems;
   const rows = await withD1(binding, (db) =>
     db
@@ -22,7 +28,9 @@ export async function listDirectory(binding: D1Database, kind: ObjectKind, calle
           eq(directory.kind, kind),
           sql`(${directory.health}, ${directory.name}) > (${Number(health)}, ${name})`,
           // LIKE takes patterns of 50 bytes at most, and would read % and _ in the user's text.
-          query.search ? sql`instr(lower(${directory.name}), lower(${query.search})) > 0` : undefined,
+          query.search
+            ? sql`instr(lower(${directory.name}), lower(${query.search})) > 0`
+            : undefined,
           caller.prefixes &&
             sql`exists (select 1 from json_each(${JSON.stringify(caller.prefixes)}) where instr(${directory.name}, value) = 1)`,
         ),

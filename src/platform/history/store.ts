@@ -36,7 +36,11 @@ export interface HistoryStore {
    */
   append(stream: Stream, events: StoredEvent[], listing: Listing | null | undefined): Promise<void>;
   /** Events in order. A page of large events may hold fewer than `limit`. */
-  read(stream: Stream, after: number, limit: number): Promise<{ events: StoredEvent[]; more: boolean }>;
+  read(
+    stream: Stream,
+    after: number,
+    limit: number,
+  ): Promise<{ events: StoredEvent[]; more: boolean }>;
 }
 
 export function streamName({ kind, name }: Stream): string {
@@ -47,7 +51,15 @@ export function toEvent({ body, hash }: Pick<StoredEvent, "body" | "hash">): His
   return { ...JSON.parse(body), hash };
 }
 
-export async function historyPageOf(history: HistoryStore, stream: Stream, query: PageQuery): Promise<HistoryPage> {
-  const { events, more } = await history.read(stream, query.after ?? 0, query.limit ?? LIMITS.defaultPageItems);
+export async function historyPageOf(
+  history: HistoryStore,
+  stream: Stream,
+  query: PageQuery,
+): Promise<HistoryPage> {
+  const { events, more } = await history.read(
+    stream,
+    query.after ?? 0,
+    query.limit ?? LIMITS.defaultPageItems,
+  );
   return { events: events.map(toEvent), next: more ? (events.at(-1)?.seq ?? null) : null };
 }

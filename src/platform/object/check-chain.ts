@@ -26,7 +26,11 @@ export async function checkChain(context: ObjectContext, after: number): Promise
   }
   const failed = (problem: string): ChainStep => ({ problem, seq: head.seq, more: false });
   for (let page = 0; page < PAGES_PER_STEP && head.seq < shippedSeq; page++) {
-    const { events } = await history.read(context, head.seq, Math.min(PAGE_EVENTS, shippedSeq - head.seq));
+    const { events } = await history.read(
+      context,
+      head.seq,
+      Math.min(PAGE_EVENTS, shippedSeq - head.seq),
+    );
     if (events.length === 0) return failed(`D1 lacks events ${head.seq + 1} to ${shippedSeq}.`);
     const verdict = verifyChain(events.map(readable), head);
     if (!verdict.ok) return failed(verdict.detail);

@@ -63,7 +63,10 @@ export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
   createStore(): void {
     if (this.stored) return;
     migrate(this.sql, this.migrations, 0);
-    this.db.insert(stream).values({ id: 1, name: this.name, shippedSeq: 0, shippedHash: CHAIN_START.hash, clock: 0 }).run();
+    this.db
+      .insert(stream)
+      .values({ id: 1, name: this.name, shippedSeq: 0, shippedHash: CHAIN_START.hash, clock: 0 })
+      .run();
     this.#stored = true;
   }
 
@@ -120,7 +123,12 @@ export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
     this.#alarmAt = Infinity;
   }
 
-  peer<T extends Calls<T>>(kind: ObjectKind, name: string, timeoutMs: number, caller: Caller = SERVICE): ObjectClient<T> {
+  peer<T extends Calls<T>>(
+    kind: ObjectKind,
+    name: string,
+    timeoutMs: number,
+    caller: Caller = SERVICE,
+  ): ObjectClient<T> {
     return objectClient(() => this.ports.peer(kind, name, timeoutMs), name, caller);
   }
 }

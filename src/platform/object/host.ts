@@ -13,7 +13,10 @@ export type Handlers<Context, T extends Calls<T>> = {
   ) => OutputOf<T[Name]> | Promise<OutputOf<T[Name]>>;
 };
 
-export type AnyHandlers<Context> = Record<string, (context: Context, input: never, caller: Caller) => unknown>;
+export type AnyHandlers<Context> = Record<
+  string,
+  (context: Context, input: never, caller: Caller) => unknown
+>;
 
 /** Work that the alarm does, in bounded steps. It may run late or twice. */
 export interface Job<Context> {
@@ -45,14 +48,21 @@ export class ObjectHost<Context extends ObjectContext> implements ObjectRpc {
     let result: Result<unknown>;
     try {
       const handler = Object.hasOwn(this.handlers, call) ? this.handlers[call] : undefined;
-      if (!handler) throw new Refusal("unavailable", `${name} still runs the version before this one. Try again in a few minutes.`);
+      if (!handler)
+        throw new Refusal(
+          "unavailable",
+          `${name} still runs the version before this one. Try again in a few minutes.`,
+        );
       if (!context.stored) context.name = name;
       context.tick();
       this.admit(call);
       result = { ok: true, value: await handler(context, input, caller) };
     } catch (error) {
       if (!(error instanceof Refusal)) logError("call_failed", error, { name, call });
-      const refusal = error instanceof Refusal ? error : new Refusal("internal_error", `${name} failed. The cause is in the service's log.`);
+      const refusal =
+        error instanceof Refusal
+          ? error
+          : new Refusal("internal_error", `${name} failed. The cause is in the service's log.`);
       result = { ok: false, problem: refusal.problem };
     }
     return JSON.stringify(result);
@@ -65,7 +75,9 @@ export class ObjectHost<Context extends ObjectContext> implements ObjectRpc {
     try {
       if (!context.stored) return;
       context.tick();
-      await Promise.all(this.jobs.filter((job) => this.#dueAt(job) <= context.now).map((job) => this.#run(job)));
+      await Promise.all(
+        this.jobs.filter((job) => this.#dueAt(job) <= context.now).map((job) => this.#run(job)),
+      );
       context.tick();
       const next = Math.min(...this.jobs.map((job) => this.#dueAt(job)));
       // The platform takes an alarm set to the running alarm's own time for that same alarm.

@@ -51,7 +51,10 @@ export function appendEvent(
 ): HistoryEvent {
   const head = chainHead(context);
   const { now, actor } = context;
-  const { event, body } = seal({ stream: streamName(context), type, at: timestamp(now), actor, data }, head);
+  const { event, body } = seal(
+    { stream: streamName(context), type, at: timestamp(now), actor, data },
+    head,
+  );
   const { seq, hash } = event;
   insertEvent(context, { seq, type, at: now, subject, reference, hash, body });
   Object.assign(head, { seq, hash, at: now });

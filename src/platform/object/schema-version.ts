@@ -5,8 +5,11 @@ export type Migrations = readonly (readonly string[])[];
 
 /** How many migrations the store has had: 0 for an object that was only ever named. */
 export function storedVersion(sql: SqlStorage, migrations: Migrations): number {
-  if (sql.exec("select 1 from sqlite_master where name = 'schema_version'").toArray().length === 0) return 0;
-  const { version } = sql.exec<{ version: number }>("select max(version) as version from schema_version").one();
+  if (sql.exec("select 1 from sqlite_master where name = 'schema_version'").toArray().length === 0)
+    return 0;
+  const { version } = sql
+    .exec<{ version: number }>("select max(version) as version from schema_version")
+    .one();
   if (version <= migrations.length) return version;
   throw new Refusal(
     "store_too_new",

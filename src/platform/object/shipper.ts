@@ -74,7 +74,11 @@ export class Shipper {
     const { context } = this;
     const { shippedSeq, shippedHash } = chainHead(context);
     if (found.seq === shippedSeq && found.hash === shippedHash) return;
-    const own = context.db.select({ id: outbox.id, hash: outbox.hash }).from(outbox).where(eq(outbox.seq, found.seq)).get();
+    const own = context.db
+      .select({ id: outbox.id, hash: outbox.hash })
+      .from(outbox)
+      .where(eq(outbox.seq, found.seq))
+      .get();
     if (own?.hash === found.hash) {
       drop(context, { ...found, id: own.id });
       return;
@@ -110,7 +114,10 @@ function drop(context: ObjectContext, upTo: Link & { id: number }): void {
 
 function markShipped(context: ObjectContext, { seq, hash }: Link): void {
   const shipped = { shippedSeq: seq, shippedHash: hash };
-  context.db.update(stream).set({ ...shipped, clock: context.now }).run();
+  context.db
+    .update(stream)
+    .set({ ...shipped, clock: context.now })
+    .run();
   Object.assign(chainHead(context), shipped);
 }
 
@@ -118,12 +125,20 @@ function markShipped(context: ObjectContext, { seq, hash }: Link): void {
 function rechain(context: ObjectContext, after: Link): void {
   markShipped(context, after);
   let previous = after;
-  for (let rows = nextBatch(context, 0); rows.length > 0; rows = nextBatch(context, rows.at(-1)?.id ?? 0)) {
+  for (
+    let rows = nextBatch(context, 0);
+    rows.length > 0;
+    rows = nextBatch(context, rows.at(-1)?.id ?? 0)
+  ) {
     for (const row of rows) {
       const { hash: _, ...unsealed } = toEvent(row);
       const { event, body } = seal(unsealed, previous);
       previous = { seq: event.seq, hash: event.hash };
-      context.db.update(outbox).set({ ...previous, body }).where(eq(outbox.id, row.id)).run();
+      context.db
+        .update(outbox)
+        .set({ ...previous, body })
+        .where(eq(outbox.id, row.id))
+        .run();
     }
   }
   Object.assign(chainHead(context), previous);

@@ -1,5 +1,12 @@
 import { isNotNull } from "drizzle-orm";
-import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
+import {
+  index,
+  integer,
+  primaryKey,
+  sqliteTable,
+  text,
+  uniqueIndex,
+} from "drizzle-orm/sqlite-core";
 
 /** The rowid stays the key: rows this wide would each spill into an overflow page without one. */
 export const events = sqliteTable(

@@ -5,8 +5,14 @@ import { Refusal } from "../../core/problem.ts";
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
 
 /** Reads a body, and stops as soon as it is known to be too large. */
-export async function readBytes(request: Request, maxBytes: number = LIMITS.bodyBytes): Promise<Uint8Array> {
-  const tooLarge = () => new Refusal("body_too_large", `The body is larger than the limit of ${maxBytes} bytes.`, { limit: maxBytes });
+export async function readBytes(
+  request: Request,
+  maxBytes: number = LIMITS.bodyBytes,
+): Promise<Uint8Array> {
+  const tooLarge = () =>
+    new Refusal("body_too_large", `The body is larger than the limit of ${maxBytes} bytes.`, {
+      limit: maxBytes,
+    });
   const declared = request.headers.get("content-length");
   if (Number(declared) > maxBytes) throw tooLarge();
   try {
@@ -21,16 +27,20 @@ export async function readBytes(request: Request, maxBytes: number = LIMITS.body
     }
     return new Uint8Array(await new Blob(chunks).arrayBuffer());
   } catch (error) {
-    throw error instanceof Refusal ? error : new Refusal("invalid_request", "The body broke off before its end. Send it again.");
+    throw error instanceof Refusal
+      ? error
+      : new Refusal("invalid_request", "The body broke off before its end. Send it again.");
   }
 }
 
 /** An empty body counts as `{}`. The content type is not looked at, since `curl -d` sends a wrong one. */
 export function decodeJson(bytes: Uint8Array): unknown {
   if (bytes.length === 0) return {};
-  const refuse = (why: string, extensions = {}) => new Refusal("invalid_json", `The body: ${why}.`, extensions);
+  const refuse = (why: string, extensions = {}) =>
+    new Refusal("invalid_json", `The body: ${why}.`, extensions);
   const [first, second] = bytes;
-  if (first === 0 || second === 0 || first === 0xff || first === 0xfe) throw refuse("this is UTF-16 or UTF-32. Save it as UTF-8");
+  if (first === 0 || second === 0 || first === 0xff || first === 0xfe)
+    throw refuse("this is UTF-16 or UTF-32. Save it as UTF-8");
   if (first === 0x1f && second === 0x8b) throw refuse("this is gzip. Send it uncompressed");
   let text: string;
   try {
@@ -42,6 +52,9 @@ export function decodeJson(bytes: Uint8Array): unknown {
     return parseJson(text);
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
-    throw refuse(error.message, error.field ? { errors: [{ field: error.field, message: error.message }] } : {});
+    throw refuse(
+      error.message,
+      error.field ? { errors: [{ field: error.field, message: error.message }] } : {},
+    );
   }
 }

@@ -45,7 +45,13 @@ function operationOf(route: Route): RouteConfig {
     responses: {
       200: content("Done.", route.answer),
       ...(route.accepted && { 202: content(route.accepted, route.answer) }),
-      ...(route.denies && { 409: content("Denied, or in conflict.", z.union([denial, problem]), "application/problem+json") }),
+      ...(route.denies && {
+        409: content(
+          "Denied, or in conflict.",
+          z.union([denial, problem]),
+          "application/problem+json",
+        ),
+      }),
       default: content("Refused.", problem, "application/problem+json"),
     },
   };
@@ -53,10 +59,17 @@ function operationOf(route: Route): RouteConfig {
 
 export function openApiDocument(routes: Route[]) {
   const description = new OpenAPIHono();
-  description.openAPIRegistry.registerComponent("securitySchemes", "key", { type: "http", scheme: "bearer" });
+  description.openAPIRegistry.registerComponent("securitySchemes", "key", {
+    type: "http",
+    scheme: "bearer",
+  });
   for (const route of routes) description.openAPIRegistry.registerPath(operationOf(route));
   return description.getOpenAPI31Document({
     openapi: "3.1.0",
-    info: { title: "Stillholds", version: VERSION, license: { name: "Apache-2.0", identifier: "Apache-2.0" } },
+    info: {
+      title: "Stillholds",
+      version: VERSION,
+      license: { name: "Apache-2.0" },
+    },
   });
 }

@@ -1,7 +1,12 @@
 import { CODES, type Problem, Refusal } from "../../core/problem.ts";
 import { logError } from "../../platform/log.ts";
 
-function respond(body: unknown, status: number, type: string, extra?: Record<string, string>): Response {
+function respond(
+  body: unknown,
+  status: number,
+  type: string,
+  extra?: Record<string, string>,
+): Response {
   const headers = {
     "content-type": type,
     "cache-control": "no-store",
@@ -32,7 +37,10 @@ export function problem(details: Problem, headers: Record<string, string> = {}):
 export function failure(error: unknown): Response {
   if (error instanceof Refusal) return problem(error.problem);
   logError("request_failed", error);
-  return problem({ code: "internal_error", detail: "The request failed. The cause is in the service's log." });
+  return problem({
+    code: "internal_error",
+    detail: "The request failed. The cause is in the service's log.",
+  });
 }
 
 export function preflight(): Response {

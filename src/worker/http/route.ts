@@ -33,8 +33,12 @@ interface Description {
 
 type Answer<Schema extends z.ZodType> = z.infer<Schema> | { allowed: false } | Response;
 
-interface Definition<P extends z.ZodObject, Q extends z.ZodObject, B extends z.ZodType, A extends z.ZodType>
-  extends Description {
+interface Definition<
+  P extends z.ZodObject,
+  Q extends z.ZodObject,
+  B extends z.ZodType,
+  A extends z.ZodType,
+> extends Description {
   params?: P;
   query?: Q;
   /** Without one, the body is left unread for the handler. */
@@ -46,8 +50,11 @@ interface Definition<P extends z.ZodObject, Q extends z.ZodObject, B extends z.Z
 export type Route = Definition<z.ZodObject, z.ZodObject, z.ZodType, z.ZodType>;
 
 /** One definition gives a route its validation, its types and its part of the OpenAPI document. */
-export function route<P extends z.ZodObject, Q extends z.ZodObject, B extends z.ZodType, A extends z.ZodType>(
-  definition: Definition<P, Q, B, A>,
-): Definition<P, Q, B, A> {
+export function route<
+  P extends z.ZodObject,
+  Q extends z.ZodObject,
+  B extends z.ZodType,
+  A extends z.ZodType,
+>(definition: Definition<P, Q, B, A>): Definition<P, Q, B, A> {
   return definition;
 }

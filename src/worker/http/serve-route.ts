@@ -15,7 +15,10 @@ const ANONYMOUS: Caller = { id: "anonymous", name: "anonymous", scopes: [] };
 const ALWAYS_OPEN = ["/health", "/openapi.json"];
 
 /** Key, scope, path, query, body, handler: in that order, so that a stranger's body is never read. */
-export async function serveRoute(route: Route, hono: Context<{ Bindings: Env }>): Promise<Response> {
+export async function serveRoute(
+  route: Route,
+  hono: Context<{ Bindings: Env }>,
+): Promise<Response> {
   const { env } = hono;
   const request = hono.req.raw;
   try {
@@ -23,12 +26,25 @@ export async function serveRoute(route: Route, hono: Context<{ Bindings: Env }>)
     const caller = route.access === "public" ? ANONYMOUS : await authenticate(env, request);
     const params = validate(route.params ?? field.empty, hono.req.param(), "path");
     authorize(route, caller, params);
-    const query = route.query || request.url.includes("?") ? validate(route.query ?? field.empty, queryOf(request), "query") : {};
+    const query =
+      route.query || request.url.includes("?")
+        ? validate(route.query ?? field.empty, queryOf(request), "query")
+        : {};
     const header = route.idempotent ? request.headers.get("idempotency-key") : null;
-    const idempotencyKey = header === null ? undefined : validate(field.label, header, "Idempotency-Key");
+    const idempotencyKey =
+      header === null ? undefined : validate(field.label, header, "Idempotency-Key");
     const body = route.body && validate(route.body, decodeJson(await readBytes(request)));
 
-    const answer = await route.handle({ env, request, execution: hono.executionCtx, caller, params, query, body, idempotencyKey });
+    const answer = await route.handle({
+      env,
+      request,
+      execution: hono.executionCtx,
+      caller,
+      params,
+      query,
+      body,
+      idempotencyKey,
+    });
     if (answer instanceof Response) return answer;
     return isDenial(answer) ? problem(answer) : json(answer);
   } catch (error) {
@@ -40,9 +56,13 @@ function authorize({ access }: Route, caller: Caller, params: Record<string, unk
   if (access === "public") return;
   if (access !== "anyKey") requireScope(caller, access === "operator" ? "admin" : access);
   if (access === "operator" && caller.prefixes) {
-    throw new Refusal("forbidden", "This concerns the whole service, so it takes an admin key with no prefixes.");
+    throw new Refusal(
+      "forbidden",
+      "This concerns the whole service, so it takes an admin key with no prefixes.",
+    );
   }
-  for (const name of [params.lineage, params.source]) if (typeof name === "string") requireReach(caller, name);
+  for (const name of [params.lineage, params.source])
+    if (typeof name === "string") requireReach(caller, name);
 }
 
 function queryOf(request: Request): Record<string, string> {
@@ -57,5 +77,7 @@ function queryOf(request: Request): Record<string, string> {
 
 /** Only an allow is 2xx, so that `curl -f … && deploy` is safe. */
 function isDenial(answer: unknown): answer is Problem {
-  return typeof answer === "object" && answer !== null && "allowed" in answer && answer.allowed === false;
+  return (
+    typeof answer === "object" && answer !== null && "allowed" in answer && answer.allowed === false
+  );
 }

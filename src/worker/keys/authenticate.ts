@@ -26,12 +26,16 @@ let admin = { secret: "", hash: "" };
 export function requireAdminSecret(env: Env): string {
   const secret = env.STILLHOLDS_ADMIN_KEY?.trim();
   if (secret) return secret;
-  throw new Refusal("not_configured", "The service has no admin secret. Set one: wrangler secret put STILLHOLDS_ADMIN_KEY.");
+  throw new Refusal(
+    "not_configured",
+    "The service has no admin secret. Set one: wrangler secret put STILLHOLDS_ADMIN_KEY.",
+  );
 }
 
 export async function authenticate(env: Env, request: Request): Promise<Caller> {
   const key = /^Bearer +(\S.*)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
-  if (!key) throw new Refusal("unauthorized", "Send a key in the header Authorization: Bearer KEY.");
+  if (!key)
+    throw new Refusal("unauthorized", "Send a key in the header Authorization: Bearer KEY.");
   // Hashes are what is compared, so the time that a comparison takes says nothing about a key.
   const hash = sha256Hex(key);
   const secret = requireAdminSecret(env);
@@ -47,7 +51,9 @@ export async function authenticate(env: Env, request: Request): Promise<Caller> 
   try {
     caller = id === undefined ? undefined : await lookUp(env, id, hash);
   } catch (error) {
-    const graceEnd = (seen?.checkedAt ?? -Infinity) + numberSetting(env, "STILLHOLDS_KEY_GRACE_MS", DEFAULT_GRACE_MS);
+    const graceEnd =
+      (seen?.checkedAt ?? -Infinity) +
+      numberSetting(env, "STILLHOLDS_KEY_GRACE_MS", DEFAULT_GRACE_MS);
     if (!seen || now >= graceEnd) throw error;
     seen.nextCheckAt = Math.min(Date.now() + RETRY_MS, graceEnd);
     return seen.caller;
@@ -56,12 +62,17 @@ export async function authenticate(env: Env, request: Request): Promise<Caller> 
   if (!caller) throw new Refusal("unauthorized", "The key is unknown or has been revoked.");
   const [oldest] = known.keys();
   if (oldest && known.size >= KNOWN_KEYS) known.delete(oldest);
-  if (revocations === revocationsBefore) known.set(hash, { caller, checkedAt: now, nextCheckAt: now + RECHECK_MS });
+  if (revocations === revocationsBefore)
+    known.set(hash, { caller, checkedAt: now, nextCheckAt: now + RECHECK_MS });
   return caller;
 }
 
 async function lookUp(env: Env, id: string, hash: string): Promise<Caller | undefined> {
-  const [row] = await withD1(env.DB, (db) => db.select().from(keys).where(eq(keys.id, id)), LOOKUP_TIMEOUT_MS);
+  const [row] = await withD1(
+    env.DB,
+    (db) => db.select().from(keys).where(eq(keys.id, id)),
+    LOOKUP_TIMEOUT_MS,
+  );
   if (row?.hash !== hash || row.revokedAt !== null) return undefined;
   return { id, name: row.name, scopes: row.scopes, prefixes: row.prefixes ?? undefined };
 }

@@ -1,12 +1,14 @@
-import { route } from "../../http/route.ts";
 import { settings } from "../../../core/schemas/lineage.ts";
-import { L, lineageParams, lineageOf } from "../lineage.ts";
+import { route } from "../../http/route.ts";
+import { L, lineageOf, lineageParams } from "../lineage.ts";
 
 export const getSettingsRoute = route({
- id: "getSettings",
- method: "get",
- path: `${L}/settings`,
- summary: "Read a lineage's settings",
- access: "read",
-params: lineageParams,answer: settings, handle: async (call) => (await lineageOf(call)("status", {})).settings,
+  id: "getSettings",
+  method: "get",
+  path: `${L}/settings`,
+  summary: "Read a lineage's settings",
+  access: "read",
+  params: lineageParams,
+  answer: settings,
+  handle: async (call) => (await lineageOf(call)("status", {})).settings,
 });

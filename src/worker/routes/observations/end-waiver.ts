@@ -1,13 +1,16 @@
-import { route } from "../../http/route.ts";
-import { factRef } from "../../../core/schemas/observation.ts";
-import { L, lineageParams, lineageOf } from "../lineage.ts";
 import * as z from "zod";
+import { factRef } from "../../../core/schemas/observation.ts";
+import { route } from "../../http/route.ts";
+import { L, lineageOf, lineageParams } from "../lineage.ts";
 
 export const endWaiverRoute = route({
- id: "endWaiver",
- method: "delete",
- path: `${L}/waivers`,
- summary: "End a waiver early",
- access: "admin",
-params: lineageParams,query: factRef, answer: z.object({ ended: z.boolean() }), handle: (call) => lineageOf(call)("endWaiver", call.query),
+  id: "endWaiver",
+  method: "delete",
+  path: `${L}/waivers`,
+  summary: "End a waiver early",
+  access: "admin",
+  params: lineageParams,
+  query: factRef,
+  answer: z.object({ ended: z.boolean() }),
+  handle: (call) => lineageOf(call)("endWaiver", call.query),
 });

@@ -1,12 +1,15 @@
-import { route } from "../../http/route.ts";
 import { observationInput, observeAnswer } from "../../../core/schemas/observation.ts";
-import { L, lineageParams, lineageOf } from "../lineage.ts";
+import { route } from "../../http/route.ts";
+import { L, lineageOf, lineageParams } from "../lineage.ts";
 
 export const observeRoute = route({
- id: "observe",
- method: "post",
- path: `${L}/observations`,
- summary: "Record what a fact is now",
- access: "observe",
-params: lineageParams,body: observationInput, answer: observeAnswer, handle: (call) => lineageOf(call)("observe", call.body),
+  id: "observe",
+  method: "post",
+  path: `${L}/observations`,
+  summary: "Record what a fact is now",
+  access: "observe",
+  params: lineageParams,
+  body: observationInput,
+  answer: observeAnswer,
+  handle: (call) => lineageOf(call)("observe", call.body),
 });

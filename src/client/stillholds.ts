@@ -1,0 +1,55 @@
+import type { Caller } from "../core/access.ts";
+import type { LineagePage } from "../core/schemas/lineage.ts";
+import { Adapters } from "./fencing/adapters.ts";
+import { Keys } from "./keys.ts";
+import { Lineage } from "./lineage.ts";
+import { Operations } from "./operations/operations.ts";
+import { everyItem } from "./pages.ts";
+import { listSources, Source } from "./sources/source.ts";
+import { type CallOptions, type ClientOptions, Transport } from "./transport.ts";
+
+/**
+ * A client of one service, for any runtime with `fetch`.
+ *
+ * @example const release = new Stillholds({ url, key }).lineage("release-42");
+ */
+export class Stillholds {
+  /** For a route that has no method here. */
+  readonly transport: Transport;
+  readonly keys: Keys;
+  readonly adapters: Adapters;
+  readonly operations: Operations;
+
+  constructor(options: ClientOptions = {}) {
+    this.transport = new Transport(options);
+    this.keys = new Keys(this.transport);
+    this.adapters = new Adapters(this.transport);
+    this.operations = new Operations(this.transport);
+  }
+
+  lineage(name: string): Lineage {
+    return new Lineage(this.transport, name);
+  }
+
+  /** The lineages that the key reaches, faulted ones first. */
+  lineages({ search }: { search?: string | undefined } = {}, options?: CallOptions) {
+    return everyItem(
+      (after?: string) => this.transport.get<LineagePage>("/v1/lineages", { search, after }, options),
+      (page) => page.lineages,
+    );
+  }
+
+  source(name: string): Source {
+    return new Source(this.transport, name);
+  }
+
+  /** The sources that the key reaches. */
+  sources(query: { search?: string | undefined } = {}, options?: CallOptions) {
+    return listSources(this.transport, query, options);
+  }
+
+  /** The calling key's name, scopes and prefixes. */
+  whoami(options?: CallOptions): Promise<Caller> {
+    return this.transport.get("/v1/whoami", {}, options);
+  }
+}

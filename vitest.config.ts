@@ -7,7 +7,10 @@ export default defineConfig({
   test: {
     expect: { poll: { timeout: 60_000 } },
     projects: [
-      { extends: true, test: { name: "node", include: ["test/{core,node}/**/*.test.ts"], ...timeouts } },
+      {
+        extends: true,
+        test: { name: "node", include: ["test/{core,node}/**/*.test.ts"], ...timeouts },
+      },
       {
         extends: true,
         plugins: [

@@ -1,19 +1,14 @@
 // Generates the next migration of each store from its drizzle tables: npm run migrations -- NAME
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { root, run } from "./run.mjs";
+import { STORES } from "./drizzle.config.mjs";
+import { root, run, toolEnv } from "./run.mjs";
 
 const name = process.argv[2];
 if (!/^[a-z0-9_]+$/.test(name ?? "")) {
   console.error("Name the change, as in: npm run migrations -- add_waivers");
   process.exit(2);
 }
-
-const STORES = {
-  d1: "src/platform/tables/*.ts",
-  lineage: "{src/platform/object,src/platform/notify,durable-objects/lineage}/**/tables.ts",
-  source: "{src/platform/object,src/platform/notify,durable-objects/source}/**/tables.ts",
-};
 
 /**
  * drizzle cannot say WITHOUT ROWID. It suits every table whose key is not one integer, which
@@ -28,7 +23,7 @@ function withoutRowid(statement) {
 
 const BREAK = "--> statement-breakpoint";
 
-for (const [store, schema] of Object.entries(STORES)) {
+for (const store of Object.keys(STORES)) {
   const folder = join(root, "migrations", store);
   const list = () =>
     existsSync(folder)
@@ -41,13 +36,14 @@ for (const [store, schema] of Object.entries(STORES)) {
       .split(BREAK)
       .map((text) => text.trim());
   const released = list();
-  run("drizzle-kit", [
-    "generate",
-    "--dialect=sqlite",
-    `--schema=${schema}`,
-    `--out=migrations/${store}`,
-    `--name=${name}`,
-  ]);
+  const said = run(
+    "drizzle-kit",
+    ["generate", "--config=scripts/drizzle.config.mjs", `--name=${name}`],
+    { env: { ...toolEnv, STORE: store }, stdio: "pipe" },
+  );
+  console.log(said);
+  // drizzle-kit exits 0 when it fails. It loads tables as CommonJS, so they cannot import core/digest.ts.
+  if (!/Your SQL migration file|No schema changes/.test(said)) process.exit(1);
   for (const file of list().filter((file) => !released.includes(file))) {
     writeFileSync(
       join(folder, file),

@@ -24,7 +24,7 @@ export function run(program, args, options = {}) {
     shell: process.platform === "win32",
     ...options,
   });
-  if (status === 0) return;
+  if (status === 0) return `${stdout ?? ""}${stderr ?? ""}`;
   console.error(error?.message ?? `${stdout ?? ""}${stderr ?? ""}`);
   process.exit(status ?? 1);
 }

@@ -1,4 +1,11 @@
-import type { Artifact, ArtifactInput, ArtifactPage, ArtifactQuery, ArtifactSummary, RevisionRef } from "../core/schemas/artifact.ts";
+import type {
+  Artifact,
+  ArtifactInput,
+  ArtifactPage,
+  ArtifactQuery,
+  ArtifactSummary,
+  RevisionRef,
+} from "../core/schemas/artifact.ts";
 import { everyItem } from "./pages.ts";
 import { type CallOptions, path, randomId, type Transport } from "./transport.ts";
 
@@ -31,26 +38,42 @@ export class Artifacts {
     return this.#post(this.base + path`/artifacts/${id}/carry-forward`, {}, idempotent(options));
   }
 
-  retire({ id, revision }: RevisionRef, reason?: string, options?: CallOptions): Promise<ArtifactSummary> {
+  retire(
+    { id, revision }: RevisionRef,
+    reason?: string,
+    options?: CallOptions,
+  ): Promise<ArtifactSummary> {
     return this.#post(this.base + path`/artifacts/${id}/${revision}/retire`, { reason }, options);
   }
 
   /** @example (await lineage.artifacts.get("plan")).status */
   async get(which: WhichRevision, options?: CallOptions): Promise<Artifact> {
     const { id, revision } = typeof which === "string" ? { id: which, revision: "latest" } : which;
-    const answer = await this.transport.get<{ artifact: Artifact }>(this.base + path`/artifacts/${id}/${revision}`, {}, options);
+    const answer = await this.transport.get<{ artifact: Artifact }>(
+      this.base + path`/artifacts/${id}/${revision}`,
+      {},
+      options,
+    );
     return answer.artifact;
   }
 
   /** The latest revision of each artifact, or with `id` every revision of one. */
-  list(query: Pick<ArtifactQuery, "id" | "kind"> = {}, options?: CallOptions): AsyncGenerator<ArtifactSummary, void> {
+  list(
+    query: Pick<ArtifactQuery, "id" | "kind"> = {},
+    options?: CallOptions,
+  ): AsyncGenerator<ArtifactSummary, void> {
     return everyItem(
-      (after?: number) => this.transport.get<ArtifactPage>(`${this.base}/artifacts`, { ...query, after }, options),
+      (after?: number) =>
+        this.transport.get<ArtifactPage>(`${this.base}/artifacts`, { ...query, after }, options),
       (page) => page.artifacts,
     );
   }
 
-  async #post(path: string, body: unknown, options: IdempotentOptions | undefined): Promise<ArtifactSummary> {
+  async #post(
+    path: string,
+    body: unknown,
+    options: IdempotentOptions | undefined,
+  ): Promise<ArtifactSummary> {
     return (await this.transport.post<{ artifact: ArtifactSummary }>(path, body, options)).artifact;
   }
 }

@@ -1,6 +1,20 @@
-import type { FactRef, Observation, ObservationInput, ObservationPage, ObserveAnswer, Waiver, WaiverInput } from "../core/schemas/observation.ts";
+import type {
+  FactRef,
+  Observation,
+  ObservationInput,
+  ObservationPage,
+  ObserveAnswer,
+  Waiver,
+  WaiverInput,
+} from "../core/schemas/observation.ts";
 import { everyItem } from "./pages.ts";
-import { type Reader, type Reading, readAndRecord, toObservation, withGeneration } from "./reading.ts";
+import {
+  type Reader,
+  type Reading,
+  readAndRecord,
+  toObservation,
+  withGeneration,
+} from "./reading.ts";
 import { type CallOptions, path, type Transport } from "./transport.ts";
 
 /** A lineage's own facts. */
@@ -25,7 +39,11 @@ export class Facts {
    *
    * @example await lineage.facts.refresh("order", async () => ({ value: await loadOrder() }));
    */
-  refresh<Value>(key: string, read: Reader<Value>, options?: CallOptions): Promise<ObserveAnswer & { value: Value }> {
+  refresh<Value>(
+    key: string,
+    read: Reader<Value>,
+    options?: CallOptions,
+  ): Promise<ObserveAnswer & { value: Value }> {
     return readAndRecord(this.transport, key, read, (input) => this.observe(input, options));
   }
 
@@ -45,28 +63,42 @@ export class Facts {
   }
 
   async get(key: string, options?: CallOptions): Promise<Observation> {
-    const answer = await this.transport.get<{ observation: Observation }>(this.base + path`/observations/${key}`, {}, options);
+    const answer = await this.transport.get<{ observation: Observation }>(
+      this.base + path`/observations/${key}`,
+      {},
+      options,
+    );
     return answer.observation;
   }
 
   /** Without their values. */
   list(options?: CallOptions): AsyncGenerator<Observation, void> {
     return everyItem(
-      (after?: number) => this.transport.get<ObservationPage>(`${this.base}/observations`, { after }, options),
+      (after?: number) =>
+        this.transport.get<ObservationPage>(`${this.base}/observations`, { after }, options),
       (page) => page.observations,
     );
   }
 
   /** Lets one suspect fact pass for a time. Needs an admin key. */
   async waive(input: WaiverInput, options?: CallOptions): Promise<Waiver> {
-    return (await this.transport.post<{ waiver: Waiver }>(`${this.base}/waivers`, input, options)).waiver;
+    return (await this.transport.post<{ waiver: Waiver }>(`${this.base}/waivers`, input, options))
+      .waiver;
   }
 
   endWaiver(fact: FactRef, options?: CallOptions): Promise<{ ended: boolean }> {
-    return this.transport.send({ method: "DELETE", path: `${this.base}/waivers`, query: fact, repeatable: true, ...options });
+    return this.transport.send({
+      method: "DELETE",
+      path: `${this.base}/waivers`,
+      query: fact,
+      repeatable: true,
+      ...options,
+    });
   }
 
   #overwrite(input: ObservationInput, options: CallOptions | undefined): Promise<ObserveAnswer> {
-    return withGeneration((expectedGeneration) => this.observe({ ...input, expectedGeneration }, options));
+    return withGeneration((expectedGeneration) =>
+      this.observe({ ...input, expectedGeneration }, options),
+    );
   }
 }

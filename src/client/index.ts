@@ -4,12 +4,55 @@ export type { DenialCode } from "../core/codes/gate.ts";
 export { canonicalJson, digest, effectDigest } from "../core/digest.ts";
 export { LIMITS } from "../core/limits.ts";
 export type { Code, Problem } from "../core/problem.ts";
-export type { Artifact, ArtifactInput, ArtifactSummary, BatchAnswer, BatchInput, Change, Completeness, Dependency, Edge, Effect, GraphPage, GraphQuery, Reconciliation, RevisionRef, Status } from "../core/schemas/artifact.ts";
+export type {
+  Artifact,
+  ArtifactInput,
+  ArtifactSummary,
+  BatchAnswer,
+  BatchInput,
+  Change,
+  Completeness,
+  Dependency,
+  Edge,
+  Effect,
+  GraphPage,
+  GraphQuery,
+  Reconciliation,
+  RevisionRef,
+  Status,
+} from "../core/schemas/artifact.ts";
 export type { HistoryEvent } from "../core/schemas/history.ts";
 export type { CreatedKey, KeyInfo, KeyInput } from "../core/schemas/key.ts";
-export type { Allow, Assurance, Decision, Denial, Evidence, GateInput, GateOnceInput, Lease, LeaseInput, Outcome, Read } from "../core/schemas/lease.ts";
-export type { Fault, IntegrityReport, LineageStatus, Recovery, Settings } from "../core/schemas/lineage.ts";
-export type { FactRef, FactStatus, Observation, ObservationInput, ObserveAnswer, SuspectFact, Waiver, WaiverInput } from "../core/schemas/observation.ts";
+export type {
+  Allow,
+  Assurance,
+  Decision,
+  Denial,
+  Evidence,
+  GateInput,
+  GateOnceInput,
+  Lease,
+  LeaseInput,
+  Outcome,
+  Read,
+} from "../core/schemas/lease.ts";
+export type {
+  Fault,
+  IntegrityReport,
+  LineageStatus,
+  Recovery,
+  Settings,
+} from "../core/schemas/lineage.ts";
+export type {
+  FactRef,
+  FactStatus,
+  Observation,
+  ObservationInput,
+  ObserveAnswer,
+  SuspectFact,
+  Waiver,
+  WaiverInput,
+} from "../core/schemas/observation.ts";
 export type { Artifacts, IdempotentOptions, WhichRevision } from "./artifacts.ts";
 export { type ErrorCode, StillholdsError } from "./error.ts";
 export type { Facts } from "./facts.ts";

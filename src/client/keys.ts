@@ -16,10 +16,18 @@ export class Keys {
   }
 
   list(options?: CallOptions): AsyncGenerator<KeyInfo, void> {
-    return everyItem((after?: string) => this.transport.get<KeyPage>("/v1/keys", { after }, options), (page) => page.keys);
+    return everyItem(
+      (after?: string) => this.transport.get<KeyPage>("/v1/keys", { after }, options),
+      (page) => page.keys,
+    );
   }
 
   revoke(id: string, options?: CallOptions): Promise<KeyInfo> {
-    return this.transport.send({ method: "DELETE", path: path`/v1/keys/${id}`, repeatable: true, ...options });
+    return this.transport.send({
+      method: "DELETE",
+      path: path`/v1/keys/${id}`,
+      repeatable: true,
+      ...options,
+    });
   }
 }

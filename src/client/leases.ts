@@ -1,4 +1,14 @@
-import type { Decision, Denial, Evidence, GateInput, Lease, LeaseInput, LeasePage, Outcome, ValidateInput } from "../core/schemas/lease.ts";
+import type {
+  Decision,
+  Denial,
+  Evidence,
+  GateInput,
+  Lease,
+  LeaseInput,
+  LeasePage,
+  Outcome,
+  ValidateInput,
+} from "../core/schemas/lease.ts";
 import { type IdempotentOptions, idempotent } from "./artifacts.ts";
 import { StillholdsError } from "./error.ts";
 import { everyItem } from "./pages.ts";
@@ -10,10 +20,19 @@ export type WhichLease = string | Pick<Lease, "id">;
 export type Acquired = { allowed: true; lease: Lease } | Denial;
 
 /** Asks for a decision. Anything that is neither an allow nor a denial is an error, whatever its status. */
-export async function decide(transport: Transport, path: string, body: object, options: IdempotentOptions | undefined): Promise<Decision> {
+export async function decide(
+  transport: Transport,
+  path: string,
+  body: object,
+  options: IdempotentOptions | undefined,
+): Promise<Decision> {
   const decision = await transport.post<Decision>(path, body, { ...options, denies: true });
-  if (typeof decision.allowed === "boolean" && typeof decision.decisionId === "string") return decision;
-  throw new StillholdsError("bad_answer", `${transport.url} answered with no decision. Check the URL.`);
+  if (typeof decision.allowed === "boolean" && typeof decision.decisionId === "string")
+    return decision;
+  throw new StillholdsError(
+    "bad_answer",
+    `${transport.url} answered with no decision. Check the URL.`,
+  );
 }
 
 /** Lets a whole artifact stand where only its id and revision may be sent. */
@@ -31,13 +50,26 @@ export class Leases {
   /** `allowed` says that a lease was issued. Only the gate allows the effect. */
   async acquire(input: LeaseInput, options?: IdempotentOptions): Promise<Acquired> {
     const request = { ...idempotent(options), denies: true };
-    const answer = await this.transport.post<{ lease: Lease } | Denial>(`${this.base}/leases`, withPlainRef(input), request);
+    const answer = await this.transport.post<{ lease: Lease } | Denial>(
+      `${this.base}/leases`,
+      withPlainRef(input),
+      request,
+    );
     return "lease" in answer ? { allowed: true, lease: answer.lease } : answer;
   }
 
   /** Consumes the lease if it still holds. A retry after a lost answer gets the same allow. */
-  gate(lease: WhichLease, input: Omit<GateInput, "callId">, options?: CallOptions): Promise<Decision> {
-    return decide(this.transport, `${this.#path(lease)}/gate`, { ...input, callId: randomId() }, options);
+  gate(
+    lease: WhichLease,
+    input: Omit<GateInput, "callId">,
+    options?: CallOptions,
+  ): Promise<Decision> {
+    return decide(
+      this.transport,
+      `${this.#path(lease)}/gate`,
+      { ...input, callId: randomId() },
+      options,
+    );
   }
 
   /** Says what the gate would say, and consumes nothing. */
@@ -50,14 +82,32 @@ export class Leases {
    *
    * @example const evidence = lineage.leases.evidence(lease, "billing");
    */
-  evidence(lease: Pick<Lease, "id" | "closureDigest" | "effectDigest" | "target" | "operation">, authority: string): Evidence {
+  evidence(
+    lease: Pick<Lease, "id" | "closureDigest" | "effectDigest" | "target" | "operation">,
+    authority: string,
+  ): Evidence {
     const { id: leaseId, closureDigest, effectDigest, target, operation } = lease;
-    return { authority, observedAt: this.transport.now(), leaseId, closureDigest, effectDigest, target, operation };
+    return {
+      authority,
+      observedAt: this.transport.now(),
+      leaseId,
+      closureDigest,
+      effectDigest,
+      target,
+      operation,
+    };
   }
 
   /** Your word on what became of an allowed effect. `failed_no_effect` frees its `onceKey`. */
-  report(lease: WhichLease, outcome: Outcome, note?: string, options?: CallOptions): Promise<Lease> {
-    return this.#lease(this.transport.post(`${this.#path(lease)}/outcome`, { outcome, note }, options));
+  report(
+    lease: WhichLease,
+    outcome: Outcome,
+    note?: string,
+    options?: CallOptions,
+  ): Promise<Lease> {
+    return this.#lease(
+      this.transport.post(`${this.#path(lease)}/outcome`, { outcome, note }, options),
+    );
   }
 
   revoke(lease: WhichLease, reason?: string, options?: CallOptions): Promise<Lease> {

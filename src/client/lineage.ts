@@ -1,7 +1,18 @@
-import type { BatchAnswer, BatchInput, GraphPage, GraphQuery, Reconciliation } from "../core/schemas/artifact.ts";
+import type {
+  BatchAnswer,
+  BatchInput,
+  GraphPage,
+  GraphQuery,
+  Reconciliation,
+} from "../core/schemas/artifact.ts";
 import type { HistoryEvent, HistoryPage } from "../core/schemas/history.ts";
 import type { Decision, GateOnceInput } from "../core/schemas/lease.ts";
-import type { IntegrityReport, LineageStatus, Recovery, Settings } from "../core/schemas/lineage.ts";
+import type {
+  IntegrityReport,
+  LineageStatus,
+  Recovery,
+  Settings,
+} from "../core/schemas/lineage.ts";
 import { Artifacts, type IdempotentOptions, idempotent } from "./artifacts.ts";
 import { Facts } from "./facts.ts";
 import { Attempts } from "./fencing/attempts.ts";
@@ -43,7 +54,12 @@ export class Lineage {
    * @example const decision = await lineage.gate({ artifact: plan, effect, target, operation });
    */
   gate(input: Omit<GateOnceInput, "callId">, options?: IdempotentOptions): Promise<Decision> {
-    return decide(this.transport, `${this.base}/gate`, { ...withPlainRef(input), callId: randomId() }, options);
+    return decide(
+      this.transport,
+      `${this.base}/gate`,
+      { ...withPlainRef(input), callId: randomId() },
+      options,
+    );
   }
 
   /** Up to 1,000 observations and artifacts, in order, all or nothing. */
@@ -53,11 +69,18 @@ export class Lineage {
 
   /** What to redo, in order, and what can be kept. All pages are joined. */
   async reconciliation(options?: CallOptions): Promise<Omit<Reconciliation, "next">> {
-    const load = (after?: number) => this.transport.get<Reconciliation>(`${this.base}/reconciliation`, { after }, options);
+    const load = (after?: number) =>
+      this.transport.get<Reconciliation>(`${this.base}/reconciliation`, { after }, options);
     const pages: Reconciliation[] = [];
     for await (const page of everyItem(load, (whole) => [whole])) pages.push(page);
-    const reusable = new Map(pages.flatMap((page) => page.reusable).map((ref) => [`${ref.revision}/${ref.id}`, ref]));
-    return { items: pages.flatMap((page) => page.items), reusable: [...reusable.values()], faulted: pages.some((page) => page.faulted) };
+    const reusable = new Map(
+      pages.flatMap((page) => page.reusable).map((ref) => [`${ref.revision}/${ref.id}`, ref]),
+    );
+    return {
+      items: pages.flatMap((page) => page.items),
+      reusable: [...reusable.values()],
+      faulted: pages.some((page) => page.faulted),
+    };
   }
 
   graph(query?: GraphQuery, options?: CallOptions): Promise<GraphPage> {
@@ -65,9 +88,17 @@ export class Lineage {
   }
 
   /** Every event after a `seq`, from D1, in order. */
-  history({ after }: { after?: number | undefined } = {}, options?: CallOptions): AsyncGenerator<HistoryEvent, void> {
+  history(
+    { after }: { after?: number | undefined } = {},
+    options?: CallOptions,
+  ): AsyncGenerator<HistoryEvent, void> {
     return everyItem(
-      (from?: number) => this.transport.get<HistoryPage>(`${this.base}/history`, { after: from, limit: 1000 }, options),
+      (from?: number) =>
+        this.transport.get<HistoryPage>(
+          `${this.base}/history`,
+          { after: from, limit: 1000 },
+          options,
+        ),
       (page) => page.events,
       after,
     );
@@ -79,7 +110,13 @@ export class Lineage {
 
   /** Changes the settings given, and resolves to all of them. */
   configure(settings: Partial<Settings>, options?: CallOptions): Promise<Settings> {
-    return this.transport.send({ method: "PUT", path: `${this.base}/settings`, body: settings, repeatable: true, ...options });
+    return this.transport.send({
+      method: "PUT",
+      path: `${this.base}/settings`,
+      body: settings,
+      repeatable: true,
+      ...options,
+    });
   }
 
   /** Runs recovery and waits for its end. On a healthy lineage it does nothing. */
@@ -96,7 +133,8 @@ export class Lineage {
 
   /** Runs the whole integrity check. A failure faults the lineage. */
   async checkIntegrity(options?: CallOptions): Promise<IntegrityReport> {
-    const step = (after?: IntegrityReport["next"]) => this.transport.post<IntegrityReport>(`${this.base}/integrity`, { after }, options);
+    const step = (after?: IntegrityReport["next"]) =>
+      this.transport.post<IntegrityReport>(`${this.base}/integrity`, { after }, options);
     let report = await step();
     while (report.next) report = await step(report.next);
     return report;

@@ -31,14 +31,22 @@ function digestOf(value: unknown): string {
 
 export function toObservation(key: string, reading: Reading): ObservationInput {
   const { value, validForMs } = reading;
-  return { key, version: versionOf(reading), validForMs, ...(reading.digestOnly ? { digest: digestOf(value) } : { value }) };
+  return {
+    key,
+    version: versionOf(reading),
+    validForMs,
+    ...(reading.digestOnly ? { digest: digestOf(value) } : { value }),
+  };
 }
 
 /**
  * Writes without a known generation. The first try has none, which is enough for a new or an
  * unchanged fact. A conflict names the generation, and `write` runs again with it.
  */
-export async function withGeneration<T>(write: (expectedGeneration: number | undefined) => Promise<T>, tries = READS): Promise<T> {
+export async function withGeneration<T>(
+  write: (expectedGeneration: number | undefined) => Promise<T>,
+  tries = READS,
+): Promise<T> {
   let expectedGeneration: number | undefined;
   for (let count = 1; ; count++) {
     try {
@@ -65,7 +73,11 @@ export async function readAndRecord<Value, Answer>(
   return withGeneration(async (expectedGeneration) => {
     const observedAt = transport.now();
     const reading = await read();
-    const answer = await observe({ ...toObservation(key, reading), observedAt, expectedGeneration });
+    const answer = await observe({
+      ...toObservation(key, reading),
+      observedAt,
+      expectedGeneration,
+    });
     return { ...answer, value: reading.value };
   });
 }

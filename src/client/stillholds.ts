@@ -34,7 +34,8 @@ export class Stillholds {
   /** The lineages that the key reaches, faulted ones first. */
   lineages({ search }: { search?: string | undefined } = {}, options?: CallOptions) {
     return everyItem(
-      (after?: string) => this.transport.get<LineagePage>("/v1/lineages", { search, after }, options),
+      (after?: string) =>
+        this.transport.get<LineagePage>("/v1/lineages", { search, after }, options),
       (page) => page.lineages,
     );
   }

@@ -1,5 +1,11 @@
 import { factName } from "../core/lineage/describe.ts";
-import type { Artifact, ArtifactInput, ArtifactSummary, Dependency, RevisionRef } from "../core/schemas/artifact.ts";
+import type {
+  Artifact,
+  ArtifactInput,
+  ArtifactSummary,
+  Dependency,
+  RevisionRef,
+} from "../core/schemas/artifact.ts";
 import type { Observation } from "../core/schemas/observation.ts";
 import type { Artifacts, IdempotentOptions, WhichRevision } from "./artifacts.ts";
 import { StillholdsError } from "./error.ts";
@@ -12,7 +18,8 @@ export interface TrackOptions extends CallOptions {
   required?: boolean | undefined;
 }
 
-export type Draft = Omit<ArtifactInput, "dependencies"> & Partial<Pick<ArtifactInput, "dependencies">>;
+export type Draft = Omit<ArtifactInput, "dependencies"> &
+  Partial<Pick<ArtifactInput, "dependencies">>;
 
 /**
  * Notes what is read through it, and pins exactly that when it publishes. Use one for each piece of
@@ -41,14 +48,20 @@ export class Tracker {
   /** Reads a fact from where it lives, records it, and resolves to its value. */
   observe<Value>(key: string, read: Reader<Value>, options?: TrackOptions): Promise<Value> {
     return this.#track(async () => {
-      const { observation, value } = await this.facts.refresh(key, read, { signal: options?.signal });
+      const { observation, value } = await this.facts.refresh(key, read, {
+        signal: options?.signal,
+      });
       this.#pinFact(observation, options);
       return value;
     });
   }
 
   /** Reads a fact of a source. For a GitHub source, `at` is the commit that you have checked out. */
-  source(source: string, key: string, options?: TrackOptions & { at?: string | undefined }): Promise<Observation> {
+  source(
+    source: string,
+    key: string,
+    options?: TrackOptions & { at?: string | undefined },
+  ): Promise<Observation> {
     return this.#track(async () => {
       const answer = await this.transport.post<{ observations: Observation[] }>(
         path`/v1/sources/${source}/read`,
@@ -56,7 +69,11 @@ export class Tracker {
         { signal: options?.signal },
       );
       const [observation] = answer.observations;
-      if (!observation) throw new StillholdsError("fact_not_found", `There is no fact ${factName({ source, key })}.`);
+      if (!observation)
+        throw new StillholdsError(
+          "fact_not_found",
+          `There is no fact ${factName({ source, key })}.`,
+        );
       return this.#pinFact({ ...observation, source }, options);
     });
   }
@@ -81,10 +98,17 @@ export class Tracker {
   /** The completeness is `observed`, or `declared` if you add dependencies that were not read here. */
   async publish(draft: Draft, options?: IdempotentOptions): Promise<ArtifactSummary> {
     if (this.#pending > 0) {
-      throw new StillholdsError("invalid_request", "A tracked read is still under way. Await it before publishing.");
+      throw new StillholdsError(
+        "invalid_request",
+        "A tracked read is still under way. Await it before publishing.",
+      );
     }
-    const { dependencies = [], completeness = dependencies.length > 0 ? "declared" : "observed" } = draft;
-    return this.artifacts.publish({ ...draft, completeness, dependencies: [...this.dependencies, ...dependencies] }, options);
+    const { dependencies = [], completeness = dependencies.length > 0 ? "declared" : "observed" } =
+      draft;
+    return this.artifacts.publish(
+      { ...draft, completeness, dependencies: [...this.dependencies, ...dependencies] },
+      options,
+    );
   }
 
   async #track<T>(read: () => Promise<T>): Promise<T> {
@@ -105,7 +129,13 @@ export class Tracker {
   /** A fact that changed between two reads keeps the older pin, since the work may have used it. */
   #pin(name: string, pin: Dependency, options: Pick<TrackOptions, "required"> | undefined): void {
     const earlier = this.#pins.get(name);
-    const older = earlier && "key" in earlier && "key" in pin && pin.generation < earlier.generation ? pin : (earlier ?? pin);
-    this.#pins.set(name, { ...older, required: (options?.required ?? true) || earlier?.required === true });
+    const older =
+      earlier && "key" in earlier && "key" in pin && pin.generation < earlier.generation
+        ? pin
+        : (earlier ?? pin);
+    this.#pins.set(name, {
+      ...older,
+      required: (options?.required ?? true) || earlier?.required === true,
+    });
   }
 }

@@ -46,7 +46,10 @@ export function path(parts: TemplateStringsArray, ...values: (string | number)[]
   for (const value of values) {
     // A URL would drop or resolve these, and the request would go to another route.
     if (/^\.{0,2}$|\p{Surrogate}/u.test(String(value))) {
-      throw new StillholdsError("invalid_request", `${JSON.stringify(value)} cannot be a name, key or id.`);
+      throw new StillholdsError(
+        "invalid_request",
+        `${JSON.stringify(value)} cannot be a name, key or id.`,
+      );
     }
   }
   return String.raw(parts, ...values.map(encodeURIComponent));
@@ -54,7 +57,9 @@ export function path(parts: TemplateStringsArray, ...values: (string | number)[]
 
 /** `crypto.randomUUID` is missing on pages served over plain HTTP. */
 export function randomId(): string {
-  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) =>
+    byte.toString(16).padStart(2, "0"),
+  ).join("");
 }
 
 /** Sends requests to one service with one key. */
@@ -70,17 +75,27 @@ export class Transport {
     this.#key = (options.key ?? env.STILLHOLDS_KEY)?.trim();
     this.#options = options;
     if (!/^https?:\/\/[^/@]+(\/[^?#]*)?$/i.test(this.url)) {
-      throw new StillholdsError("invalid_request", "The service's URL must look like https://HOST, with no credentials or query.");
+      throw new StillholdsError(
+        "invalid_request",
+        "The service's URL must look like https://HOST, with no credentials or query.",
+      );
     }
     if (this.#key && !/^[ -~]+$/.test(this.#key)) {
-      throw new StillholdsError("invalid_request", "The key holds characters that no key has. Copy it again.");
+      throw new StillholdsError(
+        "invalid_request",
+        "The key holds characters that no key has. Copy it again.",
+      );
     }
   }
 
   /** The service's time now, or a little earlier. The local time until the service has answered once. */
   now(): string {
     const clock = this.#clock;
-    return timestamp(clock ? clock.serviceMs + Math.max(1, Math.ceil(performance.now() - clock.localMs)) : Date.now());
+    return timestamp(
+      clock
+        ? clock.serviceMs + Math.max(1, Math.ceil(performance.now() - clock.localMs))
+        : Date.now(),
+    );
   }
 
   get knowsServiceTime(): boolean {
@@ -103,16 +118,21 @@ export class Transport {
       const outcome = await this.#try<T>(request, body);
       if ("value" in outcome) return outcome.value;
       const { error, retryAfterMs = 0 } = outcome;
-      const passing = PASSING_STATUSES.includes(error.status ?? 503) && !LASTING_CODES.includes(error.code);
+      const passing =
+        PASSING_STATUSES.includes(error.status ?? 503) && !LASTING_CODES.includes(error.code);
       // A 429 is given before anything is stored.
       const safe = request.repeatable || error.status === 429;
       if (!passing || !safe || retry >= retries || retryAfterMs > LONGEST_DELAY_MS) throw error;
-      const backoffMs = Math.min(baseDelayMs * 2 ** retry, LONGEST_DELAY_MS) * (0.5 + Math.random() / 2);
+      const backoffMs =
+        Math.min(baseDelayMs * 2 ** retry, LONGEST_DELAY_MS) * (0.5 + Math.random() / 2);
       await sleep(Math.max(backoffMs, retryAfterMs), request.signal);
     }
   }
 
-  async #try<T>(request: ApiRequest, body: string | undefined): Promise<{ value: T } | { error: StillholdsError; retryAfterMs?: number }> {
+  async #try<T>(
+    request: ApiRequest,
+    body: string | undefined,
+  ): Promise<{ value: T } | { error: StillholdsError; retryAfterMs?: number }> {
     request.signal?.throwIfAborted();
     const timeoutMs = request.timeoutMs ?? this.#options.timeoutMs ?? 10_000;
     const controller = new AbortController();
@@ -122,7 +142,13 @@ export class Transport {
     const headers = this.#headers(request);
     const send = this.#options.fetch ?? fetch;
     try {
-      const init = { method: request.method, headers, body, redirect: "manual", signal: controller.signal } as const;
+      const init = {
+        method: request.method,
+        headers,
+        body,
+        redirect: "manual",
+        signal: controller.signal,
+      } as const;
       const response = await send(`${this.url}${request.path}${queryString(request.query)}`, init);
       const serviceMs = Number(response.headers.get("stillholds-time"));
       if (serviceMs > 0) this.#clock = { serviceMs, localMs: performance.now() };
@@ -130,8 +156,20 @@ export class Transport {
     } catch (cause) {
       request.signal?.throwIfAborted();
       return controller.signal.aborted
-        ? { error: new StillholdsError("timeout", `${this.url} did not answer within ${timeoutMs} ms.`, { cause }) }
-        : { error: new StillholdsError("unreachable", `Could not reach ${this.url}. Is the service running there?`, { cause }) };
+        ? {
+            error: new StillholdsError(
+              "timeout",
+              `${this.url} did not answer within ${timeoutMs} ms.`,
+              { cause },
+            ),
+          }
+        : {
+            error: new StillholdsError(
+              "unreachable",
+              `Could not reach ${this.url}. Is the service running there?`,
+              { cause },
+            ),
+          };
     } finally {
       clearTimeout(timer);
       request.signal?.removeEventListener("abort", abort);
@@ -143,20 +181,28 @@ export class Transport {
       ...(this.#key && { authorization: `Bearer ${this.#key}` }),
       ...(body !== undefined && { "content-type": "application/json" }),
       // A header carries visible ASCII only.
-      ...(idempotencyKey !== undefined && { "idempotency-key": idempotencyKey.replace(/[^!-$&-~]/gu, encodeURIComponent) }),
+      ...(idempotencyKey !== undefined && {
+        "idempotency-key": idempotencyKey.replace(/[^!-$&-~]/gu, encodeURIComponent),
+      }),
     };
   }
 
   #read<T>(request: ApiRequest, response: Response, text: string) {
     const { status } = response;
     const answer = parse<T & Partial<Problem>>(text);
-    if (answer && (response.ok || (request.denies && status === 409 && answer.allowed === false))) return { value: answer };
-    const retryAfterMs = status === 429 ? Number(response.headers.get("retry-after")) * 1000 || 0 : 0;
+    if (answer && (response.ok || (request.denies && status === 409 && answer.allowed === false)))
+      return { value: answer };
+    const retryAfterMs =
+      status === 429 ? Number(response.headers.get("retry-after")) * 1000 || 0 : 0;
     const { code, detail } = answer ?? {};
     const error =
       code && detail
         ? new StillholdsError(code, detail, { status, problem: { ...answer, code, detail } })
-        : new StillholdsError("bad_answer", `${this.url} answered ${status}, and not as Stillholds does. Check the URL.`, { status });
+        : new StillholdsError(
+            "bad_answer",
+            `${this.url} answered ${status}, and not as Stillholds does. Check the URL.`,
+            { status },
+          );
     return { error, retryAfterMs };
   }
 }
@@ -165,7 +211,9 @@ function encode(body: unknown): string {
   try {
     return stringifyJson(body);
   } catch (cause) {
-    throw cause instanceof JsonError ? new StillholdsError("invalid_request", cause.message, { cause }) : cause;
+    throw cause instanceof JsonError
+      ? new StillholdsError("invalid_request", cause.message, { cause })
+      : cause;
   }
 }
 
@@ -179,7 +227,9 @@ function parse<T>(text: string): T | undefined {
 
 function queryString(query: object = {}): string {
   const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null);
-  return given.length === 0 ? "" : `?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}`;
+  return given.length === 0
+    ? ""
+    : `?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}`;
 }
 
 /** Waits, or rejects with the signal's reason. */

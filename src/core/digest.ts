@@ -3,9 +3,9 @@ import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import canonicalize from "canonicalize";
 import { JsonError } from "./json.ts";
 
-const VERSION_TAG = "stillholds.v1";
+export { DIGEST_PATTERN } from "./limits.ts";
 
-export const DIGEST_PATTERN = /^sha256:[0-9a-f]{64}$/;
+const VERSION_TAG = "stillholds.v1";
 
 /** The RFC 8785 form of a JSON value. */
 export function canonicalJson(value: unknown): string {

@@ -36,3 +36,5 @@ export const LIMITS = {
   /** How far ahead of the service's clock a caller's timestamp may be. */
   clockSkewMs: 5 * SECOND_MS,
 } as const;
+
+export const DIGEST_PATTERN = /^sha256:[0-9a-f]{64}$/;

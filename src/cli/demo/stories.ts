@@ -10,19 +10,35 @@ import { Narrator } from "./narrator.ts";
 /** Tells each story to a real service over HTTP. False if any answer was not the expected one. */
 export async function runStories(folder: string, key: string, keep: boolean): Promise<boolean> {
   const data = openDataFolder(join(folder, "data"));
-  const service = await startService({ port: 0, data, adminKey: key, allowPrivateUrls: true, cronEveryMs: 1000 });
+  const service = await startService({
+    port: 0,
+    data,
+    adminKey: key,
+    allowPrivateUrls: true,
+    cronEveryMs: 1000,
+  });
   const narrator = new Narrator();
   try {
-    console.log(`The Worker, its Durable Objects and D1 are running on local workerd at ${service.url}`);
+    console.log(
+      `The Worker, its Durable Objects and D1 are running on local workerd at ${service.url}`,
+    );
     const stage = { stillholds: new Stillholds({ url: service.url, key }), folder, narrator };
     for (const story of [gateStory, fencingStory, sourcesStory]) {
-      await story(stage).catch((error) => narrator.show("error", String(error), "an error", "an answer"));
+      await story(stage).catch((error) =>
+        narrator.show("error", String(error), "an error", "an answer"),
+      );
     }
     const { surprises } = narrator;
-    console.log(surprises === 0 ? "\nEvery answer was the expected one." : `\nAnswers not as expected: ${surprises}.`);
+    console.log(
+      surprises === 0
+        ? "\nEvery answer was the expected one."
+        : `\nAnswers not as expected: ${surprises}.`,
+    );
     if (keep) {
       const stopped = untilStopped(service);
-      console.log(`\nThe console is at ${service.url}/console/ until you press Ctrl-C. Sign in with the key.\n`);
+      console.log(
+        `\nThe console is at ${service.url}/console/ until you press Ctrl-C. Sign in with the key.\n`,
+      );
       console.log(`  export STILLHOLDS_URL=${service.url}\n  export STILLHOLDS_KEY=${key}`);
       await stopped;
     }

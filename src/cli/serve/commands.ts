@@ -13,13 +13,19 @@ export function addServiceCommands(program: Command): void {
     .option("--port <port>", "port on 127.0.0.1, or 0 for any free one", parsePort, 8787)
     .option("--data <folder>", "where everything is kept", ".stillholds-data")
     .option("--allow-private-urls", "let it call loopback and private addresses")
-    .addOption(new Option("--cron-every <period>", "how often Cron runs").argParser(parseDuration).default(60_000, "1m"))
+    .addOption(
+      new Option("--cron-every <period>", "how often Cron runs")
+        .argParser(parseDuration)
+        .default(60_000, "1m"),
+    )
     .action(async (options) => (await import("./serve.ts")).serve(options));
 
   program
     .command("demo")
     .description("Watch Stillholds stop a plan, or notice a rule that no longer holds")
-    .addArgument(new Argument("[story]", "which one to show").choices(["gate", "claims"]).default("gate"))
+    .addArgument(
+      new Argument("[story]", "which one to show").choices(["gate", "claims"]).default("gate"),
+    )
     .option("--keep", "leave the service running with the demo's data")
     .action(async (story, options) => (await import("../demo/demo.ts")).demo(story, options));
 }

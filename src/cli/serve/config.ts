@@ -9,10 +9,16 @@ const wranglerConfig = z.looseObject({
   name: z.string(),
   compatibility_date: z.string(),
   compatibility_flags: z.array(z.string()),
-  durable_objects: z.object({ bindings: z.array(z.object({ name: z.string(), class_name: z.string() })) }),
-  d1_databases: z.tuple([z.object({ binding: z.string(), database_name: z.string(), migrations_dir: z.string() })]),
+  durable_objects: z.object({
+    bindings: z.array(z.object({ name: z.string(), class_name: z.string() })),
+  }),
+  d1_databases: z.tuple([
+    z.object({ binding: z.string(), database_name: z.string(), migrations_dir: z.string() }),
+  ]),
   triggers: z.object({ crons: z.array(z.string()) }),
-  vars: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String)).default({}),
+  vars: z
+    .record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String))
+    .default({}),
 });
 
 export type Config = z.infer<typeof wranglerConfig> & { root: string };
@@ -21,7 +27,8 @@ export type Config = z.infer<typeof wranglerConfig> & { root: string };
 export function loadConfig(): Config {
   let root = dirname(fileURLToPath(import.meta.url));
   while (!existsSync(join(root, "wrangler.toml"))) {
-    if (root === dirname(root)) throw new Error("The package has lost its wrangler.toml. Install it again.");
+    if (root === dirname(root))
+      throw new Error("The package has lost its wrangler.toml. Install it again.");
     root = dirname(root);
   }
   const text = readFileSync(join(root, "wrangler.toml"), "utf8").replace(/^\uFEFF/, "");

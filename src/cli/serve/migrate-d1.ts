@@ -19,9 +19,15 @@ const RUNNER = `export default { async fetch(request, env) {
 } }`;
 
 /** Brings D1 up to date before the service's port opens, and refuses one that a newer version wrote. */
-export async function migrateD1(config: Config, data: string, shared: Partial<MiniflareOptions>): Promise<void> {
+export async function migrateD1(
+  config: Config,
+  data: string,
+  shared: Partial<MiniflareOptions>,
+): Promise<void> {
   const folder = join(config.root, config.d1_databases[0].migrations_dir);
-  const names = readdirSync(folder).filter((name) => name.endsWith(".sql")).sort();
+  const names = readdirSync(folder)
+    .filter((name) => name.endsWith(".sql"))
+    .sort();
   // Saves starting workerd twice. It lies beside the database, so that the two are copied and removed together.
   const note = join(data, "d1", "applied-migrations");
   const noted = existsSync(note) ? readFileSync(note, "utf8").split(/\s+/).filter(Boolean) : [];
@@ -30,12 +36,23 @@ export async function migrateD1(config: Config, data: string, shared: Partial<Mi
 
   const runtime = await startRuntime({
     ...shared,
-    workers: [{ modules: true, script: RUNNER, compatibilityDate: config.compatibility_date, d1Databases: d1Databases(config) }],
+    workers: [
+      {
+        modules: true,
+        script: RUNNER,
+        compatibilityDate: config.compatibility_date,
+        d1Databases: d1Databases(config),
+      },
+    ],
   });
   const run = async (statements: string[][]): Promise<string[]> => {
-    const response = await runtime.miniflare.dispatchFetch("http://localhost/", { method: "POST", body: JSON.stringify(statements) });
+    const response = await runtime.miniflare.dispatchFetch("http://localhost/", {
+      method: "POST",
+      body: JSON.stringify(statements),
+    });
     const text = await response.text();
-    if (!response.ok) throw new Error(`Could not migrate the database in ${data}: ${text.split("\n")[0]}`);
+    if (!response.ok)
+      throw new Error(`Could not migrate the database in ${data}: ${text.split("\n")[0]}`);
     return JSON.parse(text);
   };
   try {
@@ -43,7 +60,10 @@ export async function migrateD1(config: Config, data: string, shared: Partial<Mi
     refuseNewer(applied, names, data);
     for (const name of names.filter((name) => !applied.includes(name))) {
       const statements = readFileSync(join(folder, name), "utf8").split("--> statement-breakpoint");
-      await run([...statements.map((text) => [text.trim()]), ["insert into d1_migrations (name) values (?)", name]]);
+      await run([
+        ...statements.map((text) => [text.trim()]),
+        ["insert into d1_migrations (name) values (?)", name],
+      ]);
     }
   } finally {
     await runtime.stop();
@@ -55,5 +75,7 @@ export async function migrateD1(config: Config, data: string, shared: Partial<Mi
 function refuseNewer(applied: string[], known: string[], data: string): void {
   const newer = applied.find((name) => !known.includes(name));
   if (newer === undefined) return;
-  throw new UsageError(`${data} was written by a newer version (it has had ${newer}), and was left untouched. Upgrade stillholds.`);
+  throw new UsageError(
+    `${data} was written by a newer version (it has had ${newer}), and was left untouched. Upgrade stillholds.`,
+  );
 }

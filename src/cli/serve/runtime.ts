@@ -15,7 +15,12 @@ export async function startRuntime(options: MiniflareOptions): Promise<Runtime> 
   // Miniflare does not show its child, but Node announces each one.
   const children: ChildProcess[] = [];
   const note = (message: unknown) => {
-    if (message instanceof Object && "process" in message && message.process instanceof ChildProcess) children.push(message.process);
+    if (
+      message instanceof Object &&
+      "process" in message &&
+      message.process instanceof ChildProcess
+    )
+      children.push(message.process);
   };
   subscribe("child_process", note);
   const miniflare = new Miniflare(options);
@@ -49,7 +54,9 @@ export async function startRuntime(options: MiniflareOptions): Promise<Runtime> 
 async function watch(workerd: ChildProcess): Promise<void> {
   if (process.platform === "win32") return;
   const script = 'trap "" INT TERM HUP; read -r word || kill -9 "$0"';
-  const shell = spawn("/bin/sh", ["-c", script, String(workerd.pid)], { stdio: ["pipe", "ignore", "ignore"] });
+  const shell = spawn("/bin/sh", ["-c", script, String(workerd.pid)], {
+    stdio: ["pipe", "ignore", "ignore"],
+  });
   shell.stdin.on("error", () => {});
   const dismiss = () => shell.stdin.end("done\n");
   workerd.once("exit", dismiss);

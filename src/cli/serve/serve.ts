@@ -20,13 +20,16 @@ export async function serve(options: ServeOptions): Promise<void> {
   const given = process.env.STILLHOLDS_ADMIN_KEY?.trim();
   const admin = given ? { key: given, path: undefined } : storedAdminKey(data);
   const settings = Object.entries(process.env).flatMap(([name, value]) =>
-    name.startsWith("STILLHOLDS_") && !CLIENT_VARIABLES.includes(name) && value ? [[name, value]] : [],
+    name.startsWith("STILLHOLDS_") && !CLIENT_VARIABLES.includes(name) && value
+      ? [[name, value]]
+      : [],
   );
   const service = await startService({
     port: options.port,
     data,
     adminKey: admin.key,
-    allowPrivateUrls: options.allowPrivateUrls ?? process.env.STILLHOLDS_ALLOW_PRIVATE_URLS === "true",
+    allowPrivateUrls:
+      options.allowPrivateUrls ?? process.env.STILLHOLDS_ALLOW_PRIVATE_URLS === "true",
     cronEveryMs: options.cronEvery,
     settings: Object.fromEntries(settings),
   });
@@ -41,6 +44,8 @@ export async function serve(options: ServeOptions): Promise<void> {
   const asked = await stopped;
   await service.stop();
   if (asked) return;
-  console.error("stillholds: workerd ended unexpectedly. All that was acknowledged is kept: start it again.");
+  console.error(
+    "stillholds: workerd ended unexpectedly. All that was acknowledged is kept: start it again.",
+  );
   process.exitCode = EXIT.failed;
 }

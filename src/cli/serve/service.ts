@@ -41,7 +41,11 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     const runtime = await startRuntime({ ...shared, unsafeTriggerHandlers: true, workers });
     const trigger = `http://localhost/cdn-cgi/handler/scheduled?${new URLSearchParams({ cron: config.triggers.crons[0] ?? "" })}`;
     // Cron never fires by itself on local workerd. A run that fails has logged why, and the next makes up for it.
-    const fireCron = () => runtime.miniflare.dispatchFetch(trigger).then((response) => response.text()).catch(() => {});
+    const fireCron = () =>
+      runtime.miniflare
+        .dispatchFetch(trigger)
+        .then((response) => response.text())
+        .catch(() => {});
     const timer = setInterval(fireCron, cronEveryMs);
     void fireCron();
     return {
@@ -56,7 +60,9 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   } catch (error) {
     unlock();
     if (!/address already in use/i.test(String(error))) throw error;
-    throw new UsageError(`Port ${port} is in use. Stop what listens there, or pass another --port.`);
+    throw new UsageError(
+      `Port ${port} is in use. Stop what listens there, or pass another --port.`,
+    );
   }
 }
 

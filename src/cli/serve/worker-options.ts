@@ -8,16 +8,29 @@ export function d1Databases({ d1_databases: [database] }: Config): Record<string
 }
 
 /** The built Worker, bound as wrangler.toml says. It comes first, and any helper workers after it. */
-export function workersOf(config: Config, port: number, settings: Record<string, string>): WorkerOptions[] {
+export function workersOf(
+  config: Config,
+  port: number,
+  settings: Record<string, string>,
+): WorkerOptions[] {
   return [
     {
       name: config.name,
       compatibilityDate: config.compatibility_date,
       compatibilityFlags: config.compatibility_flags,
       modulesRoot: "/",
-      modules: [{ type: "ESModule", path: "/worker.js", contents: readFileSync(join(config.root, "dist/worker.js"), "utf8") }],
+      modules: [
+        {
+          type: "ESModule",
+          path: "/worker.js",
+          contents: readFileSync(join(config.root, "dist/worker.js"), "utf8"),
+        },
+      ],
       durableObjects: Object.fromEntries(
-        config.durable_objects.bindings.map(({ name, class_name }) => [name, { className: class_name, useSQLite: true }]),
+        config.durable_objects.bindings.map(({ name, class_name }) => [
+          name,
+          { className: class_name, useSQLite: true },
+        ]),
       ),
       d1Databases: d1Databases(config),
       bindings: { ...config.vars, ...settings },

@@ -1,5 +1,5 @@
 import type { Transport } from "../transport.ts";
 
 export class Adapters {
- constructor(readonly transport: Transport) {}
+  constructor(readonly transport: Transport) {}
 }

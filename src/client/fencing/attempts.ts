@@ -1,5 +1,8 @@
 import type { Transport } from "../transport.ts";
 
 export class Attempts {
- constructor(readonly transport: Transport, readonly base: string) {}
+  constructor(
+    readonly transport: Transport,
+    readonly base: string,
+  ) {}
 }

@@ -24,7 +24,8 @@ export function describeChange(change: Change): string {
   const pinned = change.pinnedVersion ?? `generation ${change.pinnedGeneration}`;
   switch (change.reason) {
     case "changed":
-if (change.pinnedGeneration === 0) return `${fact} was read at a point that its source has left behind or does not know`;
+      if (change.pinnedGeneration === 0)
+        return `${fact} was read at a point that its source has left behind or does not know`;
       return change.version === pinned
         ? `${fact} changed and came back to ${pinned}`
         : `${fact} changed from ${pinned} to ${change.version}`;

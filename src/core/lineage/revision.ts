@@ -67,9 +67,9 @@ export function sortPins(id: string, dependencies: Dependency[]): Pins {
       throw invalidField(`dependencies.${index}.incarnation`, "goes with a source");
     }
     if (pin.generation === 0 && pin.source === undefined) {
-throw invalidField(`dependencies.${index}.generation`, "must be at least 1");
-}
-const name = factId(pin);
+      throw invalidField(`dependencies.${index}.generation`, "must be at least 1");
+    }
+    const name = factId(pin);
     const earlier = facts.get(name);
     if (
       earlier &&

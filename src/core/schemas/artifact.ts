@@ -17,7 +17,9 @@ const factPin = z.strictObject({
   source: field.name.optional(),
   incarnation: field.name.optional().describe("The source's incarnation when the fact was read."),
   key: field.key,
-  generation: field.count.describe("0 is what a source gives a reader that it cannot place. It is born stale."),
+  generation: field.count.describe(
+    "0 is what a source gives a reader that it cannot place. It is born stale.",
+  ),
   required: z.boolean().optional(),
 });
 export type FactPin = z.infer<typeof factPin>;

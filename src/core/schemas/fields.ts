@@ -1,7 +1,6 @@
 import * as z from "zod";
-import { DIGEST_PATTERN } from "../digest.ts";
 import { assertJson, JsonError } from "../json.ts";
-import { LIMITS } from "../limits.ts";
+import { DIGEST_PATTERN, LIMITS } from "../limits.ts";
 
 /** One line of a caller's own text. */
 export const line = (maxChars: number) =>

@@ -11,11 +11,21 @@ import { cliPath } from "./cli.ts";
 export const ADMIN_KEY = "admin-key-for-tests";
 
 /** Runs `stillholds serve` and waits until it listens. Without `data` it gets a folder that `stop` removes. */
-export async function startService({ args = [], env = {}, data = undefined, port = 0, cli = cliPath } = {}) {
+export async function startService({
+  args = [],
+  env = {},
+  data = undefined,
+  port = 0,
+  cli = cliPath,
+} = {}) {
   const folder = data ?? mkdtempSync(join(tmpdir(), "stillholds-test-"));
-  const child = spawn(process.execPath, [cli, "serve", "--port", String(port), "--data", folder, ...args], {
-    env: { ...process.env, STILLHOLDS_ADMIN_KEY: ADMIN_KEY, ...env },
-  });
+  const child = spawn(
+    process.execPath,
+    [cli, "serve", "--port", String(port), "--data", folder, ...args],
+    {
+      env: { ...process.env, STILLHOLDS_ADMIN_KEY: ADMIN_KEY, ...env },
+    },
+  );
   const exited = once(child, "exit");
   let output = "";
   const url = await new Promise((resolve, reject) => {

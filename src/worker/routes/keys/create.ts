@@ -1,10 +1,10 @@
-import { keyView } from "../../keys/view.ts";
 import { sha256Hex } from "../../../core/digest.ts";
 import { createdKey, keyInput } from "../../../core/schemas/key.ts";
 import { withD1 } from "../../../platform/d1.ts";
 import { keys } from "../../../platform/tables/keys.ts";
 import { route } from "../../http/route.ts";
 import { newKey } from "../../keys/secret.ts";
+import { keyView } from "../../keys/view.ts";
 
 export const createKeyRoute = route({
   id: "createKey",

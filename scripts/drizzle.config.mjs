@@ -1,0 +1,11 @@
+const inBothObjects = "src/platform/*/tables.ts";
+
+export const STORES = {
+  d1: ["src/platform/tables/*.ts"],
+  lineage: [inBothObjects, "durable-objects/lineage/**/tables.ts"],
+  source: [inBothObjects, "durable-objects/source/**/tables.ts"],
+};
+
+const store = process.env.STORE;
+
+export default { dialect: "sqlite", schema: STORES[store], out: `migrations/${store}` };

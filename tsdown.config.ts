@@ -37,6 +37,17 @@ export default defineConfig([
     deps: { onlyBundle: false, alwaysBundle: [/^zod\/(mini|v4\/locales\/en\.js)$/] },
     copy: grammars.map((path) => ({ from: `node_modules/${path}`, to: "dist/grammars" })),
   },
+  {
+    name: "console",
+    entry: { console: "src/console/main.tsx" },
+    outDir: "dist/console",
+    platform: "browser",
+    target: "es2022",
+    dts: false,
+    minify: true,
+    deps: { alwaysBundle: () => true, onlyBundle: false },
+    copy: [{ from: "src/console/public/*", to: "dist/console" }],
+  },
   ...(existsSync("src/worker/index.ts")
     ? [
         {

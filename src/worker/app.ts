@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import type { Env } from "../platform/env.ts";
+import { serveConsole, toConsole } from "./http/console-files.ts";
 import { failure, preflight, problem } from "./http/respond.ts";
 import { serveRoute } from "./http/serve-route.ts";
 import { routes } from "./routes/index.ts";
@@ -9,6 +10,12 @@ export const app = new Hono<{ Bindings: Env }>();
 for (const route of routes) {
   app.on(route.method, route.path.replace(/\{(\w+)\}/g, ":$1"), (hono) => serveRoute(route, hono));
 }
+
+app.get("/", (hono) =>
+  hono.req.header("accept")?.includes("text/html") ? toConsole() : noRoute(),
+);
+app.get("/console", toConsole);
+app.get("/console/*", async ({ req, env }) => (await serveConsole(req.raw, env)) ?? noRoute());
 
 app.onError(failure);
 
@@ -21,9 +28,13 @@ app.notFound(({ req: { method, path } }) => {
     const allow = allowed.join(", ");
     return problem({ code: "method_not_allowed", detail: `This route takes ${allow}.` }, { allow });
   }
+  return noRoute();
+});
+
+function noRoute(): Response {
   return problem({
     code: "route_not_found",
     detail:
       "No route has this path. /openapi.json lists them. A / inside a key or an id is written %2F.",
   });
-});
+}

@@ -13,6 +13,7 @@ export function workersOf(
   port: number,
   settings: Record<string, string>,
 ): WorkerOptions[] {
+  const assets = `${config.name}-assets`;
   return [
     {
       name: config.name,
@@ -33,9 +34,21 @@ export function workersOf(
         ]),
       ),
       d1Databases: d1Databases(config),
+      serviceBindings: { ASSETS: assets },
       bindings: { ...config.vars, ...settings },
       // Users reach the Worker directly. Miniflare's own entry point, which can fire Cron, gets another port.
       unsafeDirectSockets: [{ host: "127.0.0.1", port }],
+    },
+    // A worker of their own, since assets on the first would put a router in front of every gate.
+    {
+      name: assets,
+      compatibilityDate: config.compatibility_date,
+      modules: true,
+      script: "export default {}",
+      assets: {
+        directory: join(config.root, "dist/console"),
+        assetConfig: { html_handling: "none" },
+      },
     },
   ];
 }

@@ -4,7 +4,7 @@ import type { Denial, Lease } from "../../../src/core/schemas/lease.ts";
 import { inserter } from "../../../src/platform/object/statements.ts";
 import { requireRevision } from "../artifacts/rows.ts";
 import type { LineageContext } from "../context.ts";
-import { checkPrecondition } from "../fencing/check-precondition.ts";
+import { bind } from "../fencing/bind.ts";
 import { underHolds } from "../holds/under-holds.ts";
 import { leases } from "../tables.ts";
 import { draftLease, earlierLease, termsOf } from "./issue.ts";
@@ -26,7 +26,8 @@ export function acquire(
     () => needsToDecide(context, load()),
     () => {
       const subject = load();
-      const terms = termsOf(input, subject);
+      const precondition = input.precondition && bind(context, subject, input.precondition);
+      const terms = termsOf(input, subject, precondition);
       const key =
         input.idempotencyKey === undefined
           ? undefined
@@ -34,7 +35,6 @@ export function acquire(
       const earlier = earlierLease(context, key, terms);
       if (earlier) return { lease: leaseView(context, earlier, subject) };
 
-      checkPrecondition(context, subject, terms);
       const draft = draftLease(context, subject, terms, { key, denialType: "lease.denied" });
       if ("allowed" in draft) return draft;
       const { lease, waivers } = draft;

@@ -4,6 +4,7 @@ import { LIMITS } from "../../../src/core/limits.ts";
 import { acquireReason } from "../../../src/core/lineage/gate-order.ts";
 import type { Denial, Read } from "../../../src/core/schemas/lease.ts";
 import type { Waiver } from "../../../src/core/schemas/observation.ts";
+import type { BoundPrecondition } from "../../../src/core/schemas/precondition.ts";
 import { requireOutboxRoom } from "../../../src/platform/object/outbox.ts";
 import { nextId, selecter } from "../../../src/platform/object/statements.ts";
 import { changesIn } from "../artifacts/changes.ts";
@@ -20,7 +21,7 @@ import { type Subject, standingOf } from "./standing.ts";
 const selectByRequest = selecter(leases, "where request_key = ?");
 
 /** What a request asks a lease to bind. A retry must ask for the same. */
-export function termsOf(input: AcquireInput, { row }: Subject) {
+export function termsOf(input: AcquireInput, { row }: Subject, precondition?: BoundPrecondition) {
   return {
     revision: row.id,
     effectDigest: effectDigest(input),
@@ -31,7 +32,7 @@ export function termsOf(input: AcquireInput, { row }: Subject) {
     onceKey: input.onceKey ?? null,
     reference: input.reference ?? null,
     authority: input.authority ?? null,
-    precondition: input.precondition ?? null,
+    precondition: precondition ?? null,
   };
 }
 export type Terms = ReturnType<typeof termsOf>;

@@ -1,17 +1,16 @@
-import { headerProblem, urlProblem } from "../../core/fencing/http-adapter.ts";
+import { urlProblem } from "../../core/fencing/http-adapter.ts";
 import { FENCING_LIMITS } from "../../core/fencing/limits.ts";
 import { PROFILE } from "../../core/fencing/wire.ts";
 import { JsonError, parseJson } from "../../core/json.ts";
 import { EXIT, UsageError } from "../errors.ts";
+import { type CredentialOptions, credential } from "./credential.ts";
 import { Breach, Probe } from "./probe.ts";
 import { RULES } from "./rules.ts";
 
-interface Options {
+interface Options extends CredentialOptions {
   effect: string;
   operation: string;
   etagUrl?: string;
-  credentialEnv?: string;
-  credentialHeader: string;
   timeout?: number;
   json?: boolean;
 }
@@ -89,17 +88,4 @@ function readEffect(text: string) {
     if (!(error instanceof JsonError)) throw error;
     throw new UsageError(`--effect: ${error.message}. Write it as '{"amount":1}'.`);
   }
-}
-
-function credential({ credentialEnv, credentialHeader }: Options): Record<string, string> {
-  if (credentialEnv === undefined) return {};
-  const value = process.env[credentialEnv]?.trim();
-  if (!value) {
-    throw new UsageError(
-      "The variable that --credential-env names is not set. Give its name, not the credential.",
-    );
-  }
-  const problem = headerProblem(credentialHeader, value);
-  if (problem) throw new UsageError(`Cannot send the credential: ${problem}.`);
-  return { [credentialHeader]: value };
 }

@@ -1,1 +1,15 @@
-export type { Attempts } from "./attempts.ts";
+export type { Attempt, AttemptState, Witness } from "../../core/fencing/attempt.ts";
+export type { AttemptAnswer, Order } from "../../core/fencing/calls.ts";
+export type { Adapter, HttpAdapterOptions, Sendable } from "../../core/fencing/http-adapter.ts";
+export type { Receipt, Statement } from "../../core/fencing/receipt.ts";
+export type { AdapterInput, Registration } from "../../core/fencing/registration.ts";
+export type { Finding, Report } from "../../core/fencing/report.ts";
+export type { KeySet, Verification } from "../../core/fencing/signature.ts";
+export type { Payload } from "../../core/fencing/wire.ts";
+export type { BoundPrecondition, PreconditionInput } from "../../core/schemas/precondition.ts";
+export type { Adapters } from "./adapters.ts";
+export type { Attempts, Prepared, ViaOptions } from "./attempts.ts";
+export { executeFenced, type FencedInput, type Reread } from "./execute-fenced.ts";
+export type { Via } from "./local.ts";
+export type { AttemptResult, FencedResult } from "./result.ts";
+export { verifyReceipt } from "./verify-receipt.ts";

@@ -1,10 +1,10 @@
+import type { Offer } from "../fencing/binding.ts";
 import type { Delivery, DeliveryAnswer } from "../hold.ts";
 import type * as A from "../schemas/artifact.ts";
 import type { PageQuery } from "../schemas/fields.ts";
 import type * as L from "../schemas/lease.ts";
 import type * as S from "../schemas/lineage.ts";
 import type * as O from "../schemas/observation.ts";
-import type { BoundPrecondition } from "../schemas/precondition.ts";
 import type { Nothing } from "./call.ts";
 
 interface Idempotent {
@@ -21,7 +21,7 @@ export interface RevisionSelector {
 }
 
 export type AcquireInput = Omit<L.LeaseInput, "precondition"> &
-  Idempotent & { precondition?: BoundPrecondition | undefined };
+  Idempotent & { precondition?: Offer | undefined };
 
 export interface LineageCalls {
   status(input: Nothing): S.LineageStatus;

@@ -15,6 +15,10 @@ export const FENCING_LIMITS = {
   timeoutMs: 30_000,
   /** How often one effect may leave. After that, recovery only resolves. */
   sends: 8,
+  /** After this, an attempt with no result is marked `indeterminate`. */
+  resultWithinMs: 60_000,
+  /** How long the object keeps a finished attempt. History keeps it after that. */
+  keepFinishedMs: 7 * DAY_MS,
   targetsPerAdapter: 200,
   factsPerTarget: 100,
   headersPerAdapter: 16,

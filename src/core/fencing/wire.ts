@@ -92,6 +92,14 @@ export function executeBody(attempt: Addressed, { effect, token }: Payload): str
   return canonicalJson({ ...envelope(attempt), action: "execute", effect, token });
 }
 
+/** Whether these are the effect and the token that the attempt was prepared with. */
+export function isPayloadOf(
+  attempt: Addressed & { requestDigest: string },
+  payload: Payload,
+): boolean {
+  return requestDigest(executeBody(attempt, payload)) === attempt.requestDigest;
+}
+
 export function resolveBody(attempt: Addressed & { requestDigest: string }): string {
   const { requestDigest } = attempt;
   return canonicalJson({ ...envelope(attempt), action: "resolve", requestDigest });

@@ -1,15 +1,24 @@
+import { type Offer, offerPrecondition } from "../../../core/fencing/binding.ts";
 import { invalidField } from "../../../core/problem.ts";
 import type { LeaseInput } from "../../../core/schemas/lease.ts";
-import type { BoundPrecondition } from "../../../core/schemas/precondition.ts";
 import type { Env } from "../../../platform/env.ts";
+import { findAdapter } from "../../../platform/fencing/adapters.ts";
+import { requireAdapter } from "../../../platform/fencing/ports.ts";
 
-/** Turns a lease's precondition into what the lineage keeps. The raw token goes no further. */
+/** Checks a lease's precondition against its adapter. The raw token goes no further. */
 export async function bindPrecondition(
-  _env: Env,
-  _lineage: string,
-  input: LeaseInput,
-): Promise<BoundPrecondition | undefined> {
-  if (input.assurance === "fenced")
-    throw invalidField("precondition", "is required for fenced assurance");
-  return undefined;
+  env: Env,
+  lineage: string,
+  { assurance, precondition, target, effect }: LeaseInput,
+): Promise<Offer | undefined> {
+  if (assurance !== "fenced") {
+    if (precondition) throw invalidField("precondition", 'needs assurance "fenced"');
+    return undefined;
+  }
+  if (!precondition) throw invalidField("precondition", "is required for fenced assurance");
+  const adapter = await requireAdapter(
+    { findAdapter: (name) => findAdapter(env.DB, name) },
+    precondition.adapter,
+  );
+  return offerPrecondition(precondition, adapter, { lineage, target, effect });
 }

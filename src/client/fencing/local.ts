@@ -1,0 +1,19 @@
+import {
+  type Adapter,
+  type HttpAdapterOptions,
+  strictHttpAdapter,
+} from "../../core/fencing/http-adapter.ts";
+
+// Loaded on demand: it brings in the schemas, which the rest of the SDK does without.
+export { awaitSender, carryOut, contact } from "../../core/fencing/run.ts";
+
+/** Settings for the strict HTTP adapter, or an adapter of your own. */
+export type Via = (HttpAdapterOptions & { fetch?: typeof fetch }) | Adapter;
+
+export function adapterOf(via: Via): Adapter {
+  if ("send" in via) return via;
+  return strictHttpAdapter(via, {
+    fetch: (url, init) => (via.fetch ?? fetch)(url, init),
+    abortAfter: (ms) => AbortSignal.timeout(ms),
+  });
+}

@@ -1,0 +1,83 @@
+import { timestamp } from "../time.ts";
+import { type Attempt, isOpen, type Outcome, type Witness } from "./attempt.ts";
+import { FENCING_LIMITS } from "./limits.ts";
+import type { Cause, Report } from "./report.ts";
+import { echoOf, sameEcho } from "./wire.ts";
+
+/** Applies what an adapter saw. It returns the same object when that changes nothing. */
+export function applyReport(
+  attempt: Attempt,
+  report: Report,
+  witness: Witness,
+  nowMs: number,
+): Attempt {
+  if (attempt.state === "disputed") return attempt;
+  const unknown = (cause: Cause, status?: number) => inDoubt(attempt, nowMs, cause, status);
+  const witnessed = { witness, recordedAt: timestamp(nowMs) };
+  if (report.outcome === "indeterminate") return unknown(report.cause, report.status);
+  if (report.outcome === "precondition_failed") {
+    // Unless this was the only send, the 412 may be the work of our own commit, which moved the ETag.
+    if (attempt.state !== "prepared" || attempt.sends > 1) return unknown("unbound_refusal", 412);
+    return conclude(attempt, { outcome: "not_committed", reason: "token_moved", ...witnessed });
+  }
+  if (!sameEcho(report, echoOf(attempt))) return unknown("unbound_answer");
+  if (report.outcome === "committed") {
+    return conclude(attempt, { outcome: "committed", commitId: report.commitId, ...witnessed });
+  }
+  // A target that has forgotten a commit would say the same.
+  if (isForgotten(attempt, nowMs)) return unknown("forgotten");
+  return conclude(attempt, { outcome: "not_committed", reason: report.reason, ...witnessed });
+}
+
+function conclude(attempt: Attempt, outcome: Outcome): Attempt {
+  const { cause: _cause, status: _status, dismissed: _dismissed, ...rest } = attempt;
+  const updated = { ...rest, updatedAt: outcome.recordedAt };
+  const first = attempt.outcome;
+  if (!first) return { ...updated, state: outcome.outcome, outcome };
+  // Two refusals agree whatever their reasons. Two commit ids mean two effects.
+  const commitOf = (of: Outcome) => (of.outcome === "committed" ? of.commitId : undefined);
+  if (commitOf(first) === commitOf(outcome)) return attempt;
+  return { ...updated, state: "disputed", contradiction: outcome };
+}
+
+function inDoubt(attempt: Attempt, nowMs: number, cause: Cause, status?: number): Attempt {
+  if (!isOpen(attempt) || (attempt.cause === cause && attempt.status === status)) return attempt;
+  const { status: _status, ...rest } = attempt;
+  const updatedAt = timestamp(nowMs);
+  return { ...rest, state: "indeterminate", cause, ...(status && { status }), updatedAt };
+}
+
+function isForgotten({ deadline, precondition }: Attempt, nowMs: number): boolean {
+  return nowMs >= Date.parse(deadline) + precondition.remembersForMs;
+}
+
+/** Gives up waiting for the result of a first send. */
+export function overdue(attempt: Attempt, nowMs: number): Attempt {
+  return attempt.state === "prepared" ? inDoubt(attempt, nowMs, "no_result") : attempt;
+}
+
+export const STEPS = ["send", "resolve", "none"] as const;
+export type Step = (typeof STEPS)[number];
+
+/**
+ * Decides how an open attempt is recovered, and counts a send before it leaves. `mayResend` says
+ * that the caller has the effect and that everything the lease rested on still holds.
+ */
+export function planRecovery(
+  attempt: Attempt,
+  mayResend: boolean,
+  nowMs: number,
+): { attempt: Attempt; next: Step } {
+  if (!isOpen(attempt)) return { attempt, next: "none" };
+  if (isForgotten(attempt, nowMs)) {
+    return { attempt: inDoubt(attempt, nowMs, "forgotten"), next: "none" };
+  }
+  const open = overdue(attempt, nowMs);
+  const resend =
+    mayResend &&
+    attempt.precondition.replay === "deduplicated" &&
+    nowMs < Date.parse(attempt.deadline) &&
+    attempt.sends < FENCING_LIMITS.sends;
+  if (!resend) return { attempt: open, next: "resolve" };
+  return { attempt: { ...open, sends: open.sends + 1, updatedAt: timestamp(nowMs) }, next: "send" };
+}

@@ -1,3 +1,20 @@
+CREATE TABLE `adapters` (
+	`name` text PRIMARY KEY NOT NULL,
+	`format` integer NOT NULL,
+	`settings` text NOT NULL,
+	`updated_at` integer NOT NULL,
+	`updated_by` text NOT NULL
+) WITHOUT ROWID;
+--> statement-breakpoint
+CREATE TABLE `signing_keys` (
+	`generation` integer PRIMARY KEY NOT NULL,
+	`format` integer NOT NULL,
+	`salt` text NOT NULL,
+	`kid` text NOT NULL,
+	`public_key` text NOT NULL,
+	`created_at` integer NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE `directory` (
 	`kind` text NOT NULL,
 	`name` text NOT NULL,

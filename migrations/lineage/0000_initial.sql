@@ -17,6 +17,19 @@ CREATE TABLE `stream` (
 	`clock` integer NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE `attempts` (
+	`id` integer PRIMARY KEY NOT NULL,
+	`attempt_id` text NOT NULL,
+	`state` text NOT NULL,
+	`once_key` text,
+	`due_at` integer,
+	`attempt` text NOT NULL
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `attempts_id` ON `attempts` (`attempt_id`);
+--> statement-breakpoint
+CREATE INDEX `attempts_due` ON `attempts` (`due_at`,`state`);
+--> statement-breakpoint
 CREATE TABLE `artifacts` (
 	`id` text PRIMARY KEY NOT NULL,
 	`latest` integer NOT NULL,

@@ -3,6 +3,9 @@ export const migrations = [
   [
     "CREATE TABLE `outbox` (\n\t`id` integer PRIMARY KEY NOT NULL,\n\t`seq` integer NOT NULL,\n\t`type` text NOT NULL,\n\t`at` integer NOT NULL,\n\t`subject` text,\n\t`reference` text,\n\t`hash` text NOT NULL,\n\t`body` text NOT NULL\n);",
     "CREATE TABLE `stream` (\n\t`id` integer PRIMARY KEY NOT NULL,\n\t`name` text NOT NULL,\n\t`shipped_seq` integer NOT NULL,\n\t`shipped_hash` text NOT NULL,\n\t`clock` integer NOT NULL\n);",
+    "CREATE TABLE `attempts` (\n\t`id` integer PRIMARY KEY NOT NULL,\n\t`attempt_id` text NOT NULL,\n\t`state` text NOT NULL,\n\t`once_key` text,\n\t`due_at` integer,\n\t`attempt` text NOT NULL\n);",
+    "CREATE UNIQUE INDEX `attempts_id` ON `attempts` (`attempt_id`);",
+    "CREATE INDEX `attempts_due` ON `attempts` (`due_at`,`state`);",
     "CREATE TABLE `artifacts` (\n\t`id` text PRIMARY KEY NOT NULL,\n\t`latest` integer NOT NULL,\n\t`live_from` integer NOT NULL,\n\t`live_content` text\n) WITHOUT ROWID;",
     "CREATE TABLE `causes` (\n\t`id` integer PRIMARY KEY NOT NULL,\n\t`at` integer NOT NULL,\n\t`fact` integer,\n\t`generation` integer,\n\t`artifact` text,\n\t`superseded_by` integer\n);",
     "CREATE TABLE `contents` (\n\t`id` integer PRIMARY KEY NOT NULL,\n\t`kind` text NOT NULL,\n\t`action` text NOT NULL,\n\t`own_completeness` text NOT NULL,\n\t`completeness` text NOT NULL,\n\t`payload_digest` text NOT NULL,\n\t`closure_digest` text NOT NULL,\n\t`effect_digests` text,\n\t`sources` text,\n\t`published_at` integer NOT NULL,\n\tFOREIGN KEY (`id`) REFERENCES `revisions`(`id`) ON UPDATE no action ON DELETE no action\n);",

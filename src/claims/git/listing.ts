@@ -39,9 +39,15 @@ export async function listCommit(git: Git, commit: string): Promise<Entry[]> {
 const STATUS = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
 
 /** The paths that differ between HEAD, the index and the work tree, with git's two-letter code. */
-export async function listStatus(git: Git): Promise<Map<string, string>> {
+async function listStatus(git: Git): Promise<Map<string, string>> {
   const records = await git.records([...STATUS, "--ignore-submodules=none"]);
-  return new Map(records.map((record) => [record.slice(3), record.slice(0, 2)]));
+  const status = new Map<string, string>();
+  for (const record of records) {
+    const path = record.slice(3);
+    // A file that left the index but not the disk is listed twice, as deleted and as untracked.
+    status.set(path, status.has(path) ? "D?" : record.slice(0, 2));
+  }
+  return status;
 }
 
 /**
@@ -84,12 +90,13 @@ export async function listWork(git: Git): Promise<{ work: Entry[]; staged?: Entr
   }
   await hashFiles(git, toHash);
 
-  const split = [...status].filter(([, code]) => /^[MATD][MTD]$/.test(code) && code !== "DD");
+  const split = [...status].filter(([, code]) => /^[MAT][MTD]$|^D\?$/.test(code));
   if (split.length === 0) return { work: [...work.values()] };
   const staged = new Map(work);
   for (const [path] of split) {
     const entry = index.get(path);
     if (entry) staged.set(path, entry);
+    else staged.delete(path);
   }
   return { work: [...work.values()], staged: [...staged.values()] };
 }

@@ -4,9 +4,9 @@ import { messageOf } from "../errors.ts";
 import type { Files, Origin } from "../files.ts";
 import { cachePer } from "../memo.ts";
 import { some } from "../predicates/definition.ts";
-import { parseManifest } from "../scripts.ts";
-import { decodeLines, fieldsOf, hasConflictMarkers } from "../text.ts";
+import { decodeLines, hasConflictMarkers } from "../text.ts";
 import type { Lock, LockFormat } from "./format.ts";
+import { declaresPackage } from "./manifest.ts";
 
 /** Each format by the paths that have it. A parser is loaded when a claim needs it. */
 const FORMATS: [RegExp, () => Promise<LockFormat>][] = [
@@ -71,20 +71,23 @@ async function readLock(files: Files, path: string, pin?: Origin) {
   }
   const missing = lock.required?.find((name) => !versions.has(key(name)));
   const doubt = missing ? `${missing} is required but not listed` : lock.doubt;
-  return { versions, key, doubt, origin: file.origin };
+  const last = key(lock.packages.at(-1)?.name ?? "");
+  return { versions, key, doubt, last, origin: file.origin };
 }
 
 const locks = cachePer<ReturnType<typeof readLock>>();
 
-/** Yarn 1 lists no project, so only the manifest shows that the last entries were lost. */
+const MANIFESTS = new Map([
+  ["yarn.lock", "package.json"],
+  ["uv.lock", "pyproject.toml"],
+  ["Cargo.lock", "Cargo.toml"],
+]);
+
+/** These lockfiles have no closing line, so only the manifest shows that their end was lost. */
 async function isStillWanted(files: Files, name: string, lockfile: string): Promise<boolean> {
-  if (posix.basename(lockfile) !== "yarn.lock") return false;
-  const path = posix.join(posix.dirname(lockfile), "package.json");
-  const file = await files.read(path);
-  const manifest = file ? parseManifest(path, file.bytes) : {};
-  return [manifest.dependencies, manifest.devDependencies].some((group) =>
-    Object.hasOwn(fieldsOf(group), name),
-  );
+  const manifest = MANIFESTS.get(posix.basename(lockfile));
+  const file = manifest && (await files.read(posix.join(posix.dirname(lockfile), manifest)));
+  return file ? declaresPackage(manifest, file.bytes, name) : false;
 }
 
 /** What a lockfile says of one package, or `undefined` if there is no such file. */
@@ -94,12 +97,14 @@ export async function lookUp(files: Files, name: string, lockfile: string, pin?:
   if (!lock) return undefined;
   const entries = [...(lock.versions.get(lock.key(name)) ?? [])];
   const fixed = entries.filter((version) => version !== undefined).sort();
-  const lost = entries.length === 0 && (await isStillWanted(files, name, lockfile));
+  // Entries are sorted, so a cut loses only those after the last one.
+  const beyond = entries.length === 0 && lock.key(name) > lock.last;
+  const lost = beyond && (await isStillWanted(files, name, lockfile));
   return {
     lockfile,
     listed: entries.length > 0,
     versions: fixed.length === entries.length ? fixed : undefined,
-    doubt: lock.doubt || (lost ? `package.json asks for ${name}` : undefined),
+    doubt: lock.doubt || (lost ? `the project still asks for ${name}` : undefined),
     origin: lock.origin,
   };
 }

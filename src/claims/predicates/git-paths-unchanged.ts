@@ -72,6 +72,7 @@ async function whyNothing(pattern: string, tree: Tree, context: Context): Promis
   const real = await tree.resolve(compileGlob(pattern).base);
   const linked = real !== undefined && real !== compileGlob(pattern).base;
   if (linked) return `${pattern} goes through a symlink: name the files under ${real}`;
+  if (tree.matchOutside([pattern]).length > 0) return `the exclusions leave nothing of ${pattern}`;
   const { work } = await context.uncommitted();
   if (work.tree.matchOutside([pattern]).length > 0) {
     return `${pattern} matches only uncommitted files: commit them, or use --include-uncommitted`;

@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import type { Files } from "../files.ts";
 import { findPackage } from "../lockfiles/find.ts";
+import { declaresPackage } from "../lockfiles/manifest.ts";
 import { once, remember } from "../memo.ts";
 import { onePath } from "../predicates/fields.ts";
 import type { Predicate } from "../predicates/index.ts";
-import { definesScript, MAKEFILES, parseManifest } from "../scripts.ts";
+import { definesScript, MAKEFILES } from "../scripts.ts";
 import { SOURCE_EXTENSIONS } from "../symbols/languages.ts";
-import { decodeLines, fieldsOf } from "../text.ts";
 import type { Mention } from "./mentions.ts";
 
 /** A predicate that the name exists, or the reason why none is proposed. */
@@ -37,16 +37,6 @@ export function identifierOf({ name, sentence }: Mention): string | undefined {
   if (!/^[A-Za-z_][\w$]*((\.|::)[A-Za-z_][\w$]*)*$/.test(name)) return undefined;
   const codeLike = /[A-Z_]|::/.test(name) || sentence.text.includes(`${name}(`);
   return codeLike ? name.split(/\.|::/).at(-1) : undefined;
-}
-
-export function declaresPackage(path: string, bytes: Buffer, name: string): boolean {
-  if (!path.endsWith(".json")) {
-    const spelled = name.replace(/[^\w]|_/g, "[-_.]");
-    return new RegExp(`(^|["'])${spelled}\\s*([=<>~![;"'.]|$)`, "im").test(decodeLines(bytes));
-  }
-  return Object.entries(parseManifest(path, bytes)).some(
-    ([field, group]) => /dependencies$/i.test(field) && Object.hasOwn(fieldsOf(group), name),
-  );
 }
 
 /** Finds what names stand for in one view of the repository. */

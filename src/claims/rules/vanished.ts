@@ -5,19 +5,13 @@ import type { Files } from "../files.ts";
 import type { Git } from "../git/git.ts";
 import { compileGlob } from "../glob.ts";
 import { parseLock } from "../lockfiles/find.ts";
+import { declaresPackage } from "../lockfiles/manifest.ts";
 import { once } from "../memo.ts";
 import { definesScript } from "../scripts.ts";
 import { readRules } from "./documents.ts";
 import { type Mention, mentionsIn } from "./mentions.ts";
 import type { ScanOptions } from "./propose.ts";
-import {
-  declaresPackage,
-  definersOf,
-  identifierOf,
-  placesOf,
-  Resolver,
-  SOURCE_PATHSPECS,
-} from "./resolve.ts";
+import { definersOf, identifierOf, placesOf, Resolver, SOURCE_PATHSPECS } from "./resolve.ts";
 
 export interface VanishedName {
   name: string;

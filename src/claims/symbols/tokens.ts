@@ -5,7 +5,7 @@ const CLOSERS = new Set([")", "]", "}", ">"]);
 /** Nodes in which a last comma changes the meaning. */
 const COMMA_MATTERS = new Set(["subscript", "token_tree", "token_tree_pattern", "tuple_pattern"]);
 const LOOP_HEADS = new Set(["for_statement", "for_clause"]);
-const TEXTUAL = /string|template_literal|format_specifier|regex/;
+const TEXTUAL = /string|template_literal|format_specifier|interpolation|regex/;
 
 export const isComment = (node: Node) => /comment$|^line_continuation$/.test(node.type);
 const partsOf = (node: Node) => node.children.filter((child) => child !== null);
@@ -14,6 +14,7 @@ const partsOf = (node: Node) => node.children.filter((child) => child !== null);
 function isLayout(parent: Node, children: Node[], index: number, syntax: Syntax): boolean {
   const type = children[index]?.type;
   if (type === ",") {
+    if (parent.type === "object_type" || parent.type === "interface_body") return true;
     const next = children[index + 1];
     const hole = [",", "["].includes(children[index - 1]?.type ?? "");
     const last = next ? CLOSERS.has(next.type) : true;
@@ -30,6 +31,38 @@ function leafText(node: Node): string {
   return /^string_(start|end)$/.test(node.type) ? node.text.replaceAll("'", '"') : node.text;
 }
 
+/** A node that a formatter may wrap around its one child, or take away. */
+function unwrapped(node: Node, children: Node[]): Node | undefined {
+  const [, only] = children.length === 3 ? children : [];
+  // The tree already says what parentheses group. Around `a?.b` they also end the short circuit.
+  if (node.type === "parenthesized_expression") return node.text.includes("?.") ? undefined : only;
+  const loneParameter = node.type === "formal_parameters" && only?.childCount === 1;
+  return loneParameter && node.parent?.type === "arrow_function" ? partsOf(only)[0] : undefined;
+}
+
+/** A node's children that matter, and the text between them that the grammar gives no node. */
+function meaningfulParts(node: Node, syntax: Syntax, source: string): (Node | string)[] {
+  const all = partsOf(node);
+  const children = all.filter((child) => !isComment(child));
+  const inner = unwrapped(node, children);
+  if (inner) return [inner];
+  const textual = TEXTUAL.test(node.type) && node.type !== "concatenated_string";
+  const parts: (Node | string)[] = [`(${node.type}`];
+  let at = node.startIndex;
+  const gapTo = (end: number) => {
+    const gap = textual ? source.slice(at, end) : source.slice(at, end).replace(/\\\n|\s/g, "");
+    if (gap) parts.push(`=${gap}`);
+  };
+  let index = 0;
+  for (const child of all) {
+    gapTo(child.startIndex);
+    at = child.endIndex;
+    if (!isComment(child) && !isLayout(node, children, index++, syntax)) parts.push(child);
+  }
+  gapTo(node.endIndex);
+  return [...parts, ")"];
+}
+
 /**
  * A node as its structure and tokens. The structure stands in for what layout means, such as
  * Python's indentation, so comments and whitespace can go.
@@ -38,38 +71,9 @@ export function tokensOf(root: Node, syntax: Syntax, source: string): string[] {
   const tokens: string[] = [];
   const pending: (Node | string)[] = [root];
   for (let node = pending.pop(); node !== undefined; node = pending.pop()) {
-    if (typeof node === "string") {
-      tokens.push(node);
-      continue;
-    }
-    if (node.childCount === 0) {
-      tokens.push(`=${leafText(node)}`);
-      continue;
-    }
-    const children = partsOf(node).filter((child) => !isComment(child));
-    const parts: (Node | string)[] = [];
-    let at = node.startIndex;
-    for (const [index, child] of children.entries()) {
-      // Some grammars give a string's escapes a node, and the text between them none.
-      const between = TEXTUAL.test(node.type) && node.type !== "concatenated_string";
-      if (between && child.startIndex > at) parts.push(`=${source.slice(at, child.startIndex)}`);
-      at = child.endIndex;
-      if (!isLayout(node, children, index, syntax)) parts.push(child);
-    }
-    if (TEXTUAL.test(node.type) && at < node.endIndex)
-      parts.push(`=${source.slice(at, node.endIndex)}`);
-    // The tree already says what parentheses group, and formatters add them to wrap lines.
-    if (
-      node.type === "parenthesized_expression" &&
-      children.length === 3 &&
-      !/\?\./.test(node.text)
-    ) {
-      pending.push(...children.slice(1, 2));
-      continue;
-    }
-    tokens.push(`(${node.type}`);
-    pending.push(")");
-    for (const part of parts.reverse()) pending.push(part);
+    if (typeof node === "string") tokens.push(node);
+    else if (node.childCount === 0) tokens.push(`=${leafText(node)}`);
+    else for (const part of meaningfulParts(node, syntax, source).reverse()) pending.push(part);
   }
   return tokens;
 }

@@ -15,7 +15,7 @@ Tokens are checked by \`verifyToken()\` in
 - Tests go in \`tests/<name>.test.ts\` and/or \`path/to/x.ts\`.
 - Name branches \`feature/login\` or \`release/\`.
 - \`helpers.py\` has \`Cache.clear\`, and output goes to \`dist/\`.
-- \`src/never.ts\` is planned, and \`src/old.ts\` was removed.
+- \`src/never.ts\` is planned. \`src/old.ts\` was removed.
 
 | Job | Command |
 |---|---|
@@ -95,7 +95,8 @@ describe("proposing", () => {
     ).toMatchObject({
       "tests/<name>.test.ts": "a placeholder",
       "feature/login": "probably a branch name",
-      "dist/": "not found in the repository",
+      "dist/": expect.stringContaining("not tracked"),
+      "src/never.ts": "not found in the repository",
       joi: "named as past or unwanted",
     });
   });

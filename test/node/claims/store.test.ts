@@ -94,7 +94,7 @@ describe("states", () => {
   test("list shows what was recorded, and looks at no evidence", async () => {
     const repo = repository({ a: "1" });
     await repo.add(paths("a"));
-    const listed = () => listClaims(repo)[0].state;
+    const listed = () => listClaims({ cwd: repo.cwd })[0].state;
     expect(listed()).toBe("verified");
     await repo.check({ write: true });
     repo.commit({ a: "2" });

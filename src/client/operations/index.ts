@@ -1,1 +1,2 @@
+export type { DecisionPage, DecisionRecord, Explanation } from "../../core/schemas/audit.ts";
 export type { Operations } from "./operations.ts";

@@ -2,7 +2,7 @@ import { and, desc, eq, gt, lte, sql } from "drizzle-orm";
 import type { DrizzleD1Database } from "drizzle-orm/d1";
 import { CHAIN_START } from "../../core/chain.ts";
 import { withD1 } from "../d1.ts";
-import { directory, events } from "../tables/history.ts";
+import { checkpoints, directory, events } from "../tables/history.ts";
 import {
   type HistoryStore,
   type Listing,
@@ -18,13 +18,16 @@ export function d1History(binding: D1Database): HistoryStore {
   return {
     head: (stream) =>
       withD1(binding, async (db) => {
-        const [last] = await db
-          .select({ seq: events.seq, hash: events.hash })
-          .from(events)
-          .where(eq(events.stream, streamName(stream)))
-          .orderBy(desc(events.seq))
-          .limit(1);
-        return last ?? CHAIN_START;
+        const [[last = CHAIN_START], [checkpoint = CHAIN_START]] = await db.batch([
+          db
+            .select({ seq: events.seq, hash: events.hash })
+            .from(events)
+            .where(eq(events.stream, streamName(stream)))
+            .orderBy(desc(events.seq))
+            .limit(1),
+          selectCheckpoint(db, stream),
+        ]);
+        return last.seq > checkpoint.seq ? last : checkpoint;
       }),
 
     append: (stream, batch, listing) =>
@@ -37,7 +40,9 @@ export function d1History(binding: D1Database): HistoryStore {
 
     read: (stream, after, limit) =>
       withD1(binding, async (db) => {
-        const later = and(eq(events.stream, streamName(stream)), gt(events.seq, after));
+        const name = streamName(stream);
+        const start = sql`max(${after}, coalesce((select seq from ${checkpoints} where stream = ${name}), 0))`;
+        const later = and(eq(events.stream, name), gt(events.seq, start));
         const sizes = await db
           .select({ seq: events.seq, chars: sql<number>`length(${events.body})` })
           .from(events)
@@ -49,16 +54,29 @@ export function d1History(binding: D1Database): HistoryStore {
           chars += size.chars;
           return index === 0 || chars <= PAGE_CHARS;
         });
-        const last = fitting.at(-1);
-        if (!last) return { events: [], more: false };
-        const rows = await db
-          .select()
-          .from(events)
-          .where(and(later, lte(events.seq, last.seq)))
-          .orderBy(events.seq);
-        return { events: rows, more: sizes.length > fitting.length };
+        // One batch is one transaction, so retention cannot come between the two.
+        const [rows, [checkpoint]] = await db.batch([
+          db
+            .select()
+            .from(events)
+            .where(and(later, lte(events.seq, fitting.at(-1)?.seq ?? 0)))
+            .orderBy(events.seq),
+          selectCheckpoint(db, stream),
+        ]);
+        return {
+          events: rows,
+          more: sizes.length > fitting.length,
+          checkpoint: checkpoint && checkpoint.seq > after ? checkpoint : undefined,
+        };
       }),
   };
+}
+
+function selectCheckpoint(db: DrizzleD1Database, stream: Stream) {
+  return db
+    .select({ seq: checkpoints.seq, hash: checkpoints.hash })
+    .from(checkpoints)
+    .where(eq(checkpoints.stream, streamName(stream)));
 }
 
 /** A statement takes 100 parameters, so a batch goes as one array. A lone event may be too large to wrap. */

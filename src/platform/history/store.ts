@@ -35,12 +35,15 @@ export interface HistoryStore {
    * stream's listing, removes it (null) or leaves it (undefined).
    */
   append(stream: Stream, events: StoredEvent[], listing: Listing | null | undefined): Promise<void>;
-  /** Events in order. A page of large events may hold fewer than `limit`. */
+  /**
+   * Events in order. A page of large events may hold fewer than `limit`. If retention has dropped
+   * some that were asked for, the page starts after `checkpoint`.
+   */
   read(
     stream: Stream,
     after: number,
     limit: number,
-  ): Promise<{ events: StoredEvent[]; more: boolean }>;
+  ): Promise<{ events: StoredEvent[]; more: boolean; checkpoint?: Link | undefined }>;
 }
 
 export function streamName({ kind, name }: Stream): string {
@@ -55,11 +58,12 @@ export async function historyPageOf(
   history: HistoryStore,
   stream: Stream,
   query: PageQuery,
-): Promise<HistoryPage> {
-  const { events, more } = await history.read(
+): Promise<HistoryPage & { checkpoint?: Link | undefined }> {
+  const { events, more, checkpoint } = await history.read(
     stream,
     query.after ?? 0,
     query.limit ?? LIMITS.defaultPageItems,
   );
-  return { events: events.map(toEvent), next: more ? (events.at(-1)?.seq ?? null) : null };
+  const next = more ? ((events.at(-1) ?? checkpoint)?.seq ?? null) : null;
+  return { events: events.map(toEvent), next, checkpoint };
 }

@@ -21,16 +21,20 @@ export async function checkChain(context: ObjectContext, after: number): Promise
   const { history } = context.ports;
   let head: Link = CHAIN_START;
   if (after > 0) {
-    const [start] = (await history.read(context, after - 1, 1)).events;
-    head = { seq: after, hash: start?.hash ?? "" };
+    const { events, checkpoint } = await history.read(context, after - 1, 1);
+    head = checkpoint ?? { seq: after, hash: events[0]?.hash ?? "" };
   }
   const failed = (problem: string): ChainStep => ({ problem, seq: head.seq, more: false });
   for (let page = 0; page < PAGES_PER_STEP && head.seq < shippedSeq; page++) {
-    const { events } = await history.read(
+    const { events, checkpoint } = await history.read(
       context,
       head.seq,
       Math.min(PAGE_EVENTS, shippedSeq - head.seq),
     );
+    if (checkpoint) {
+      head = checkpoint;
+      continue;
+    }
     if (events.length === 0) return failed(`D1 lacks events ${head.seq + 1} to ${shippedSeq}.`);
     const verdict = verifyChain(events.map(readable), head);
     if (!verdict.ok) return failed(verdict.detail);

@@ -46,3 +46,16 @@ export const directory = sqliteTable(
     index("directory_health").on(table.kind, table.health, table.name),
   ],
 );
+
+/** The last event of a stream that retention has passed. The chain that is kept starts from its hash. */
+export const checkpoints = sqliteTable("checkpoints", {
+  stream: text("stream").primaryKey(),
+  seq: integer("seq").notNull(),
+  hash: text("hash").notNull(),
+});
+
+/** One row: the id of the last event that retention has passed. */
+export const retention = sqliteTable("retention", {
+  id: integer("id").primaryKey(),
+  passed: integer("passed").notNull(),
+});

@@ -1,0 +1,112 @@
+import * as z from "zod";
+import { COMPLETENESS, revisionRef } from "./artifact.ts";
+import * as field from "./fields.ts";
+import { historyEvent } from "./history.ts";
+import { denial, evidence, lease, OUTCOMES } from "./lease.ts";
+import { waiver } from "./observation.ts";
+
+/** What the event of a decision holds. */
+export const decisionDetails = z.object({
+  ...lease.pick({
+    artifact: true,
+    closureDigest: true,
+    effectDigest: true,
+    target: true,
+    operation: true,
+    assurance: true,
+    onceKey: true,
+    reference: true,
+    precondition: true,
+  }).shape,
+  ...denial
+    .pick({ code: true, detail: true, leaseId: true, changed: true, suspect: true, usedBy: true })
+    .partial().shape,
+  evidence: evidence.optional(),
+  readCount: field.count.optional().describe("How many facts the caller had just read again."),
+  waivers: z.array(waiver).optional(),
+});
+
+export const reportedOutcome = z.object({
+  outcome: z.enum(OUTCOMES),
+  note: z.string().optional(),
+  at: field.time,
+  by: field.actor,
+});
+
+export const decisionRecord = z
+  .object({
+    id: z.string(),
+    lineage: z.string(),
+    seq: field.ordinal,
+    at: field.time,
+    type: z.string().describe("The event's type. `validation.passed` consumed nothing."),
+    allowed: z.boolean(),
+    key: field.actor.describe("The calling key."),
+    ...decisionDetails.shape,
+    reported: reportedOutcome.optional().describe("The caller's last word on the effect."),
+  })
+  .meta({ id: "DecisionRecord" });
+export type DecisionRecord = z.infer<typeof decisionRecord>;
+
+export const decisionQuery = field.pageQuery.extend({
+  verdict: z.enum(["allowed", "denied"]).optional(),
+});
+export type DecisionQuery = z.infer<typeof decisionQuery>;
+
+export const referenceQuery = field.pageQuery.extend({
+  reference: field.label,
+  lineage: field.name.optional(),
+});
+export type ReferenceQuery = z.infer<typeof referenceQuery>;
+
+export const decisionPage = z.object({
+  decisions: z.array(decisionRecord),
+  next: field.nextPosition,
+});
+export type DecisionPage = z.infer<typeof decisionPage>;
+
+export const pinnedFact = z.object({
+  source: z.string().optional(),
+  key: z.string(),
+  generation: field.count,
+  version: z.string().optional(),
+  digest: z.string().optional(),
+  required: z.boolean(),
+});
+
+const pinnedRevision = z.object({
+  artifact: z.string(),
+  revision: field.ordinal,
+  required: z.boolean(),
+  closureDigest: z.string(),
+});
+
+/** What an `artifact.published` event holds. */
+export const publication = z.object({
+  artifact: revisionRef,
+  kind: z.string(),
+  payloadDigest: z.string(),
+  closureDigest: z.string(),
+  completeness: z.enum(COMPLETENESS),
+  effectDigests: z.array(z.string()).optional(),
+  dependencies: z.array(z.union([pinnedFact, pinnedRevision])),
+  bornStale: z.boolean().optional(),
+});
+
+export const explanation = z
+  .object({
+    decision: decisionRecord,
+    revisions: z
+      .array(
+        publication
+          .omit({ dependencies: true })
+          .extend({ publishedAt: field.time, publishedBy: field.actor }),
+      )
+      .describe("The decision's revision and all that it required, newest first."),
+    facts: z.array(pinnedFact.extend({ pinnedBy: revisionRef })),
+    complete: z.boolean().describe("False if history lacks part of the closure."),
+    events: z.array(historyEvent).describe("The decision's own event, and those that followed."),
+    next: field.nextPosition.describe("Continues `revisions` and `facts`."),
+  })
+  .meta({ id: "Explanation" });
+export type Explanation = z.infer<typeof explanation>;

@@ -1,0 +1,24 @@
+import { requireReach } from "../../../core/access.ts";
+import { decisionPage, referenceQuery } from "../../../core/schemas/audit.ts";
+import { findDecisions } from "../../../platform/history/decisions.ts";
+import { route } from "../../http/route.ts";
+import { caughtUp } from "../../operations/caught-up.ts";
+
+export const findDecisionsRoute = route({
+  id: "findDecisions",
+  method: "get",
+  path: "/v1/decisions",
+  summary: "Find the decisions that carry a reference, newest first",
+  access: "read",
+  query: referenceQuery,
+  answer: decisionPage,
+  handle({ env, caller, query }) {
+    if (query.lineage !== undefined) requireReach(caller, query.lineage);
+    return caughtUp(
+      env,
+      () => findDecisions(env.DB, caller, query),
+      (page) => page.decisions.map((decision) => decision.lineage),
+      query.lineage,
+    );
+  },
+});

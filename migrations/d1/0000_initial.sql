@@ -15,6 +15,12 @@ CREATE TABLE `signing_keys` (
 	`created_at` integer NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE `checkpoints` (
+	`stream` text PRIMARY KEY NOT NULL,
+	`seq` integer NOT NULL,
+	`hash` text NOT NULL
+) WITHOUT ROWID;
+--> statement-breakpoint
 CREATE TABLE `directory` (
 	`kind` text NOT NULL,
 	`name` text NOT NULL,
@@ -42,6 +48,11 @@ CREATE UNIQUE INDEX `events_place` ON `events` (`stream`,`seq`);
 CREATE INDEX `events_subject` ON `events` (`subject`) WHERE "events"."subject" is not null;
 --> statement-breakpoint
 CREATE INDEX `events_reference` ON `events` (`reference`) WHERE "events"."reference" is not null;
+--> statement-breakpoint
+CREATE TABLE `retention` (
+	`id` integer PRIMARY KEY NOT NULL,
+	`passed` integer NOT NULL
+);
 --> statement-breakpoint
 CREATE TABLE `keys` (
 	`id` text PRIMARY KEY NOT NULL,

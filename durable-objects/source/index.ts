@@ -1,4 +1,29 @@
 import { DurableObject } from "cloudflare:workers";
+import type { ObjectRpc } from "../../src/core/calls/call.ts";
 import type { Env } from "../../src/platform/env.ts";
+import { livePorts } from "../../src/platform/object/ports.ts";
+import { d1Schedule } from "../../src/platform/schedule.ts";
+import { createSource } from "./host.ts";
 
-export class Source extends DurableObject<Env> {}
+/** Facts that many lineages share. `host.ts` lists its calls. */
+export class Source extends DurableObject<Env> implements ObjectRpc {
+  readonly #host = createSource({
+    ...livePorts(this.ctx, this.env),
+    schedule: d1Schedule(this.env.DB),
+    githubApiUrl: this.env.STILLHOLDS_GITHUB_API_URL || "https://api.github.com",
+    timeout: (ms) => AbortSignal.timeout(ms),
+  });
+
+  call(envelope: string): Promise<string> {
+    return this.#host.call(envelope);
+  }
+
+  /** Webhooks only. The path is the source's name, and the answer is that of a call. */
+  override async fetch(request: Request): Promise<Response> {
+    return new Response(await this.#host.receive(new URL(request.url).pathname.slice(1), request));
+  }
+
+  override alarm(): Promise<void> {
+    return this.#host.alarm();
+  }
+}

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DIGEST_PATTERN } from "../digest.ts";
 
 export const URL_PREDICATES = ["url_etag", "url_last_modified", "url_content"] as const;

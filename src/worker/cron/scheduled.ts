@@ -1,7 +1,25 @@
-import type { Env } from "../../platform/env.ts";
+import { SERVICE } from "../../core/access.ts";
+import type { SourceCalls } from "../../core/calls/source.ts";
+import { CRON_LIMITS } from "../../core/source/schedule.ts";
+import { within } from "../../platform/deadline.ts";
+import { type Env, numberSetting } from "../../platform/env.ts";
+import { callsTo } from "../../platform/rpc.ts";
+import { d1Schedule } from "../../platform/schedule.ts";
+import { wakeDue } from "./wake-due.ts";
 
-export async function scheduled(
-  _controller: ScheduledController,
-  _env: Env,
-  _execution: ExecutionContext,
-): Promise<void> {}
+/** Cron's period, which the platform does not tell. It must agree with `crons` in wrangler.toml. */
+export const cronPeriodMs = (env: Env): number =>
+  numberSetting(env, "STILLHOLDS_CRON_PERIOD_MS", 60_000);
+
+export function scheduled(_: ScheduledController, env: Env): Promise<void> {
+  return wakeDue({
+    schedule: d1Schedule(env.DB),
+    now: Date.now(),
+    periodMs: cronPeriodMs(env),
+    relay: (name, input) =>
+      within(
+        CRON_LIMITS.relayTimeoutMs,
+        callsTo<SourceCalls>(env, "source", name, SERVICE)("relay", input),
+      ),
+  });
+}

@@ -1,0 +1,68 @@
+import { type Caller, SERVICE } from "../../src/core/access.ts";
+import { periodOf } from "../../src/core/source/config.ts";
+import { SOURCE_LIMITS } from "../../src/core/source/limits.ts";
+import type { Job } from "../../src/platform/object/host.ts";
+import { checkUrl } from "./check-url.ts";
+import type { SourceContext } from "./context.ts";
+import { pollGithub } from "./github/poll.ts";
+import { settle } from "./settle.ts";
+
+/** What one look at a page or a repository found. */
+export interface Check {
+  /** Why it could not tell. */
+  reason: string | undefined;
+  pausedUntil: number | undefined;
+  /** Stores the findings. Runs in a transaction, and only if no later check has ended first. */
+  apply(): void;
+}
+
+/** Checks now, unless the server has asked for a pause. */
+export function check(context: SourceContext, caller: Caller, readerAt?: string): Promise<void> {
+  const running = run(context, caller, readerAt).finally(() => {
+    if (context.checks.running === running) context.checks.running = undefined;
+  });
+  context.checks.running = running;
+  return running;
+}
+
+/** Readers share a check that is under way, and cannot cause more than one a second. */
+export async function checkForReader(
+  context: SourceContext,
+  caller: Caller,
+  at?: string,
+): Promise<void> {
+  const sinceLast = context.now - (context.state.watch.lastCheck?.at ?? 0);
+  if (context.checks.running) await context.checks.running;
+  else if (sinceLast >= SOURCE_LIMITS.minEveryMs) await check(context, caller, at);
+}
+
+async function run(context: SourceContext, caller: Caller, readerAt?: string): Promise<void> {
+  const { config, secrets, watch } = context.state;
+  const at = context.tick();
+  const polled = config && config.kind !== "push" && periodOf(config, secrets) !== undefined;
+  if (!polled || (watch.pausedUntil ?? 0) > at) return;
+  const number = ++context.checks.started;
+  const { reason, pausedUntil, apply } = await (config.kind === "url"
+    ? checkUrl(context, config)
+    : pollGithub(context, config, readerAt));
+  if (number <= context.checks.applied) return;
+  context.transact(caller, () => {
+    apply();
+    context.watch({ lastCheck: { at, ok: reason === undefined, reason }, pausedUntil });
+  });
+  context.checks.applied = number;
+}
+
+/** The check runs in the source's own alarm, so a slow host holds up neither Cron nor other sources. */
+export const checkJob: Job<SourceContext> = {
+  name: "check",
+  dueAt: (context) => context.state.checkAt,
+  async run(context) {
+    const due = context.state.checkAt;
+    await check(context, SERVICE);
+    context.transact(SERVICE, () => {
+      if (context.state.checkAt === due) context.save({ checkAt: null });
+    });
+    await settle(context);
+  },
+};

@@ -1,0 +1,91 @@
+import { quote, Refusal } from "../../src/core/problem.ts";
+import type { Actor } from "../../src/core/schemas/fields.ts";
+import type { SourceConfig } from "../../src/core/schemas/source.ts";
+import { ObjectContext } from "../../src/platform/object/context.ts";
+import type { ObjectPorts } from "../../src/platform/object/ports.ts";
+import { remembered } from "../../src/platform/object/remembered.ts";
+import { saver, selecter } from "../../src/platform/object/statements.ts";
+import type { Schedule } from "../../src/platform/schedule.ts";
+import { source } from "./tables.ts";
+
+export interface SourcePorts extends ObjectPorts {
+  schedule: Pick<Schedule, "enlist">;
+  /** For a github source that names no base URL of its own. */
+  githubApiUrl: string;
+  /** A signal that aborts after a time. */
+  timeout(ms: number): AbortSignal;
+}
+
+export type SourceState = typeof source.$inferSelect;
+/** A webhook as it arrives. */
+export type Upload = Pick<Request, "headers" | "body">;
+
+const selectState = selecter(source, "");
+const saveState = saver(source);
+const stateOf = remembered((context: SourceContext): SourceState => {
+  const [row] = context.stored ? selectState(context) : [];
+  const blank = {
+    config: null,
+    secrets: { webhook: [] },
+    watch: {},
+    checkAt: null,
+    enlisted: true,
+  };
+  return row ?? { id: 1, incarnation: "", stamp: 0, floor: 0, ...blank };
+});
+
+export class SourceContext extends ObjectContext<SourcePorts> {
+  /** Checks are numbered as they start. One that ends after a later one is dropped. */
+  readonly checks: { started: number; applied: number; running?: Promise<void> | undefined } = {
+    started: 0,
+    applied: 0,
+  };
+  readonly uploads = new Map<number, Upload>();
+  /** Counted in memory, since a bad signature must store nothing. */
+  refusedWebhooks = 0;
+  /** Sets the alarm for whichever job is due first. */
+  arm: () => void = () => this.wakeSoon();
+  #stamped = false;
+
+  get state(): Readonly<SourceState> {
+    return stateOf(this);
+  }
+
+  /** The settings of a source that exists. */
+  get config(): SourceConfig {
+    if (this.state.config) return this.state.config;
+    throw new Refusal("source_not_found", `There is no source ${quote(this.name)}. Add it first.`);
+  }
+
+  save(patch: Partial<SourceState>): void {
+    saveState(this, Object.assign(stateOf(this), patch));
+  }
+
+  watch(patch: SourceState["watch"]): void {
+    this.save({ watch: { ...this.state.watch, ...patch } });
+  }
+
+  /** The stamp of the running transaction's writes. */
+  stamp(): number {
+    if (!this.#stamped) this.save({ stamp: this.state.stamp + 1 });
+    this.#stamped = true;
+    return this.state.stamp;
+  }
+
+  /** What the checks that are under way find will be out of date, so they are dropped. */
+  dropRunningChecks(): void {
+    this.checks.applied = this.checks.started;
+    this.checks.running = undefined;
+  }
+
+  override transact<T>(actor: Actor, work: () => T): T {
+    this.#stamped = false;
+    return super.transact(actor, work);
+  }
+}
+
+/** Refuses a call that this kind of source does not take. */
+export function wrongKind(context: SourceContext, advice: string): Refusal {
+  const { name, config } = context;
+  return new Refusal("wrong_source_kind", `${quote(name)} is a ${config.kind} source. ${advice}`);
+}

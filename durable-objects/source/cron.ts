@@ -1,0 +1,57 @@
+import { type Caller, SERVICE } from "../../src/core/access.ts";
+import type { Nothing } from "../../src/core/calls/call.ts";
+import type { SourceCalls } from "../../src/core/calls/source.ts";
+import { periodOf } from "../../src/core/source/config.ts";
+import { CRON_LIMITS } from "../../src/core/source/schedule.ts";
+import type { Job } from "../../src/platform/object/host.ts";
+import { inPool } from "../../src/platform/pool.ts";
+import type { SourceContext } from "./context.ts";
+
+const wantedPeriod = ({ state }: SourceContext) => periodOf(state.config, state.secrets);
+
+/** A second wake before the check has run adds nothing. */
+export function wake(
+  context: SourceContext,
+  { delayMs }: { delayMs: number },
+  caller: Caller,
+): Nothing {
+  if (!context.stored) return {};
+  context.transact(caller, () => {
+    if (wantedPeriod(context) === undefined) context.save({ enlisted: false });
+    else if (context.state.checkAt === null) context.save({ checkAt: context.now + delayMs });
+  });
+  context.arm();
+  return {};
+}
+
+export async function relay(
+  context: SourceContext,
+  { wakes }: Parameters<SourceCalls["relay"]>[0],
+) {
+  const failed: string[] = [];
+  await inPool(wakes, CRON_LIMITS.atOnce, async ({ name, delayMs }) => {
+    try {
+      if (name === context.name) wake(context, { delayMs }, SERVICE);
+      else
+        await context.peer<SourceCalls>(
+          "source",
+          name,
+          CRON_LIMITS.wakeTimeoutMs,
+        )("wake", { delayMs });
+    } catch {
+      failed.push(name);
+    }
+  });
+  return { failed };
+}
+
+/** Keeps Cron's list in step with the settings. Only the alarm does it, so its writes keep their order. */
+export const enlistJob: Job<SourceContext> = {
+  name: "enlist",
+  dueAt: (context) => (context.state.enlisted ? null : 0),
+  async run(context) {
+    const everyMs = wantedPeriod(context);
+    await context.ports.schedule.enlist(context.name, everyMs, context.now);
+    context.transact(SERVICE, () => context.save({ enlisted: wantedPeriod(context) === everyMs }));
+  },
+};

@@ -1,0 +1,105 @@
+import { migrations } from "../../migrations/source/index.ts";
+import type { Caller } from "../../src/core/access.ts";
+import type { Envelope } from "../../src/core/calls/call.ts";
+import type { SourceCalls } from "../../src/core/calls/source.ts";
+import { endpointCalls } from "../../src/platform/notify/endpoints.ts";
+import { queueEvent } from "../../src/platform/notify/queue.ts";
+import { sendJob } from "../../src/platform/notify/send-job.ts";
+import { type Handlers, ObjectHost } from "../../src/platform/object/host.ts";
+import { flush, shipJob } from "../../src/platform/object/ship-job.ts";
+import { Shipper } from "../../src/platform/object/shipper.ts";
+import { exportPage, restore } from "./backup.ts";
+import { checkJob } from "./check.ts";
+import { put, remove, rotateSecret } from "./configure.ts";
+import { SourceContext, type SourcePorts, type Upload } from "./context.ts";
+import { enlistJob, relay, wake } from "./cron.ts";
+import { hold } from "./hold.ts";
+import { distrustStore, purgeJob } from "./incarnation.ts";
+import { lapseJob } from "./lapse.ts";
+import { observe } from "./observe.ts";
+import { listObservations, read } from "./read.ts";
+import { refresh } from "./refresh.ts";
+import { settle, settleJob } from "./settle.ts";
+import { listingOf, statusOf } from "./status.ts";
+import { sweepJob } from "./sweep.ts";
+import { webhook } from "./webhook.ts";
+
+const SENDER: Caller = { id: "webhook", name: "webhook", scopes: [] };
+/** The calls that may name a source which never existed. */
+const OPENERS = new Set(["put", "restore", "webhook", "wake", "relay"]);
+/** A deleted source keeps its chain, and may still owe word to its holders. */
+const AFTER_DELETION = new Set(["flush", "settle", "remove", "hold"]);
+
+export type SourceHost = ObjectHost<SourceContext> & {
+  /** Takes a webhook as a stream, so that neither the secrets nor a large body have to travel. */
+  receive(name: string, upload: Upload): Promise<string>;
+};
+
+/** A source over the given ports: what the Durable Object runs, and the simulator too. */
+export function createSource(ports: SourcePorts): SourceHost {
+  const context = new SourceContext("source", migrations, ports);
+  context.onEvent = (event) => queueEvent(context, event);
+  const shipper = new Shipper(context, {
+    listing: () => listingOf(context),
+    // If it is D1 that lost events, the store is sound, but Cron's list may have gone too.
+    onDiverged: ({ shipped, found }) =>
+      found.seq < shipped.seq ? context.save({ enlisted: false }) : distrustStore(context),
+  });
+  const calls: Handlers<SourceContext, SourceCalls> = {
+    put: listing(put),
+    status: () => ({ source: statusOf(context) }),
+    remove: listing(remove),
+    rotateSecret,
+    export: exportPage,
+    restore: listing(restore),
+    flush: () => flush(context, shipper),
+    observe,
+    read,
+    listObservations,
+    refresh,
+    settle: (_, { change }) => settle(context, change),
+    webhook,
+    hold,
+    wake,
+    relay,
+  };
+  /** Has D1 catch up before the answer, so that a list shows what its caller has just done. */
+  function listing<Rest extends unknown[], T>(handler: (...input: Rest) => Promise<T>) {
+    return async (...input: Rest) => {
+      const answer = await handler(...input);
+      await flush(context, shipper);
+      return answer;
+    };
+  }
+  const jobs = [
+    shipJob(shipper),
+    settleJob,
+    sweepJob,
+    checkJob,
+    lapseJob,
+    enlistJob,
+    purgeJob,
+    sendJob,
+  ];
+  context.arm = () => {
+    const first = Math.min(...jobs.map((job) => job.dueAt(context) ?? Infinity));
+    context.wakeAt(Math.max(first, context.now));
+  };
+  const host = new ObjectHost<SourceContext>(
+    context,
+    { ...calls, ...endpointCalls },
+    jobs,
+    (call) => OPENERS.has(call) || (AFTER_DELETION.has(call) && context.stored) || context.config,
+  );
+  let uploads = 0;
+  return Object.assign(host, {
+    async receive(name: string, upload: Upload) {
+      const input = { upload: ++uploads };
+      const envelope: Envelope = { name, call: "webhook", caller: SENDER, input };
+      context.uploads.set(input.upload, upload);
+      return host
+        .call(JSON.stringify(envelope))
+        .finally(() => context.uploads.delete(input.upload));
+    },
+  });
+}

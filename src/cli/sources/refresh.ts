@@ -1,0 +1,15 @@
+import { Stillholds } from "../../client/index.ts";
+import { EXIT } from "../errors.ts";
+import { type OutputOptions, output, trouble } from "./output.ts";
+
+export async function refresh(
+  name: string,
+  options: OutputOptions & { head?: string },
+): Promise<void> {
+  const answer = await new Stillholds().source(name).refresh({ head: options.head });
+  const problem = trouble(answer.source);
+  const changed = answer.changed ? [`${name} changed, and every lineage knows.`] : [];
+  const lines = [...changed, ...(problem ? [problem] : [])];
+  output(options, answer, lines.length > 0 ? lines : [`${name} is unchanged.`]);
+  if (problem) process.exitCode = EXIT.failed;
+}

@@ -1,0 +1,26 @@
+import { sha256Hex } from "../digest.ts";
+
+/** One run of Cron stays far inside the Free plan's 1,000 calls to objects and 50 queries. */
+export const CRON_LIMITS = {
+  sourcesPerQuery: 5000,
+  /** What is left stays due, and comes first in the next run. */
+  queriesPerRun: 8,
+  wakesPerRelay: 200,
+  /** The platform lets six requests wait for an answer at once. */
+  atOnce: 6,
+  wakeTimeoutMs: 10_000,
+  relayTimeoutMs: 120_000,
+} as const;
+
+/** A number that is fixed for a name and evenly spread over names. */
+export const phaseOf = (name: string): number => Number.parseInt(sha256Hex(name).slice(0, 10), 16);
+
+/** The next of a source's own moments, so that sources made together are not checked together. */
+export function nextSlot(phase: number, everyMs: number, now: number): number {
+  return now + everyMs - ((now + phase) % everyMs);
+}
+
+/** How long after Cron's run a source checks itself, so that one run's checks are spread out too. */
+export function wakeDelay(phase: number, everyMs: number, periodMs: number): number {
+  return phase % Math.ceil(Math.min(everyMs, periodMs) / 2);
+}

@@ -1,0 +1,75 @@
+import { count, eq, inArray, lte, sql } from "drizzle-orm";
+import type { CronStatus } from "../core/schemas/source.ts";
+import { CRON_LIMITS, nextSlot, phaseOf } from "../core/source/schedule.ts";
+import { optionalTimestamp } from "../core/time.ts";
+import { withD1 } from "./d1.ts";
+import { heartbeat, schedule } from "./tables/schedule.ts";
+
+/** The list that Cron works from. D1 in production. */
+export interface Schedule {
+  /** Lists a source, or takes it off the list if it has no period. */
+  enlist(name: string, everyMs: number | undefined, now: number): Promise<void>;
+  /** Takes due sources and moves them on in one step, so that overlapping runs share them out. */
+  claim(now: number, periodMs: number): Promise<{ name: string; everyMs: number; phase: number }[]>;
+  /** Makes sources that could not be woken due again. */
+  release(names: string[], now: number): Promise<void>;
+  beat(now: number): Promise<void>;
+  status(now: number, periodMs: number): Promise<CronStatus>;
+}
+
+export function d1Schedule(binding: D1Database): Schedule {
+  const { name, everyMs, phase, dueAt } = schedule;
+  return {
+    enlist: (source, every, now) =>
+      withD1(binding, async (db) => {
+        if (every === undefined) return void (await db.delete(schedule).where(eq(name, source)));
+        const own = phaseOf(source);
+        const set = { everyMs: every, dueAt: nextSlot(own, every, now) };
+        await db
+          .insert(schedule)
+          .values({ name: source, phase: own, ...set })
+          .onConflictDoUpdate({ target: name, set, setWhere: sql`${everyMs} != ${every}` });
+      }),
+
+    claim: (now, periodMs) =>
+      withD1(binding, (db) => {
+        const due = db.select({ name }).from(schedule).where(lte(dueAt, now));
+        // A source as frequent as Cron would lose a turn whenever a run came a little early.
+        const next = sql`case when ${everyMs} <= ${periodMs} then ${now + Math.ceil(periodMs / 4)}
+          else ${now} + ${everyMs} - (${now} + ${phase}) % ${everyMs} end`;
+        return db
+          .update(schedule)
+          .set({ dueAt: next })
+          .where(inArray(name, due.orderBy(dueAt).limit(CRON_LIMITS.sourcesPerQuery)))
+          .returning({ name, everyMs, phase });
+      }),
+
+    release: (names, now) =>
+      withD1(binding, async (db) => {
+        const listed = sql`${name} in (select value from json_each(${JSON.stringify(names)}))`;
+        await db.update(schedule).set({ dueAt: now }).where(listed);
+      }),
+
+    beat: (at) =>
+      withD1(binding, async (db) => {
+        const set = { at: sql`max(${heartbeat.at}, ${at})` };
+        await db
+          .insert(heartbeat)
+          .values({ id: 1, at })
+          .onConflictDoUpdate({ target: heartbeat.id, set });
+      }),
+
+    status: (now, periodMs) =>
+      withD1(binding, async (db) => {
+        const overdue = count(sql`case when ${dueAt} < ${now - 2 * periodMs} then 1 end`);
+        const [[last], [counts = { scheduled: 0, overdue: 0 }]] = await db.batch([
+          db.select().from(heartbeat),
+          db
+            .select({ scheduled: count().as("scheduled"), overdue: overdue.as("overdue") })
+            .from(schedule),
+        ]);
+        const alive = last !== undefined && now - last.at <= 3 * periodMs;
+        return { periodMs, lastRunAt: optionalTimestamp(last?.at), alive, ...counts };
+      }),
+  };
+}

@@ -64,3 +64,17 @@ CREATE TABLE `keys` (
 	`created_by` text NOT NULL,
 	`revoked_at` integer
 ) WITHOUT ROWID;
+--> statement-breakpoint
+CREATE TABLE `heartbeat` (
+	`id` integer PRIMARY KEY NOT NULL,
+	`at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `schedule` (
+	`name` text PRIMARY KEY NOT NULL,
+	`every_ms` integer NOT NULL,
+	`phase` integer NOT NULL,
+	`due_at` integer NOT NULL
+) WITHOUT ROWID;
+--> statement-breakpoint
+CREATE INDEX `schedule_due` ON `schedule` (`due_at`);

@@ -1,3 +1,26 @@
+CREATE TABLE `endpoints` (
+	`name` text PRIMARY KEY NOT NULL,
+	`url` text NOT NULL,
+	`topics` text NOT NULL,
+	`secrets` text NOT NULL,
+	`pending` integer NOT NULL,
+	`missed_from` integer,
+	`disabled` integer NOT NULL,
+	`failures` integer NOT NULL,
+	`reason` text,
+	`retry_at` integer NOT NULL
+) WITHOUT ROWID;
+--> statement-breakpoint
+CREATE TABLE `notifications` (
+	`id` integer PRIMARY KEY NOT NULL,
+	`endpoint` text NOT NULL,
+	`message_id` text NOT NULL,
+	`attempts` integer NOT NULL,
+	`body` text NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX `notifications_turn` ON `notifications` (`endpoint`,`attempts`);
+--> statement-breakpoint
 CREATE TABLE `outbox` (
 	`id` integer PRIMARY KEY NOT NULL,
 	`seq` integer NOT NULL,

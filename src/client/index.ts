@@ -57,6 +57,8 @@ export type { Artifacts, IdempotentOptions, WhichRevision } from "./artifacts.ts
 export { type ErrorCode, StillholdsError } from "./error.ts";
 export type { Facts } from "./facts.ts";
 export * from "./fencing/index.ts";
+export { type GuardContext, type GuardOptions, type GuardResult, guard } from "./guard.ts";
+export type { GuardCallOptions, GuardRules, Readers } from "./guard-permit.ts";
 export type { Keys } from "./keys.ts";
 export type { Acquired, Leases, WhichLease } from "./leases.ts";
 export type { Lineage } from "./lineage.ts";

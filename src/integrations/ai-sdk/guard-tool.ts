@@ -1,0 +1,94 @@
+import type { Tool, ToolExecuteFunction, ToolExecutionOptions } from "ai";
+import { isToolDenial, orDenial, type ToolDenial } from "./denial.ts";
+import { admit, type GuardToolOptions, propose } from "./proposal.ts";
+
+/**
+ * The idempotency key of the call that a guarded tool is running.
+ *
+ * @example execute: (input, call) => payments.refund(input, { idempotencyKey: idempotencyKeyOf(call) })
+ */
+export function idempotencyKeyOf(call: ToolExecutionOptions): string {
+  if ("idempotencyKey" in call && typeof call.idempotencyKey === "string")
+    return call.idempotencyKey;
+  throw new TypeError("This call has no idempotency key. Wrap its tool in guardTool.");
+}
+
+function isStream<T>(result: AsyncIterable<T> | PromiseLike<T> | T): result is AsyncIterable<T> {
+  return typeof result === "object" && result !== null && Symbol.asyncIterator in result;
+}
+
+function gated<Input, Output>(
+  execute: ToolExecuteFunction<Input, Output>,
+  options: GuardToolOptions<Input>,
+) {
+  return async function* (input: Input, call: ToolExecutionOptions) {
+    const permit = await admit(options, input, call);
+    if (!permit.allowed) {
+      yield permit;
+      return;
+    }
+    // A reader that leaves a stream early ends this generator with neither a result nor an error.
+    let report = () => permit.report("unknown");
+    try {
+      const keyed = { ...call, idempotencyKey: permit.idempotencyKey };
+      const result = execute(permit.effect, keyed);
+      if (isStream(result)) yield* result;
+      else yield await result;
+      report = () => permit.report("done");
+    } catch (error) {
+      report = () => permit.reportError(error);
+      throw error;
+    } finally {
+      await report();
+    }
+  };
+}
+
+async function lastOf<T>(outputs: AsyncIterable<T>): Promise<T | undefined> {
+  let last: T | undefined;
+  for await (const output of outputs) last = output;
+  return last;
+}
+
+/**
+ * Binds a tool's approval to its exact arguments and to the facts at the time of the call. If
+ * either has changed when the tool is to run, the model gets a {@link ToolDenial} instead.
+ *
+ * @example
+ * const refund = guardTool(tool({ inputSchema, needsApproval: true, execute }), {
+ *   lineage,
+ *   target: "payments",
+ *   operation: "refund",
+ *   facts: ({ orderId }) => ({ [`order:${orderId}`]: () => readOrder(orderId) }),
+ * });
+ */
+export function guardTool<Input, Output>(
+  tool: Tool<Input, Output>,
+  options: GuardToolOptions<NoInfer<Input>>,
+): Tool<Input, Output | ToolDenial>;
+export function guardTool<Input>(tool: Tool, options: GuardToolOptions<Input>): Tool {
+  const { execute, outputSchema, toModelOutput } = tool;
+  if (!execute) {
+    throw new TypeError(
+      `The tool for ${options.operation} has no execute function, so there is nothing to guard.`,
+    );
+  }
+  const outputs = gated(execute.bind(tool), options);
+  const streams = Object.prototype.toString.call(execute) === "[object AsyncGeneratorFunction]";
+  return {
+    ...tool,
+    outputSchema: outputSchema && orDenial(outputSchema),
+    // Not needsApproval: the AI SDK asks that again once the answer has come.
+    async onInputAvailable(call) {
+      await propose(options, call.input, call);
+      await tool.onInputAvailable?.(call);
+    },
+    execute: streams ? outputs : (input, call) => lastOf(outputs(input, call)),
+    toModelOutput:
+      toModelOutput &&
+      ((result) =>
+        isToolDenial(result.output)
+          ? { type: "json", value: result.output }
+          : toModelOutput(result)),
+  };
+}

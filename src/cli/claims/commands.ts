@@ -114,6 +114,13 @@ export function addClaimsCommands(program: Command): void {
     .addOption(format("jsonl", "cxs"))
     .option("--out <file>", "write to this file")
     .action(async (flags) => (await import("./export.ts")).exportStore(flags));
+  running(command("sync", "check the claims and publish them, so that plans can depend on them"))
+    .requiredOption("--lineage <name>", "the lineage at STILLHOLDS_URL")
+    .option("--max-age <duration>", "how long the verdicts count (default: 1h)", parseDuration)
+    .option("--strict", "exit 1 for suspect claims too")
+    .option("--no-write", "do not record stale claims in the store")
+    .option("--json", "print JSON")
+    .action(async (flags) => (await import("./sync.ts")).sync(flags));
   running(command("render <file>", "print a rules file without its stale sentences")).action(
     async (file, flags) => (await import("./render.ts")).render(file, flags),
   );

@@ -28,6 +28,25 @@ export default defineConfig({
         test: {
           name: "workerd",
           include: ["test/worker/**/*.test.ts"],
+          // Loaded file by file, these libraries take most of each test file's time.
+          deps: {
+            optimizer: {
+              ssr: {
+                enabled: true,
+                include: [
+                  "zod",
+                  "hono",
+                  "@hono/zod-openapi",
+                  "drizzle-orm",
+                  "drizzle-orm/sqlite-core",
+                  "drizzle-orm/d1",
+                  "drizzle-orm/durable-sqlite",
+                  "yaml",
+                  "jose",
+                ],
+              },
+            },
+          },
           setupFiles: ["test/worker/support/setup.ts"],
           ...timeouts,
         },

@@ -18,6 +18,7 @@ import { Facts } from "./facts.ts";
 import { Attempts } from "./fencing/attempts.ts";
 import { decide, Leases, withPlainRef } from "./leases.ts";
 import { everyItem } from "./pages.ts";
+import { Endpoints } from "./sources/endpoints.ts";
 import { Tracker } from "./tracker.ts";
 import { type CallOptions, path, randomId, sleep, type Transport } from "./transport.ts";
 
@@ -31,6 +32,7 @@ export class Lineage {
   readonly artifacts: Artifacts;
   readonly leases: Leases;
   readonly attempts: Attempts;
+  readonly endpoints: Endpoints;
 
   constructor(
     readonly transport: Transport,
@@ -40,6 +42,7 @@ export class Lineage {
     this.facts = new Facts(transport, this.base);
     this.artifacts = new Artifacts(transport, this.base);
     this.leases = new Leases(transport, this.base);
+    this.endpoints = new Endpoints(transport, this.base);
     this.attempts = new Attempts(transport, this.base);
   }
 

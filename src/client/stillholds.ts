@@ -1,5 +1,6 @@
 import type { Caller } from "../core/access.ts";
 import type { LineagePage } from "../core/schemas/lineage.ts";
+import type { CronStatus } from "../core/schemas/source.ts";
 import { Adapters } from "./fencing/adapters.ts";
 import { Keys } from "./keys.ts";
 import { Lineage } from "./lineage.ts";
@@ -47,6 +48,11 @@ export class Stillholds {
   /** The sources that the key reaches. */
   sources(query: { search?: string | undefined } = {}, options?: CallOptions) {
     return listSources(this.transport, query, options);
+  }
+
+  /** When Cron last ran, and how far behind it is. */
+  cron(options?: CallOptions): Promise<CronStatus> {
+    return this.transport.get("/v1/cron", {}, options);
   }
 
   /** The calling key's name, scopes and prefixes. */

@@ -13,6 +13,9 @@ import type { Facts } from "./facts.ts";
 import type { Reader } from "./reading.ts";
 import { type CallOptions, path, type Transport } from "./transport.ts";
 
+/** A first read may wait for a page or for GitHub. */
+const SOURCE_READ_MS = 40_000;
+
 export interface TrackOptions extends CallOptions {
   /** False records the dependency without letting it make anything stale. */
   required?: boolean | undefined;
@@ -66,7 +69,7 @@ export class Tracker {
       const answer = await this.transport.post<{ observations: Observation[] }>(
         path`/v1/sources/${source}/read`,
         { keys: [key], at: options?.at },
-        { signal: options?.signal },
+        { signal: options?.signal, timeoutMs: SOURCE_READ_MS },
       );
       const [observation] = answer.observations;
       if (!observation)

@@ -2,10 +2,15 @@ import { randomBytes } from "node:crypto";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { EXIT } from "../errors.ts";
+import { EXIT, UsageError } from "../errors.ts";
 
 export async function demo(story: "gate" | "claims", { keep = false }): Promise<void> {
-  const asExpected = story === "claims" ? false : await demoGate(keep);
+  if (keep && story === "claims")
+    throw new UsageError("--keep goes with the gate's demo: claims need no service.");
+  const asExpected =
+    story === "claims"
+      ? await (await import("../claims/demo.ts")).demoClaims()
+      : await demoGate(keep);
   if (!asExpected) process.exitCode = EXIT.failed;
 }
 

@@ -177,11 +177,21 @@ export type ArtifactPage = z.infer<typeof artifactPage>;
 export const graphQuery = field.pageQuery.extend({
   around: field.key.optional().describe("Give the neighbourhood of this artifact, nearest first."),
   revision: field.numeral(field.ordinal).optional(),
+  order: z.enum(["oldest", "newest"]).optional().describe("Which end the pages start from."),
 });
 export type GraphQuery = z.infer<typeof graphQuery>;
 
 export const graphPage = z.object({
-  artifacts: z.array(z.object({ ...artifactSummary.shape, dependencies: z.array(edge) })),
+  artifacts: z.array(
+    z.object({
+      ...artifactSummary.shape,
+      dependencies: z.array(edge),
+      latest: z
+        .object({ revision: field.ordinal, status: z.enum(STATUSES) })
+        .optional()
+        .describe("The artifact's latest revision, if this is an earlier one."),
+    }),
+  ),
   observations: z.array(observation),
   next: field.nextPosition,
   truncated: z.boolean().describe("Whether the lineage holds more than this answer."),

@@ -24,8 +24,8 @@ export async function caughtUp<T>(
   return look();
 }
 
-/** An audit must not depend on the object, which may be gone or down. */
-async function flush(env: Env, name: string): Promise<void> {
+/** Ships what a lineage has waiting, if it exists and answers. */
+export async function flush(env: Env, name: string): Promise<void> {
   try {
     await callsTo<LineageCalls>(env, "lineage", name, SERVICE)("flush", {});
   } catch (error) {

@@ -1,6 +1,16 @@
 import type { Route } from "../../http/route.ts";
+import { deleteLineageRoute } from "./delete.ts";
 import { explainRoute } from "./explain.ts";
+import { exportLineageRoute } from "./export.ts";
 import { findDecisionsRoute } from "./find-decisions.ts";
 import { listDecisionsRoute } from "./list-decisions.ts";
+import { restoreLineageRoute } from "./restore.ts";
 
-export const operationsRoutes: Route[] = [listDecisionsRoute, findDecisionsRoute, explainRoute];
+export const operationsRoutes: Route[] = [
+  listDecisionsRoute,
+  findDecisionsRoute,
+  explainRoute,
+  exportLineageRoute,
+  restoreLineageRoute,
+  deleteLineageRoute,
+];

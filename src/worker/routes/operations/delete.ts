@@ -1,0 +1,21 @@
+import * as z from "zod";
+import type { OperationsCalls } from "../../../core/calls/operations.ts";
+import { route } from "../../http/route.ts";
+import { flush } from "../../operations/caught-up.ts";
+import { L, lineageOf, lineageParams } from "../lineage.ts";
+
+export const deleteLineageRoute = route({
+  id: "deleteLineage",
+  method: "delete",
+  path: L,
+  summary: "Delete a lineage. Its history and its used onceKeys stay",
+  access: "admin",
+  params: lineageParams,
+  answer: z.object({ deleted: z.literal(true) }),
+  async handle(call) {
+    const answer = await lineageOf<OperationsCalls>(call)("remove", {});
+    // Takes it off the list of lineages.
+    await flush(call.env, call.params.lineage);
+    return answer;
+  },
+});

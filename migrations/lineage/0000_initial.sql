@@ -53,6 +53,34 @@ CREATE UNIQUE INDEX `attempts_id` ON `attempts` (`attempt_id`);
 --> statement-breakpoint
 CREATE INDEX `attempts_due` ON `attempts` (`due_at`,`state`);
 --> statement-breakpoint
+CREATE TABLE `arrears` (
+	`id` integer PRIMARY KEY NOT NULL,
+	`after` integer NOT NULL,
+	`until` integer NOT NULL,
+	`gap` text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `remains` (
+	`id` integer PRIMARY KEY NOT NULL,
+	`generation_floor` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `staged_pages` (
+	`id` integer PRIMARY KEY NOT NULL,
+	`at` integer NOT NULL,
+	`next` text,
+	`page` text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `sweeps` (
+	`name` text PRIMARY KEY NOT NULL,
+	`started_at` integer NOT NULL,
+	`seq` integer NOT NULL,
+	`part` integer,
+	`position` text,
+	`ripe_at` integer
+) WITHOUT ROWID;
+--> statement-breakpoint
 CREATE TABLE `artifacts` (
 	`id` text PRIMARY KEY NOT NULL,
 	`latest` integer NOT NULL,

@@ -1,3 +1,9 @@
 import { render } from "preact";
+import { config } from "zod/v4/core";
+import { App } from "./app.tsx";
+import { applyTheme, storedTheme } from "./theme.ts";
 
-render(<h1>Stillholds</h1>, document.body);
+// Checking a receipt loads zod, which would otherwise try `new Function` against the page's policy.
+config({ jitless: true });
+applyTheme(storedTheme());
+render(<App />, document.body);

@@ -1,0 +1,84 @@
+import { useEffect, useErrorBoundary, useMemo, useRef, useState } from "preact/hooks";
+import { type Address, to, useAddress } from "./address.ts";
+import { LineagePage } from "./lineage/lineage.tsx";
+import { ExplainPage } from "./pages/explain.tsx";
+import { LineagesPage } from "./pages/lineages.tsx";
+import { SignIn } from "./pages/sign-in.tsx";
+import { SourcePage } from "./pages/source.tsx";
+import { SourcesPage } from "./pages/sources.tsx";
+import { connect, SessionContext } from "./session.ts";
+import { recall, remember } from "./storage.ts";
+import { Empty, Failure } from "./ui/states.tsx";
+import { TopBar } from "./ui/top-bar.tsx";
+
+export function App() {
+  const [key, setKey] = useState(recall("sessionStorage", "key"));
+  const [notice, setNotice] = useState<string>();
+  const changeKey = (next: string | undefined, reason?: string) => {
+    remember("sessionStorage", "key", next);
+    setNotice(reason);
+    setKey(next);
+  };
+  const session = useMemo(
+    () =>
+      key && {
+        stillholds: connect(key),
+        signOut: (reason?: string) => changeKey(undefined, reason),
+      },
+    [key],
+  );
+  if (!session) return <SignIn notice={notice} onKey={changeKey} />;
+  return (
+    <SessionContext.Provider value={session}>
+      <Frame />
+    </SessionContext.Provider>
+  );
+}
+
+function Frame() {
+  const address = useAddress();
+  const main = useRef<HTMLElement>(null);
+  const page = address.parts.slice(0, 2).join("/");
+  // A new page takes the focus, as it would after a real navigation.
+  useEffect(() => {
+    if (!main.current?.contains(document.activeElement)) main.current?.focus();
+    scrollTo(0, 0);
+  }, [page]);
+  useEffect(() => {
+    addEventListener("keydown", focusSearch);
+    return () => removeEventListener("keydown", focusSearch);
+  }, []);
+  return (
+    <>
+      <button type="button" class="skip" onClick={() => main.current?.focus()}>
+        Skip to content
+      </button>
+      <TopBar section={address.parts[0] ?? "lineages"} />
+      <main ref={main} tabIndex={-1}>
+        <Page key={page} {...address} />
+      </main>
+    </>
+  );
+}
+
+function focusSearch(event: KeyboardEvent): void {
+  if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
+  const search = document.querySelector<HTMLInputElement>("input[type=search]");
+  if (!search) return;
+  event.preventDefault();
+  search.focus();
+}
+
+function Page({ parts: [section = "lineages", name, tab], query }: Address) {
+  const [error, retry] = useErrorBoundary();
+  if (error) return <Failure error={error} retry={retry} />;
+  if (section === "lineages")
+    return name ? <LineagePage name={name} tab={tab} query={query} /> : <LineagesPage />;
+  if (section === "sources") return name ? <SourcePage name={name} /> : <SourcesPage />;
+  if (section === "explain") return <ExplainPage find={query.get("find") ?? ""} />;
+  return (
+    <Empty title="The console has no such page">
+      <a href={to.lineages()}>Go to the lineages</a>
+    </Empty>
+  );
+}

@@ -1,0 +1,124 @@
+import type { Point } from "@dagrejs/dagre";
+import { useMemo, useRef } from "preact/hooks";
+import { to } from "../address.ts";
+import { Badge, toneOf } from "../ui/badge.tsx";
+import { count, shorten } from "../ui/text.tsx";
+import { type Arrow, type Box, type Drawing, trailOf } from "./drawing.ts";
+import { BOX, boxTowards, curveThrough, layOut, shapeOf } from "./layout.ts";
+import { Viewport } from "./viewport.tsx";
+
+interface CanvasProps {
+  lineage: string;
+  drawing: Drawing;
+  selected: string | undefined;
+}
+
+export function Canvas({ lineage, drawing, selected }: CanvasProps) {
+  const layout = useMemo(() => layOut(drawing), [shapeOf(drawing)]);
+  const links = useRef(new Map<string, HTMLElement>()).current;
+  const trail = selected ? trailOf(drawing, selected) : new Set<Arrow>();
+  const lit = new Set([...trail].flatMap((arrow) => [arrow.from, arrow.to]));
+  const moved = new Map([...trail].map((arrow) => [arrow.from, arrow.pinned]));
+  const { boxes } = drawing;
+  // The graph is one stop for the Tab key, and the arrow keys move inside it.
+  const entry =
+    boxes.find(({ id }) => id === selected) ??
+    boxes.find(({ status, past }) => !past && toneOf(status) !== "good") ??
+    boxes[0];
+  const move = (from: string) => (event: KeyboardEvent) => {
+    const next = event.altKey || event.metaKey ? undefined : boxTowards(layout, from, event.key);
+    if (next === undefined) return;
+    event.preventDefault();
+    links.get(next)?.focus();
+  };
+
+  return (
+    <Viewport
+      width={layout.width}
+      height={layout.height}
+      focus={entry && layout.centres.get(entry.id)}
+    >
+      <svg class={trail.size > 0 ? "arrows traced" : "arrows"} aria-hidden="true">
+        {[...drawing.arrows.filter((arrow) => !trail.has(arrow)), ...trail].map((arrow) => (
+          <Line
+            key={arrow.id}
+            arrow={arrow}
+            course={layout.courses.get(arrow.id) ?? []}
+            lit={trail.has(arrow)}
+          />
+        ))}
+      </svg>
+      <ul class="boxes" aria-label="Graph">
+        {boxes.map((box) => {
+          const { id, of } = box;
+          const { x = 0, y = 0 } = layout.centres.get(id) ?? {};
+          const pinned = box.status === "current" ? moved.get(id) : undefined;
+          const status = pinned === undefined ? box.status : "moved";
+          const look = [
+            "box",
+            "key" in of && "fact",
+            toneOf(status),
+            box.past && "past",
+            lit.has(id) && "lit",
+          ];
+          return (
+            <li
+              key={id}
+              style={{
+                left: `${x - BOX.width / 2}px`,
+                top: `${y - BOX.height / 2}px`,
+                width: `${BOX.width}px`,
+                height: `${BOX.height}px`,
+              }}
+            >
+              <a
+                ref={(link) => void (link ? links.set(id, link) : links.delete(id))}
+                class={look.filter(Boolean).join(" ")}
+                href={"key" in of ? to.fact(lineage, of) : to.artifact(lineage, of)}
+                aria-current={id === selected}
+                tabIndex={box === entry ? 0 : -1}
+                draggable={false}
+                onKeyDown={move(id)}
+              >
+                <Face box={box} status={status} pinned={pinned} />
+              </a>
+            </li>
+          );
+        })}
+      </ul>
+    </Viewport>
+  );
+}
+
+function Face({ box, status, pinned }: { box: Box; status: string; pinned: string | undefined }) {
+  const { of, undrawn } = box;
+  const note = pinned === undefined ? box.note : `${pinned} → ${box.note}`;
+  const name = "key" in of ? of.key : of.id;
+  return (
+    <>
+      <span class="title" title={name}>
+        {"key" in of && of.source && <span class="dim source">{of.source} /&nbsp;</span>}
+        <bdi>{name}</bdi>
+        {"revision" in of && <span class="dim">@{of.revision}</span>}
+      </span>{" "}
+      <span class="line">
+        <Badge status={status} />{" "}
+        <bdi class="dim" title={note}>
+          {shorten(note)}
+        </bdi>
+      </span>
+      {undrawn > 0 && <span class="undrawn"> +{count(undrawn, "input")}</span>}
+    </>
+  );
+}
+
+function Line({ arrow, course, lit }: { arrow: Arrow; course: Point[]; lit: boolean }) {
+  const { x = 0, y = 0 } = course.at(-1) ?? {};
+  const tone = arrow.required && arrow.status !== "fresh" ? toneOf(arrow.status) : "plain";
+  return (
+    <g class={[tone, !arrow.required && "optional", lit && "lit"].filter(Boolean).join(" ")}>
+      <path d={curveThrough([...course.slice(0, -1), { x: x - 7, y }])} />
+      <path class="head" d={`M${x - 1} ${y}l-8 -4.5v9z`} />
+    </g>
+  );
+}

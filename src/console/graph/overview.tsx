@@ -1,0 +1,52 @@
+import type { GraphPage } from "../../client/index.ts";
+import { Badge, toneOf } from "../ui/badge.tsx";
+import { FactLink, RevisionLink } from "../ui/text.tsx";
+import { Rows } from "./rows.tsx";
+
+const STATUSES = ["fresh", "suspect", "stale"] as const;
+
+/** The panel while nothing is picked. */
+export function Overview({ lineage, page }: { lineage: string; page: GraphPage }) {
+  const live = page.artifacts.filter(({ latest, retiredAt }) => !latest && !retiredAt);
+  return (
+    <>
+      <h2>{page.truncated ? "Latest revisions in view" : "Latest revisions"}</h2>
+      <ul class="tally">
+        {STATUSES.map((status) => {
+          const { length } = live.filter((revision) => revision.status === status);
+          return (
+            <li key={status} class={length > 0 ? toneOf(status) : "plain"}>
+              <strong>{length}</strong> {status}
+            </li>
+          );
+        })}
+      </ul>
+      <Rows
+        title="Facts in doubt"
+        items={page.observations.filter(({ status }) => status !== "current")}
+      >
+        {(fact) => (
+          <>
+            <FactLink lineage={lineage} fact={fact} /> <Badge status={fact.status} />
+          </>
+        )}
+      </Rows>
+      <Rows title="Cannot be acted on" items={live.filter(({ status }) => status !== "fresh")}>
+        {({ id, revision, status }) => (
+          <>
+            <RevisionLink lineage={lineage} id={id} revision={revision} /> <Badge status={status} />
+          </>
+        )}
+      </Rows>
+      <section class="dim small">
+        <h3>Reading the graph</h3>
+        <p>
+          Rounded boxes are facts and square ones are revisions. An arrow leads from an input to
+          what was built on it, and is dashed if the input is optional. Earlier and retired
+          revisions have a dashed border.
+        </p>
+        <p>Pick a box to see why it stands as it does. The arrow keys move between boxes.</p>
+      </section>
+    </>
+  );
+}

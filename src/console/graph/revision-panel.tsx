@@ -1,0 +1,81 @@
+import type { Artifact, GraphPage } from "../../client/index.ts";
+import { Badge } from "../ui/badge.tsx";
+import { Notice } from "../ui/states.tsx";
+import { Digest, FactLink, Fields, Json, RevisionLink, Short } from "../ui/text.tsx";
+import { Time } from "../ui/time.tsx";
+import { byUrgency, idOf } from "./drawing.ts";
+import { Rows } from "./rows.tsx";
+import { WhyStale } from "./why-stale.tsx";
+
+export function RevisionPanel(props: { lineage: string; artifact: Artifact; page: GraphPage }) {
+  const { lineage, artifact, page } = props;
+  const { latest } = page.artifacts.find((other) => idOf(other) === idOf(artifact)) ?? {};
+  return (
+    <>
+      <h2>
+        <bdi>{artifact.id}</bdi>
+        <span class="dim">@{artifact.revision}</span>
+      </h2>
+      <p class="line">
+        <Badge status={artifact.status} />
+        <span class="dim">
+          <bdi>{artifact.kind}</bdi>, published <Time at={artifact.publishedAt} />
+        </span>
+      </p>
+      {latest && (
+        <p class="line">
+          Followed by <RevisionLink lineage={lineage} id={artifact.id} revision={latest.revision} />
+          <Badge status={latest.status} />
+        </p>
+      )}
+      {artifact.retiredAt && (
+        <Notice tone="plain" title="Retired: it cannot be leased or built on" />
+      )}
+      {artifact.status === "stale" && <WhyStale {...props} />}
+      <Rows title="Could not be verified" items={artifact.suspect ?? []}>
+        {(fact) => (
+          <div>
+            <FactLink lineage={lineage} fact={fact} />
+            <p>{fact.cause}</p>
+            {fact.since && (
+              <p class="dim">
+                Began <Time at={fact.since} />.
+              </p>
+            )}
+          </div>
+        )}
+      </Rows>
+      <Rows title="Rests on" items={[...artifact.dependencies].sort(byUrgency)}>
+        {(edge) => (
+          <>
+            {"key" in edge ? (
+              <FactLink lineage={lineage} fact={edge} />
+            ) : (
+              <RevisionLink lineage={lineage} id={edge.artifact} revision={edge.revision} />
+            )}
+            {"key" in edge && edge.version && <Short text={edge.version} />}
+            {!edge.required && <span class="tag">optional</span>}
+            <Badge status={edge.status} />
+          </>
+        )}
+      </Rows>
+      <section>
+        <h3>Record</h3>
+        <Fields
+          of={{
+            Published: <Time at={artifact.publishedAt} exact />,
+            Expires: artifact.expiresAt && <Time at={artifact.expiresAt} exact />,
+            Retired: artifact.retiredAt && <Time at={artifact.retiredAt} exact />,
+            Completeness: artifact.completeness,
+            "When stale": artifact.action,
+            Effects: artifact.effectDigests
+              ? `only the ${artifact.effectDigests.length} listed`
+              : "any",
+            Closure: <Digest text={artifact.closureDigest} />,
+          }}
+        />
+        <Json label="Payload" value={artifact.payload} />
+      </section>
+    </>
+  );
+}

@@ -1,0 +1,103 @@
+import type { Artifact, Change, GraphPage, RevisionRef } from "../../client/index.ts";
+import { describeChange } from "../../core/lineage/describe.ts";
+import { to } from "../address.ts";
+import { Badge } from "../ui/badge.tsx";
+import { Notice } from "../ui/states.tsx";
+import { count, FactLink, RevisionLink, shorten } from "../ui/text.tsx";
+import { Time } from "../ui/time.tsx";
+import { idOf } from "./drawing.ts";
+import { mendingOf } from "./mending.ts";
+import { Rows } from "./rows.tsx";
+
+/** A longer path is shown by its two ends. */
+const STEPS_AT_EACH_END = 4;
+
+export function WhyStale(props: { lineage: string; artifact: Artifact; page: GraphPage }) {
+  const { lineage, artifact, page } = props;
+  const [cause, ...others] = artifact.changed ?? [];
+  const { redo, keep, doubtful, beyond } = mendingOf(artifact, page.artifacts);
+  const link = (ref: RevisionRef) => (
+    <RevisionLink lineage={lineage} id={ref.id} revision={ref.revision} />
+  );
+  const withStatus = (status: string) => (ref: RevisionRef) => (
+    <>
+      {link(ref)} <Badge status={status} />
+    </>
+  );
+  return (
+    <>
+      {cause && (
+        <Notice tone="bad" title={shorten(describeChange(cause))}>
+          {artifact.staleSince && (
+            <p>
+              Stale since <Time at={artifact.staleSince} exact />.
+            </p>
+          )}
+        </Notice>
+      )}
+      {cause && <Path {...props} cause={cause} />}
+      <Rows title="Also changed" items={others}>
+        {(change) => shorten(describeChange(change))}
+      </Rows>
+      <Rows title="Redo first, further up" items={beyond}>
+        {withStatus("stale")}
+      </Rows>
+      <Rows title="Redo, in this order" items={redo} ordered>
+        {(step) => (
+          <>
+            {link(step)} <span class="tag">{step.action}</span>
+          </>
+        )}
+      </Rows>
+      <Rows title="Keep" items={keep}>
+        {withStatus("fresh")}
+      </Rows>
+      <Rows title="Keep, once verified" items={doubtful}>
+        {withStatus("suspect")}
+      </Rows>
+      {beyond.length > 0 && (
+        <a href={to.lineage(lineage, "redo")}>See the plan for the whole lineage</a>
+      )}
+    </>
+  );
+}
+
+function Path(props: { lineage: string; artifact: Artifact; page: GraphPage; cause: Change }) {
+  const { lineage, artifact, page, cause } = props;
+  const steps = [...(artifact.path ?? [])].reverse();
+  const [first] = steps;
+  const fact = cause.key === undefined ? undefined : { source: cause.source, key: cause.key };
+  if (!first || (!fact && steps.length === 1)) return null;
+  const inputs = page.artifacts.find((other) => idOf(other) === idOf(first))?.dependencies ?? [];
+  const reaches = fact
+    ? inputs.some((edge) => "key" in edge && idOf(edge) === idOf(fact))
+    : first.id === cause.artifact;
+  const skipped = steps.length - 2 * STEPS_AT_EACH_END;
+  const step = (ref: RevisionRef) => (
+    <li key={idOf(ref)}>
+      <RevisionLink lineage={lineage} {...ref} />
+    </li>
+  );
+  return (
+    <section>
+      <h3>Path from what moved</h3>
+      <ol class="path" aria-label="Path from what moved">
+        {fact && (
+          <li class="origin">
+            <FactLink lineage={lineage} fact={fact} />
+          </li>
+        )}
+        {!reaches && <li class="gap">further steps: open the next one to follow them</li>}
+        {skipped > 1 ? (
+          <>
+            {steps.slice(0, STEPS_AT_EACH_END).map(step)}
+            <li class="gap">{count(skipped, "more step")}</li>
+            {steps.slice(-STEPS_AT_EACH_END).map(step)}
+          </>
+        ) : (
+          steps.map(step)
+        )}
+      </ol>
+    </section>
+  );
+}

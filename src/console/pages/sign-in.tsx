@@ -1,0 +1,59 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { requireScope } from "../../core/access.ts";
+import { useTitle } from "../address.ts";
+import { connect } from "../session.ts";
+
+export function SignIn(props: { notice: string | undefined; onKey(key: string): void }) {
+  const [problem, setProblem] = useState(props.notice);
+  const [busy, setBusy] = useState(false);
+  const input = useRef<HTMLInputElement>(null);
+  useTitle("Sign in");
+  useEffect(() => input.current?.focus(), []);
+
+  const submit = async (event: Event) => {
+    event.preventDefault();
+    // The demo prints the key as a line for the shell, and people paste all of it.
+    const key = (input.current?.value ?? "").trim().replace(/^(export )?STILLHOLDS_\w*KEY=/, "");
+    setBusy(true);
+    try {
+      requireScope(await connect(key).whoami(), "read");
+      props.onKey(key);
+    } catch (error) {
+      setProblem(error instanceof Error ? error.message : String(error));
+      setBusy(false);
+      input.current?.select();
+    }
+  };
+
+  return (
+    <main class="sign-in">
+      <form class="card" onSubmit={submit}>
+        <img src="icon.svg" alt="" width="44" height="44" />
+        <h1>Sign in to Stillholds</h1>
+        <p class="dim">See what went stale, why a gate denied, and why an effect was allowed.</p>
+        <label for="key">Key</label>
+        <input
+          id="key"
+          ref={input}
+          type="password"
+          autocomplete="current-password"
+          aria-describedby="key-help"
+          aria-invalid={problem !== undefined}
+          required
+        />
+        {problem && (
+          <p role="alert" class="notice bad">
+            {problem}
+          </p>
+        )}
+        <button type="submit" class="primary" disabled={busy}>
+          {busy ? "Signing in…" : "Sign in"}
+        </button>
+        <p id="key-help" class="dim small">
+          The console only reads, so a key with the <code>read</code> scope is enough. It is kept in
+          this tab until you close it.
+        </p>
+      </form>
+    </main>
+  );
+}

@@ -1,0 +1,124 @@
+import type { SourceStatus } from "../../core/schemas/source.ts";
+import { useTitle } from "../address.ts";
+import { FACT_COLUMNS } from "../lineage/facts.tsx";
+import { Pulse, useList, useLoad } from "../load.ts";
+import { useSession } from "../session.ts";
+import { Empty, Notice, Show } from "../ui/states.tsx";
+import { List } from "../ui/table.tsx";
+import { Command, count, Fields, Short } from "../ui/text.tsx";
+import { duration, Time } from "../ui/time.tsx";
+import { LastCheck, SourceBadge, Suspicion } from "./sources.tsx";
+
+const POLL_MS = 3000;
+
+export function SourcePage({ name }: { name: string }) {
+  const source = useSession().stillholds.source(name);
+  const status = useLoad([name], (options) => source.status(options), { everyMs: POLL_MS });
+  useTitle(name);
+  return (
+    <>
+      <div class="heading">
+        <h1>{name}</h1>
+        {status.data && !status.error && <SourceBadge {...status.data} />}
+      </div>
+      <Show loaded={status}>
+        {(data) => (
+          <Pulse.Provider value={`${data.outbox.seq}/${data.suspect?.facts}`}>
+            <Troubles {...data} />
+            <Details {...data} />
+            <h2>Facts</h2>
+            <SourceFacts name={name} />
+          </Pulse.Provider>
+        )}
+      </Show>
+    </>
+  );
+}
+
+function Troubles({ name, kind, secrets, suspect, unsettled, gaps, advice }: SourceStatus) {
+  return (
+    <>
+      {suspect && (
+        <Notice tone="warn" title="Gates that need a suspect fact deny">
+          <Suspicion suspect={suspect} />
+          {(kind === "url" || secrets.token) && <Command words={["source", "refresh", name]} />}
+        </Notice>
+      )}
+      {unsettled && (
+        <Notice
+          tone="warn"
+          title={`A change is waiting for ${count(unsettled.holders, "lineage")}`}
+        >
+          <p>
+            It settles by <Time at={unsettled.until} exact /> at the latest.
+          </p>
+        </Notice>
+      )}
+      {gaps.length > 0 && (
+        <Notice tone="warn" title="Pushes that never came">
+          {gaps.map(({ from, to }) => (
+            <p key={`${from}/${to}`}>
+              <Short text={from} /> to <Short text={to} />
+            </p>
+          ))}
+        </Notice>
+      )}
+      {advice.map((text) => (
+        <Notice key={text} tone="plain" title="Advice">
+          <p>{text}</p>
+        </Notice>
+      ))}
+    </>
+  );
+}
+
+function Details(status: SourceStatus) {
+  const { config, head, lastCheck } = status;
+  return (
+    <div class="cards">
+      <section class="card">
+        <h2>Settings</h2>
+        <Fields
+          of={{
+            Kind: config.kind,
+            ...(config.kind === "url" && {
+              URL: config.url,
+              Predicate: config.predicate,
+              Part: config.selector ?? config.pointer,
+            }),
+            ...(config.kind === "github" && { Repository: config.repository, Ref: config.ref }),
+            "Checked every": config.kind !== "push" && config.everyMs && duration(config.everyMs),
+            "Suspect after": config.maxAgeMs && duration(config.maxAgeMs),
+            Hold: config.holdMs && duration(config.holdMs),
+          }}
+        />
+      </section>
+      <section class="card">
+        <h2>Now</h2>
+        <Fields
+          of={{
+            "Last check": <LastCheck {...status} />,
+            "Paused until": lastCheck?.pausedUntil && <Time at={lastCheck.pausedUntil} exact />,
+            Head: head && <Short text={head} />,
+            "Bad signatures": status.refusedWebhooks || undefined,
+            Subscribers: status.subscribers,
+            Holders: status.holders,
+          }}
+        />
+      </section>
+    </div>
+  );
+}
+
+function SourceFacts({ name }: { name: string }) {
+  const source = useSession().stillholds.source(name);
+  return (
+    <List
+      label="Facts"
+      listed={useList([name], (options) => source.facts(options))}
+      keyOf={({ key }) => key}
+      columns={{ Fact: ({ key }) => <bdi class="name">{key}</bdi>, ...FACT_COLUMNS }}
+      empty={<Empty title="No facts yet" />}
+    />
+  );
+}

@@ -20,6 +20,8 @@ export default defineConfig({
             miniflare: {
               bindings: {
                 STILLHOLDS_ADMIN_KEY: "admin-key-for-tests",
+                STILLHOLDS_REQUESTS_PER_MINUTE: "0",
+                STILLHOLDS_LOG_REQUESTS: "false",
                 TEST_MIGRATIONS: await readD1Migrations("migrations/d1"),
               },
             },

@@ -35,7 +35,7 @@ import { exists, faultOf, stateOf } from "./state.ts";
 const FEATURES = [fencingFeature, notifyFeature, operationsFeature];
 
 /** The calls that may name a lineage which does not exist. Every other one is refused. */
-const OPENERS = new Set(["observe", "publish", "batch", "putSettings", "deliver"]);
+const OPENERS = new Set(["observe", "publish", "batch", "putSettings", "deliver", "restorePage"]);
 
 /** A lineage over the given ports: what the Durable Object runs, and the simulator too. */
 export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {

@@ -10,6 +10,7 @@ import type { ObservationInput, ObserveAnswer } from "../../../src/core/schemas/
 import { requireOutboxRoom } from "../../../src/platform/object/outbox.ts";
 import { inserter, nextId, saver, selecter } from "../../../src/platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
+import { generationFloor } from "../operations/generation-floor.ts";
 import { ensureLineage, isFaulted } from "../state.ts";
 import { facts, factValues, seenEvents } from "../tables.ts";
 import { findFact, observationOf } from "./rows.ts";
@@ -51,6 +52,7 @@ export function applyObservation(
       waiver: null,
     }),
     ...state,
+    generation: state.generation + (before ? 0 : generationFloor(context)),
   };
   const staleCount = kind === "unchanged" ? 0 : storeFact(context, kind, before, fact);
 

@@ -5,6 +5,7 @@ import type { Job } from "../../../src/platform/object/host.ts";
 import { scalar } from "../../../src/platform/object/statements.ts";
 import { type Cause, storeCause } from "../artifacts/rows.ts";
 import type { LineageContext } from "../context.ts";
+import { arrearsOf, requireNoGap } from "../operations/catch-up.ts";
 import { isFaulted, newEpoch, stateOf, updateState } from "../state.ts";
 import { sqliteProblems } from "./integrity.ts";
 import { groundsFor, stepAfter } from "./recompute.ts";
@@ -12,6 +13,7 @@ import { groundsFor, stepAfter } from "./recompute.ts";
 const STEPS_PER_RUN = 5;
 
 export function recover(context: LineageContext, _input: unknown, caller: Caller): Recovery {
+  requireNoGap(context);
   if (isFaulted(context) && stateOf(context).recoveredUpTo === null) {
     const [damage] = stateOf(context).faultCause === "integrity" ? sqliteProblems(context) : [];
     if (damage) {
@@ -32,14 +34,16 @@ export function recover(context: LineageContext, _input: unknown, caller: Caller
 
 export const recoveryJob: Job<LineageContext> = {
   name: "recover",
-  dueAt: (context) => (stateOf(context).recoveredUpTo === null ? null : context.now),
+  dueAt: (context) =>
+    stateOf(context).recoveredUpTo === null || arrearsOf(context) ? null : context.now,
   run: (context) => runSteps(context, SERVICE),
 };
 
 function runSteps(context: LineageContext, caller: Caller): void {
   for (let count = 0; count < STEPS_PER_RUN; count++) {
     const after = stateOf(context).recoveredUpTo;
-    if (after === null) return;
+    // Used onceKeys and supersessions must be back from history before any gate opens.
+    if (after === null || arrearsOf(context)) return;
     context.transact(caller, () => step(context, after));
   }
 }

@@ -16,9 +16,6 @@ const wranglerConfig = z.looseObject({
     z.object({ binding: z.string(), database_name: z.string(), migrations_dir: z.string() }),
   ]),
   triggers: z.object({ crons: z.array(z.string()) }),
-  vars: z
-    .record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String))
-    .default({}),
 });
 
 export type Config = z.infer<typeof wranglerConfig> & { root: string };

@@ -35,7 +35,8 @@ export function workersOf(
       ),
       d1Databases: d1Databases(config),
       serviceBindings: { ASSETS: assets },
-      bindings: { ...config.vars, ...settings },
+      // wrangler.toml's vars describe a deployment: its rate limit, request log and place.
+      bindings: settings,
       // Users reach the Worker directly. Miniflare's own entry point, which can fire Cron, gets another port.
       unsafeDirectSockets: [{ host: "127.0.0.1", port }],
     },

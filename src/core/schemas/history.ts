@@ -15,5 +15,12 @@ export const historyEvent = z
   .meta({ id: "Event" });
 export type HistoryEvent = z.infer<typeof historyEvent>;
 
-export const historyPage = z.object({ events: z.array(historyEvent), next: field.nextPosition });
+export const historyPage = z.object({
+  events: z.array(historyEvent),
+  next: field.nextPosition,
+  checkpoint: z
+    .object({ seq: field.ordinal, hash: z.string() })
+    .optional()
+    .describe("Set if retention has dropped events that were asked for: the last of them."),
+});
 export type HistoryPage = z.infer<typeof historyPage>;

@@ -28,7 +28,8 @@ export async function run(file: string, options: Options): Promise<void> {
   let verdict = await verifyReceipt(jws, keys, expected || {});
   if (verdict.valid && statement !== undefined) {
     if (canonicalJson(statement) !== canonicalJson(verdict.statement)) {
-      const detail = "The readable statement in the file is not the one that was signed.";
+      const detail =
+        "The readable statement in the file is not the one that was signed. Check the JWS alone, or fetch the receipt again.";
       verdict = { valid: false, code: "statement_altered", detail };
     }
   }
@@ -44,7 +45,9 @@ function unwrap(file: string, text: string): { jws: string; statement?: unknown 
   const inner = member(json, "receipt") ?? json;
   const jws = member(inner, "jws") ?? inner;
   if (typeof jws === "string") return { jws, statement: member(inner, "statement") };
-  throw new UsageError(`${file} holds no receipt. Fetch one with: stillholds receipt get`);
+  throw new UsageError(
+    `${file} is neither a bare JWS nor JSON with a receipt in it. Fetch one with: stillholds receipt get`,
+  );
 }
 
 function member(value: unknown, name: string): unknown {

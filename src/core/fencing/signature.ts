@@ -19,8 +19,8 @@ export const publicKey = z.object({
   kid: z.string(),
   alg: z.string().optional(),
   use: z.string().optional(),
-  createdAt: z.iso.datetime().optional(),
-  retiredAt: z.iso.datetime().optional(),
+  createdAt: z.string().optional(),
+  retiredAt: z.string().optional(),
 });
 export type PublicKey = z.infer<typeof publicKey>;
 

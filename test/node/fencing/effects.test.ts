@@ -243,6 +243,50 @@ describe("the steps", () => {
     expect([recorded.state, order.seen]).toEqual(["committed", ["execute"]]);
   });
 
+  test("a source's fact can be protected, and a change at the source stops a resend", async () => {
+    const { order, run, recover, register, admin, name } = await newCase("service");
+    await service.stillholds.transport.send({
+      method: "PUT",
+      path: `/v1/sources/${name}`,
+      body: { kind: "push" },
+    });
+    const write = (version, expectedGeneration) =>
+      service.stillholds.transport.post(`/v1/sources/${name}/observations`, {
+        key: "order",
+        version,
+        value: 1,
+        expectedGeneration,
+      });
+    await write("a");
+    const reads = admin.track();
+    await reads.source(name, "order");
+    const artifact = await reads.publish({ id: "shared", kind: "plan", payload: {} });
+    const lose = async () => {
+      order.link = loseRequest;
+      return run({ artifact });
+    };
+    expect((await lose()).attempt.precondition.coverage).toBe("partial");
+    await register({
+      targets: [{ url: order.target, protects: [{ source: name, key: "order" }] }],
+    });
+    const lost = await lose();
+    expect(lost.attempt.precondition.coverage).toBe("full");
+    await write("b", 1);
+    expect([(await recover(lost)).state, await order.effects()]).toEqual(["not_committed", 0]);
+  });
+
+  test("if the result cannot be recorded, the error names the attempt to recover", async () => {
+    const { order, lease, clientOf, proof, via, recover } = await newCase("client");
+    const cut = (url, init) =>
+      url.endsWith("/result") ? Promise.reject(new Error("down")) : fetch(url, init);
+    const mine = await lease();
+    const { attempts } = clientOf({ fetch: cut, retries: 0 });
+    const error = await attempts.execute(mine, proof(mine), { via }).catch((thrown) => thrown);
+    expect(error.code).toBe("attempt_indeterminate");
+    const done = await recover({ attempt: error.problem.attemptId }, false);
+    expect([done.state, await order.effects()]).toEqual(["committed", 1]);
+  });
+
   test("an effect that is changed after prepare does not leave", async () => {
     const { order, lease, lineage, proof, via } = await newCase("client");
     const mine = await lease();

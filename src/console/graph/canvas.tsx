@@ -18,12 +18,22 @@ export function Canvas({ lineage, drawing, selected }: CanvasProps) {
   const links = useRef(new Map<string, HTMLElement>()).current;
   const trail = selected ? trailOf(drawing, selected) : new Set<Arrow>();
   const lit = new Set([...trail].flatMap((arrow) => [arrow.from, arrow.to]));
-  const moved = new Map([...trail].map((arrow) => [arrow.from, arrow.pinned]));
-  const { boxes } = drawing;
+  const { boxes, arrows } = drawing;
+  const past = new Set(boxes.flatMap((box) => (box.past ? box.id : [])));
+  const telling = selected
+    ? [...trail]
+    : arrows.filter((arrow) => arrow.required && !past.has(arrow.to));
+  const moved = new Map(
+    telling.flatMap(({ from, pinned }) => (pinned === undefined ? [] : [[from, pinned]])),
+  );
+  // Later arrows lie on top.
+  const layer = (arrow: Arrow) =>
+    trail.has(arrow) ? 2 : Number(arrow.required && arrow.status !== "fresh");
+  const origin = Math.min(...[...lit].map((id) => layout.centres.get(id)?.x ?? Infinity));
   // The graph is one stop for the Tab key, and the arrow keys move inside it.
   const entry =
     boxes.find(({ id }) => id === selected) ??
-    boxes.find(({ status, past }) => !past && toneOf(status) !== "good") ??
+    boxes.find((box) => !box.past && toneOf(box.status) !== "good") ??
     boxes[0];
   const move = (from: string) => (event: KeyboardEvent) => {
     const next = event.altKey || event.metaKey ? undefined : boxTowards(layout, from, event.key);
@@ -37,16 +47,19 @@ export function Canvas({ lineage, drawing, selected }: CanvasProps) {
       width={layout.width}
       height={layout.height}
       focus={entry && layout.centres.get(entry.id)}
+      leftmost={origin}
     >
       <svg class={trail.size > 0 ? "arrows traced" : "arrows"} aria-hidden="true">
-        {[...drawing.arrows.filter((arrow) => !trail.has(arrow)), ...trail].map((arrow) => (
-          <Line
-            key={arrow.id}
-            arrow={arrow}
-            course={layout.courses.get(arrow.id) ?? []}
-            lit={trail.has(arrow)}
-          />
-        ))}
+        {[...arrows]
+          .sort((a, b) => layer(a) - layer(b))
+          .map((arrow) => (
+            <Line
+              key={arrow.id}
+              arrow={arrow}
+              course={layout.courses.get(arrow.id) ?? []}
+              lit={trail.has(arrow)}
+            />
+          ))}
       </svg>
       <ul class="boxes" aria-label="Graph">
         {boxes.map((box) => {

@@ -4,6 +4,7 @@ import type { Edge, FactRef, GraphPage, RevisionRef, Status } from "../../client
 const MOST_INPUTS = 40;
 const MOST_INPUTS_OF_ONE = 12;
 const MOST_ARROWS = 200;
+const MOST_DEPENDANTS = 10;
 
 export type Revision = GraphPage["artifacts"][number];
 
@@ -47,6 +48,20 @@ export const inputOf = (edge: Edge): FactRef | RevisionRef =>
 const URGENCY: Record<Status, number> = { stale: 0, suspect: 1, fresh: 2 };
 export const byUrgency = (a: Edge, b: Edge) =>
   Number(b.required) - Number(a.required) || URGENCY[a.status] - URGENCY[b.status];
+
+/** Keeps all that a revision rests on, and only its nearest dependants, which would crowd that out. */
+export function narrowed(neighbourhood: GraphPage, centre: RevisionRef): GraphPage {
+  const known = new Map(neighbourhood.artifacts.map((revision) => [idOf(revision), revision]));
+  const above = new Set([idOf(centre)]);
+  for (const id of above) {
+    for (const edge of known.get(id)?.dependencies ?? []) above.add(idOf(inputOf(edge)));
+  }
+  let dependants = 0;
+  const artifacts = neighbourhood.artifacts.filter(
+    (revision) => above.has(idOf(revision)) || ++dependants <= MOST_DEPENDANTS,
+  );
+  return { ...neighbourhood, artifacts };
+}
 
 /** What to draw of a page. Where not all fits, inputs that are stale or suspect come first. */
 export function drawingOf({ artifacts, observations }: GraphPage): Drawing {

@@ -9,7 +9,7 @@ import { Search } from "../ui/search.tsx";
 import { Empty, Show } from "../ui/states.tsx";
 import { count } from "../ui/text.tsx";
 import { Canvas } from "./canvas.tsx";
-import { drawingOf, idOf } from "./drawing.ts";
+import { drawingOf, idOf, narrowed } from "./drawing.ts";
 import { FactPanel } from "./fact-panel.tsx";
 import { Overview } from "./overview.tsx";
 import { RevisionPanel } from "./revision-panel.tsx";
@@ -31,7 +31,7 @@ async function loadGraph(
   );
   if (!newest.truncated) return { page: newest, newest: true, artifact };
   const query = { around, revision: artifact.revision, limit: REVISIONS_DRAWN };
-  return { page: await lineage.graph(query, options), newest: false, artifact };
+  return { page: narrowed(await lineage.graph(query, options), artifact), newest: false, artifact };
 }
 
 export function GraphTab({ lineage, query }: TabProps) {
@@ -121,7 +121,7 @@ function Extent({ page, newest }: { page: GraphPage; newest: boolean }) {
     <p class="dim">
       {newest
         ? `The newest ${revisions} of a larger lineage. Open one to see its neighbourhood.`
-        : `A neighbourhood in a larger lineage: ${revisions}.`}
+        : `The nearest ${revisions} in a larger lineage. Open another to move on.`}
     </p>
   );
 }

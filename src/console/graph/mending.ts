@@ -34,6 +34,8 @@ export function mendingOf(start: RevisionRef, neighbourhood: Revision[]): Mendin
       mending.redo.push({ ...ref, action: revision.action });
     }
   };
-  visit({ id: start.id, revision: start.revision }, "stale");
+  const { latest, retiredAt } = known.get(idOf(start)) ?? {};
+  // Nobody redoes a revision that has been replaced or retired.
+  if (!latest && !retiredAt) visit({ id: start.id, revision: start.revision }, "stale");
   return mending;
 }

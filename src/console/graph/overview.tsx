@@ -1,6 +1,7 @@
 import type { GraphPage } from "../../client/index.ts";
+import { describeChange } from "../../core/lineage/describe.ts";
 import { Badge, toneOf } from "../ui/badge.tsx";
-import { FactLink, RevisionLink } from "../ui/text.tsx";
+import { FactLink, RevisionLink, shorten } from "../ui/text.tsx";
 import { Rows } from "./rows.tsx";
 
 const STATUSES = ["fresh", "suspect", "stale"] as const;
@@ -8,6 +9,9 @@ const STATUSES = ["fresh", "suspect", "stale"] as const;
 /** The panel while nothing is picked. */
 export function Overview({ lineage, page }: { lineage: string; page: GraphPage }) {
   const live = page.artifacts.filter(({ latest, retiredAt }) => !latest && !retiredAt);
+  const causes = new Set(
+    live.flatMap(({ cause }) => (cause ? shorten(describeChange(cause)) : [])),
+  );
   return (
     <>
       <h2>{page.truncated ? "Latest revisions in view" : "Latest revisions"}</h2>
@@ -21,6 +25,9 @@ export function Overview({ lineage, page }: { lineage: string; page: GraphPage }
           );
         })}
       </ul>
+      <Rows title="What moved" items={[...causes]}>
+        {(cause) => cause}
+      </Rows>
       <Rows
         title="Facts in doubt"
         items={page.observations.filter(({ status }) => status !== "current")}

@@ -4,18 +4,22 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Icon } from "../ui/icon.tsx";
 import { BOX } from "./layout.ts";
 
-const ZOOM = { least: 0.1, readable: 0.7, most: 1.6, step: 1.25 };
+const ZOOM = { least: 0.1, readable: 0.75, most: 1.6, step: 1.25 };
+
+const PADDING = 24;
 
 interface ViewportProps {
   width: number;
   height: number;
   /** Brought into view whenever it moves. */
   focus: Point | undefined;
+  /** The x of a box to the left of the focus, also shown if there is room. */
+  leftmost: number;
   children: ComponentChildren;
 }
 
 /** Pans by the browser's own scrolling, which already serves touch, wheel and keyboard. */
-export function Viewport({ width, height, focus, children }: ViewportProps) {
+export function Viewport({ width, height, focus, leftmost, children }: ViewportProps) {
   const frame = useRef<HTMLDivElement>(null);
   const [room, setRoom] = useState({ width, height });
   const [chosen, setChosen] = useState<number>();
@@ -37,13 +41,16 @@ export function Viewport({ width, height, focus, children }: ViewportProps) {
   useLayoutEffect(() => {
     const element = frame.current;
     if (!element || !focus) return;
-    const left = focus.x * scale - element.clientWidth / 2;
-    const top = focus.y * scale - element.clientHeight / 2;
-    const inView =
-      Math.abs(left - element.scrollLeft) < (element.clientWidth - BOX.width * scale) / 2 &&
-      Math.abs(top - element.scrollTop) < (element.clientHeight - BOX.height * scale) / 2;
-    if (!inView) element.scrollTo(left, top);
-  }, [focus?.x, focus?.y, scale]);
+    const { clientWidth, clientHeight, scrollLeft, scrollTop } = element;
+    const [x, y] = [focus.x * scale, focus.y * scale];
+    const reach = (BOX.width / 2) * scale + PADDING;
+    const left = Math.max(
+      x + reach - clientWidth,
+      Math.min(scrollLeft, x - reach, leftmost * scale - reach),
+    );
+    const level = y - BOX.height > scrollTop && y + BOX.height < scrollTop + clientHeight;
+    element.scrollTo(left, level ? scrollTop : y - clientHeight / 2);
+  }, [focus?.x, focus?.y, leftmost, scale]);
 
   const drag = ({ pointerType, buttons, movementX, movementY }: PointerEvent) => {
     if (pointerType === "mouse" && buttons === 1) frame.current?.scrollBy(-movementX, -movementY);

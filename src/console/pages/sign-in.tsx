@@ -31,6 +31,7 @@ export function SignIn(props: { notice: string | undefined; onKey(key: string): 
         <img src="icon.svg" alt="" width="44" height="44" />
         <h1>Sign in to Stillholds</h1>
         <p class="dim">See what went stale, why a gate denied, and why an effect was allowed.</p>
+        <input hidden autocomplete="username" value="stillholds" readOnly />
         <label for="key">Key</label>
         <input
           id="key"

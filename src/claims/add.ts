@@ -13,7 +13,7 @@ import {
 } from "./evaluate.ts";
 import { findRoot } from "./git/locate.ts";
 import { type ClaimInput, parseClaim } from "./input.ts";
-import { noteUncommitted, pinPredicate } from "./look.ts";
+import { noteFragile, pinPredicate } from "./look.ts";
 import { mapPooled } from "./pool.ts";
 import { pinSource } from "./source.ts";
 import { withLock } from "./store/lock.ts";
@@ -97,7 +97,7 @@ export async function verify(draft: ClaimRecord, stored: readonly ClaimRecord[],
       `The claim does not hold now: ${checked?.report.reason}.`,
     );
   }
-  await noteUncommitted(draft.while, context);
+  await noteFragile(draft.while, context);
   return checked;
 }
 

@@ -10,6 +10,10 @@ export interface Origin {
   untracked?: true;
 }
 
+/** Git lists no folders, so a glob that names one is found by the files inside. */
+const withContents = (pattern: string) =>
+  compileGlob(pattern).plain ? [pattern] : [pattern, `${pattern}/**/*`];
+
 /** The files that predicates see: tracked ones from a tree, and the others from the disk. */
 export class Files {
   readonly #walks = new Map<string, string[]>();
@@ -62,10 +66,13 @@ export class Files {
     const real = await this.tree.resolve(base);
     if (real === undefined) throw new Error(`${base} is a link that leads out of the repository`);
     const target = (real + pattern.slice(base.length)).replace(/^\//, "");
-    const glob = compileGlob(target);
+    const patterns = withContents(target);
+    const globs = patterns.map(compileGlob);
     // A match outside every submodule, or a submodule itself, needs none of them checked out.
-    const outside = this.tree.matchOutside([target]).filter(({ path }) => glob.test(path));
-    return (outside.length > 0 ? outside : await this.tree.match([target])).map(({ path }) => path);
+    const outside = this.tree
+      .matchOutside(patterns)
+      .filter(({ path }) => globs.some((glob) => glob.test(path)));
+    return (outside.length > 0 ? outside : await this.tree.match(patterns)).map(({ path }) => path);
   }
 
   async #findOnDisk(pattern: string): Promise<string[]> {
@@ -76,10 +83,12 @@ export class Files {
     const ignored = await this.#ignoredFolders();
     const paths = remember(this.#walks, glob.base, () => {
       const skip = ignored.filter((folder) => !isWithin(glob.base, folder));
-      return walk(root, glob.base, new Set(skip));
+      // A folder that is not entered can still be the thing that is asked for.
+      return [...walk(root, glob.base, new Set(skip)), ...skip];
     });
     const { excluded } = compilePatterns([]);
-    return paths.filter((path) => glob.test(path) && !excluded(path));
+    const globs = withContents(pattern).map(compileGlob);
+    return paths.filter((path) => globs.some((each) => each.test(path)) && !excluded(path));
   }
 
   /** A glob such as `**` is not about `node_modules`, unless it names that folder. */

@@ -11,6 +11,8 @@ const MAGIC = /[*?[{]/;
 export interface Glob {
   /** The leading folders with no wildcard, or the whole of a plain path. */
   base: string;
+  /** What every match starts with. */
+  prefix: string;
   /** Whether it is a plain path: a file, or a folder with all that it holds. */
   plain: boolean;
   /** The file name, when the last segment has no wildcard. */
@@ -29,7 +31,12 @@ export function compileGlob(pattern: string): Glob {
   const base = fixed < 0 ? pattern : segments.slice(0, fixed).join("/");
   const last = segments.at(-1) ?? "";
   if (fixed < 0 || (fixed === segments.length - 1 && last === "**")) {
-    return { base, plain: fixed < 0, test: (path) => isWithin(path, base) };
+    return {
+      base,
+      prefix: base && `${base}/`,
+      plain: fixed < 0,
+      test: (path) => isWithin(path, base),
+    };
   }
   // Routers put `(group)` and `[id]` in folder names, so brackets also match themselves.
   const escaped = pattern.replace(/[()|+@!"\\]/g, "\\$&");
@@ -39,6 +46,7 @@ export function compileGlob(pattern: string): Glob {
   );
   return {
     base,
+    prefix: pattern.slice(0, pattern.search(MAGIC)).replace(/\/$/, ""),
     plain: false,
     name: /[*?[\]{}]/.test(pattern.replace(/^(.*\/)?\*+\//, "")) ? undefined : last,
     test: (path) => isWithin(path, pattern) || expressions.some((each) => each.test(path)),

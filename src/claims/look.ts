@@ -5,11 +5,14 @@ import type { Files, Origin } from "./files.ts";
 import { definitionOf, type Predicate } from "./predicates/index.ts";
 import { fieldsOf } from "./text.ts";
 
-export function originOf(predicate: Predicate): Pick<Origin, "commit" | "uncommitted"> {
-  const { commit, uncommitted } = fieldsOf("pin" in predicate ? predicate.pin : undefined);
+export function originOf(predicate: Predicate): Origin {
+  const { commit, uncommitted, untracked } = fieldsOf(
+    "pin" in predicate ? predicate.pin : undefined,
+  );
   return {
     commit: typeof commit === "string" ? commit : undefined,
     uncommitted: uncommitted ? true : undefined,
+    untracked: untracked ? true : undefined,
   };
 }
 
@@ -47,26 +50,45 @@ export async function checkPredicate(predicate: Predicate, context: Context): Pr
   }
 }
 
+async function pinsFromWorkTree(predicate: Predicate, context: Context): Promise<boolean> {
+  const definition = definitionOf(predicate);
+  if (context.options.includeUncommitted || definition.follows !== "files") return false;
+  try {
+    await definition.pin?.(predicate, viewing(context, (await context.uncommitted()).work));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** Pins the evidence as it is now, dropping any earlier pin. */
 export async function pinPredicate(predicate: Predicate, context: Context): Promise<Predicate> {
   try {
     return (await definitionOf(predicate).pin?.(predicate, context)) ?? predicate;
   } catch (error) {
-    throw new ClaimError("evidence_unusable", `Cannot pin ${predicate.type}: ${messageOf(error)}`);
+    const why = (await pinsFromWorkTree(predicate, context))
+      ? "its evidence has no commit yet. Commit it, or use --include-uncommitted"
+      : messageOf(error);
+    throw new ClaimError("evidence_unusable", `Cannot pin ${predicate.type}: ${why}.`);
   }
 }
 
-/** Warns when the work tree already differs from what was pinned at HEAD. */
-export async function noteUncommitted(predicates: readonly Predicate[], context: Context) {
+/** Warns of pins that the next commit, or another clone, will find stale. */
+export async function noteFragile(predicates: readonly Predicate[], context: Context) {
   const { onNote, includeUncommitted } = context.options;
-  const tracked = predicates.filter((predicate) => originOf(predicate).commit);
-  if (!onNote || includeUncommitted || tracked.length === 0) return;
-  const work = await context.uncommitted().catch(() => undefined);
-  for (const predicate of work ? tracked : []) {
-    const verdict = work && (await checkView(predicate, viewing(context, work.work)));
+  if (!onNote || !context.git.isRepository) return;
+  for (const predicate of predicates) {
+    const { commit, untracked } = originOf(predicate);
+    if (untracked) {
+      const evidence = definitionOf(predicate).describe(predicate);
+      onNote(`${evidence} is not committed, so the claim is stale in any clone that lacks it.`);
+    }
+    const view = commit && !includeUncommitted && (await context.uncommitted().catch(() => {}));
+    const verdict = view ? await checkView(predicate, viewing(context, view.work)) : undefined;
     if (verdict?.result !== "FAIL") continue;
+    const advice = "to pin it instead, revalidate with --include-uncommitted";
     onNote(
-      `HEAD was pinned, but in your work tree ${verdict.reason}. Committing that makes the claim stale: to pin it instead, revalidate with --include-uncommitted.`,
+      `HEAD was pinned, but in your work tree ${verdict.reason}. Committing that makes the claim stale: ${advice}.`,
     );
   }
 }

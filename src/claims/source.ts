@@ -6,6 +6,7 @@ import { cachePer } from "./memo.ts";
 import { onePath } from "./predicates/fields.ts";
 import type { Sentence } from "./rules/sentences.ts";
 import type { Source } from "./store/record.ts";
+import { isProse } from "./text.ts";
 
 export function describeSource(source: Source | undefined): string | undefined {
   if (!source?.path) return source?.label;
@@ -29,7 +30,7 @@ export async function pinSource(
   context: Context,
 ): Promise<Source | undefined> {
   const source = typeof given === "string" ? parseSource(given, context.root) : given;
-  if (!source?.path || source.quote) return source;
+  if (!source?.path || source.quote || !isProse(source.path)) return source;
   const { path, line } = source;
   const { readSentences, sentenceFor } = await import("./rules/place.ts");
   const sentences = documents(context, path, () => readSentences(context.root, path));

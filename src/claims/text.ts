@@ -27,3 +27,7 @@ export const isRecord = (value: unknown): value is Record<string, unknown> =>
 /** The fields of a parsed object, and none of anything else. */
 export const fieldsOf = (value: unknown) => (isRecord(value) ? value : {});
 export const itemsOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+
+/** Sentences are copied into the store, so a source such as `.env:1` must not be read for one. */
+export const isProse = (path: string) =>
+  /\.(md|mdc|mdx|markdown|txt|rst|adoc|\w*rules)$/i.test(path);

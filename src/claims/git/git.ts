@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { CLAIM_LIMITS } from "../../core/claim/limits.ts";
 import { once, remember } from "../memo.ts";
 import { gitEnvironment, gitFolder } from "./locate.ts";
@@ -37,7 +37,9 @@ export class Git {
 
   #spawn(args: string[]): ChildProcessWithoutNullStreams {
     const settings = SETTINGS.flatMap((setting) => ["-c", setting]);
-    const child = spawn("git", [...settings, ...args], { cwd: this.root, env: this.#env });
+    // Windows looks for a program in its working folder first, and a repository can hold a git.exe.
+    const cwd = dirname(process.execPath);
+    const child = spawn("git", ["-C", this.root, ...settings, ...args], { cwd, env: this.#env });
     // The exit status reports why git stopped reading.
     child.stdin.on("error", () => {});
     return child;

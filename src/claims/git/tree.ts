@@ -2,7 +2,7 @@ import { readlinkSync } from "node:fs";
 import { join, posix } from "node:path";
 import { CLAIM_LIMITS } from "../../core/claim/limits.ts";
 import { readInside, tooLarge } from "../disk.ts";
-import { compileGlob, compilePatterns, isWithin, reachesInto } from "../glob.ts";
+import { compileGlob, compilePatterns, type Glob, isWithin, reachesInto } from "../glob.ts";
 import { once, remember } from "../memo.ts";
 import type { Git } from "./git.ts";
 import { blobId, type Entry, listCommit, listWork } from "./listing.ts";
@@ -52,13 +52,12 @@ export class Tree {
     return byName;
   });
 
-  #below(folder: string): Entry[] {
-    if (folder === "") return this.entries;
-    const itself = this.get(folder);
-    // "0" is the character after "/".
-    return itself
-      ? [itself]
-      : this.entries.slice(this.#seek(`${folder}/`), this.#seek(`${folder}0`));
+  /** The entries that a glob could match, found without looking at the others. */
+  #candidates({ base, prefix, name }: Glob): Entry[] {
+    if (name) return this.named().get(name) ?? [];
+    const itself = this.get(base);
+    if (itself) return [itself];
+    return this.entries.slice(this.#seek(prefix), this.#seek(`${prefix}\uffff`));
   }
 
   #seek(path: string): number {
@@ -77,8 +76,7 @@ export class Tree {
     const found = new Set<Entry>();
     for (const pattern of include) {
       const glob = compileGlob(pattern);
-      const candidates = glob.name ? (this.named().get(glob.name) ?? []) : this.#below(glob.base);
-      for (const entry of candidates) if (glob.test(entry.path)) found.add(entry);
+      for (const entry of this.#candidates(glob)) if (glob.test(entry.path)) found.add(entry);
       for (const entry of this.#submodules) if (reachesInto(pattern, entry.path)) found.add(entry);
     }
     return [...found].filter(({ path }) => !excluded(path)).sort(byPath);

@@ -68,15 +68,11 @@ function changedSince(context: Context, tree: Tree, commit: string, patterns: st
   });
 }
 
-async function whyNothing(pattern: string, tree: Tree, context: Context): Promise<string> {
+async function whyNothing(pattern: string, tree: Tree): Promise<string> {
   const real = await tree.resolve(compileGlob(pattern).base);
   const linked = real !== undefined && real !== compileGlob(pattern).base;
   if (linked) return `${pattern} goes through a symlink: name the files under ${real}`;
   if (tree.matchOutside([pattern]).length > 0) return `the exclusions leave nothing of ${pattern}`;
-  const { work } = await context.uncommitted();
-  if (work.tree.matchOutside([pattern]).length > 0) {
-    return `${pattern} matches only uncommitted files: commit them, or use --include-uncommitted`;
-  }
   const alike = tree.named().get(posix.basename(pattern))?.[0];
   const hint = alike ? `did you mean ${alike.path}?` : "for an ignored file use file_checksum";
   return `${pattern} matches no file that git tracks, so it would pass for ever (${hint})`;
@@ -95,7 +91,7 @@ export const definition: Definition<z.infer<typeof schema>> = {
     const exclusions = predicate.paths.filter((each) => each.startsWith("!"));
     for (const pattern of predicate.paths.filter((each) => !each.startsWith("!"))) {
       const matched = await tree.match([pattern, ...exclusions]);
-      if (matched.length === 0) throw new Error(await whyNothing(pattern, tree, context));
+      if (matched.length === 0) throw new Error(await whyNothing(pattern, tree));
       for (const { path, kind, id } of matched) {
         if (id === UNHASHED) throw new Error(`${path} cannot be read as a file`);
         if (kind !== "symlink" || (await tree.resolve(path)) !== undefined) continue;

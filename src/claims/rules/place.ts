@@ -1,8 +1,8 @@
-import { readInside } from "../disk.ts";
+import { readInside, realPath } from "../disk.ts";
 import type { ClaimReport } from "../evaluate.ts";
 import { remember } from "../memo.ts";
 import type { Source } from "../store/record.ts";
-import { decodeText } from "../text.ts";
+import { decodeText, isProse } from "../text.ts";
 import { type Sentence, sentencesOf } from "./sentences.ts";
 
 /** The share of words that two sentences must have in common to be one, reworded. */
@@ -61,7 +61,8 @@ export function locate(
 
 export function readSentences(root: string, path: string): Sentence[] {
   try {
-    const bytes = readInside(root, path);
+    const real = realPath(root, path);
+    const bytes = real !== undefined && isProse(real) ? readInside(root, real) : undefined;
     return bytes ? sentencesOf(decodeText(bytes), path) : [];
   } catch {
     // A source only says where to look, so losing it changes no verdict.

@@ -5,6 +5,7 @@ import { type Context, type LookOptions, withContext } from "../context.ts";
 import { messageOf } from "../errors.ts";
 import type { ClaimInput } from "../input.ts";
 import { checkView, pinPredicate } from "../look.ts";
+import { remember } from "../memo.ts";
 import { mapPooled } from "../pool.ts";
 import type { Predicate } from "../predicates/index.ts";
 import { readStoreIfAny } from "../store/store.ts";

@@ -113,7 +113,10 @@ export class Resolver {
       used = true;
       const outline = await outlineOf(this.files, path).catch(() => undefined);
       const names = outline ? namesMatching(outline, mention.name) : [];
-      found.push(...names.map((symbol) => ({ path, symbol })));
+      // A bare word is rarely about some object's key that happens to be called so.
+      const called = mention.sentence.text.includes(`${mention.name}(`);
+      const meant = names.filter((name) => called || name === mention.name.replaceAll("::", "."));
+      found.push(...meant.map((symbol) => ({ path, symbol })));
     }
     const named = found.filter(({ path }) => mention.sentence.text.includes(posix.basename(path)));
     const [only, other] = named.length === 1 ? named : found;
@@ -121,7 +124,7 @@ export class Resolver {
     if (only) return { skip: `defined in ${found.length} places` };
     const asPackage = await this.#package(mention.name);
     return used && asPackage === MISSING
-      ? { skip: "used in the code, but not defined there" }
+      ? { skip: "in the code, but not as a definition of its own" }
       : asPackage;
   }
 

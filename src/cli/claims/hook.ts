@@ -6,7 +6,7 @@ import { describeSource } from "../../claims/source.ts";
 import { fieldsOf } from "../../claims/text.ts";
 import { printJson } from "./terminal.ts";
 
-/** Claude Code moves context of over 10,000 characters out to a file. */
+/** The notice shares the context window with the work, so a large store is cut short. */
 const CONTEXT_CHARS = 9000;
 const LINE_CHARS = 500;
 

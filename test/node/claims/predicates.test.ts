@@ -58,6 +58,16 @@ describe("files", () => {
     );
   });
 
+  test.each(["pkg/a/vendor/x.c", "pkg/a/cache/x.c"])(
+    "file_absent notices the folder of %s",
+    async (file) => {
+      const repo = repository({ ".gitignore": "cache\n", "pkg/a/vendor.c": "" });
+      await repo.add({ type: "file_absent", path: "pkg/*/{vendor,cache}" });
+      repo.commit({ [file]: "" });
+      expect(await repo.state()).toBe("stale");
+    },
+  );
+
   test("a link is followed inside the repository, and never out of it", async () => {
     const outside = tempFolder();
     writeFileSync(join(outside, "secret"), "1");

@@ -254,6 +254,16 @@ describe("import", () => {
     expect(existsSync(join(repo.cwd, ".stillholds"))).toBe(false);
   });
 
+  test("a source cannot copy a secret into the store", async () => {
+    const repo = repository({ a: "1", "notes.md": { link: ".env" } });
+    repo.write({ ".env": "TOKEN=hunter2\n" });
+    await importClaims(
+      [".env:1", "notes.md:1"].map((source) => ({ text: "TOKEN", source, while: [paths("a")] })),
+      repo,
+    );
+    expect(JSON.stringify(exportClaims(repo))).not.toContain("hunter2");
+  });
+
   test("importing again adds nothing, and revives nothing", async () => {
     const repo = repository({ a: "1" });
     await importClaims(text, repo);

@@ -78,10 +78,10 @@ export function scanRules(options: ScanOptions = {}): Promise<ScanReport> {
         else skipped.push({ name, path, line, reason: "its sentence names too many things" });
       }
     }
-    return {
-      files: documents.map(({ path }) => path),
-      proposals: [...proposals.values()],
-      skipped,
-    };
+    const firsts = new Map<string, ScanReport["skipped"][number]>();
+    for (const each of skipped)
+      remember(firsts, `${each.path} ${each.name} ${each.reason}`, () => each);
+    const paths = documents.map(({ path }) => path);
+    return { files: paths, proposals: [...proposals.values()], skipped: [...firsts.values()] };
   });
 }

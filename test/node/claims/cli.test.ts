@@ -233,7 +233,7 @@ test("every predicate is listed and documented", async () => {
   const { predicates } = await json(cli(["predicates", "--json"]));
   const page = readFileSync(join(root, "docs/predicates.md"), "utf8");
   expect(predicates).toHaveLength(18);
-  for (const { type } of predicates) expect(page).toContain(`| \`${type}\` |`);
+  for (const { type } of predicates) expect(page).toMatch(new RegExp(`^\\| \`${type}\` +\\|`, "m"));
 });
 
 describe.skipIf(lacks(findProgram("pre-commit"), "pre-commit"))("the pre-commit hooks", () => {

@@ -3,6 +3,7 @@ import { SERVICE } from "../../src/core/access.ts";
 import { SOURCE_LIMITS } from "../../src/core/source/limits.ts";
 import { CRON_LIMITS } from "../../src/core/source/schedule.ts";
 import type { Job } from "../../src/platform/object/host.ts";
+import { remembered } from "../../src/platform/object/remembered.ts";
 import { scalar, selecter } from "../../src/platform/object/statements.ts";
 import { inPool } from "../../src/platform/pool.ts";
 import type { SourceContext } from "./context.ts";
@@ -10,19 +11,26 @@ import { deliver } from "./deliver.ts";
 import { sweeps } from "./tables.ts";
 
 const FIRST_RETRY_MS = 1000;
+/** Each lineage that is told writes to D1, which has one thread for the whole service. */
+const REST_MS = 500;
+const rest = remembered(() => ({ until: 0 }));
 const selectDue = selecter(sweeps, "where due_at <= ? order by due_at limit 1");
 const selectSweep = selecter(sweeps, "where key = ?");
 
 /** Tells idle subscribers, a batch to each run of the alarm. No decision waits for this. */
 export const sweepJob: Job<SourceContext> = {
   name: "sweep",
-  dueAt: (context) => scalar(context, "select min(due_at) from sweeps"),
+  dueAt(context) {
+    const due = scalar(context, "select min(due_at) from sweeps");
+    return due === null ? null : Math.max(due, rest(context).until);
+  },
   async run(context) {
     for (let left: number = SOURCE_LIMITS.idlePerStep; left > 0; ) {
       const [sweep] = selectDue(context, context.tick());
       if (!sweep) return;
       left -= Math.max(1, await step(context, sweep, left));
     }
+    rest(context).until = context.now + REST_MS;
   },
 };
 

@@ -5,21 +5,26 @@ import { within } from "../../platform/deadline.ts";
 import { type Env, numberSetting } from "../../platform/env.ts";
 import { callsTo } from "../../platform/rpc.ts";
 import { d1Schedule } from "../../platform/schedule.ts";
+import { retainHistory } from "../operations/retention.ts";
 import { wakeDue } from "./wake-due.ts";
 
 /** Cron's period, which the platform does not tell. It must agree with `crons` in wrangler.toml. */
 export const cronPeriodMs = (env: Env): number =>
   numberSetting(env, "STILLHOLDS_CRON_PERIOD_MS", 60_000);
 
-export function scheduled(_: ScheduledController, env: Env): Promise<void> {
-  return wakeDue({
-    schedule: d1Schedule(env.DB),
-    now: Date.now(),
-    periodMs: cronPeriodMs(env),
-    relay: (name, input) =>
-      within(
-        CRON_LIMITS.relayTimeoutMs,
-        callsTo<SourceCalls>(env, "source", name, SERVICE)("relay", input),
-      ),
-  });
+export async function scheduled(_: ScheduledController, env: Env): Promise<void> {
+  try {
+    await wakeDue({
+      schedule: d1Schedule(env.DB),
+      now: Date.now(),
+      periodMs: cronPeriodMs(env),
+      relay: (name, input) =>
+        within(
+          CRON_LIMITS.relayTimeoutMs,
+          callsTo<SourceCalls>(env, "source", name, SERVICE)("relay", input),
+        ),
+    });
+  } finally {
+    await retainHistory(env, Date.now());
+  }
 }

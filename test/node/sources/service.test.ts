@@ -2,7 +2,6 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Webhook } from "standardwebhooks";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
-import { Endpoints } from "../../../src/client/sources/endpoints.ts";
 import { cli, tempFolder } from "../support/cli.ts";
 import { startOrigin } from "../support/origin.ts";
 import { sharedService, startService } from "../support/service.ts";
@@ -41,7 +40,7 @@ test("Cron finds a changed page while another host hangs, and the lineage says s
 
   const { lineage, gate } = await planOn(service, "terms", "content");
   origin.pages["/hook"] = { status: 204 };
-  const { secret } = await new Endpoints(lineage.transport, lineage.base).put("chat", {
+  const { secret } = await lineage.endpoints.put("chat", {
     url: `${origin.url}/hook`,
     on: ["stale"],
   });
@@ -57,7 +56,7 @@ test("Cron finds a changed page while another host hangs, and the lineage says s
   expect(stdout).toMatch(/headers +X-Key\n[\s\S]*content +current +generation 2/);
   expect(stdout).not.toContain("s3cret");
   expect((await source(["list"])).stdout).toMatch(/terms +url +ok +http/);
-  expect(await service.stillholds.transport.get("/v1/cron")).toMatchObject({
+  expect(await service.stillholds.cron()).toMatchObject({
     periodMs: 1000,
     scheduled: 2,
   });

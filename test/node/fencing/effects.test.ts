@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { inspect } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -16,7 +17,9 @@ import {
 } from "./shop.ts";
 import { durableTarget } from "./targets.ts";
 
-const service = sharedService(SERVE);
+const data = mkdtempSync(join(tmpdir(), "stillholds-test-fencing-"));
+afterAll(() => rmSync(data, { recursive: true, force: true, maxRetries: 5 }));
+const service = sharedService({ ...SERVE, data });
 let target, network;
 beforeAll(async () => {
   [target, network] = await Promise.all([durableTarget(), startNetwork()]);
@@ -455,6 +458,8 @@ test("no effect, token or credential is in storage, D1, logs or errors", async (
     attemptId = lost.attempt.id;
     await events();
   }
+  // Last in the file, because a running service removes the journals of idle objects as it goes.
+  await service.stop();
   const stored = readdirSync(service.data, { recursive: true })
     .map((name) => join(service.data, name))
     .filter((path) => statSync(path).isFile())

@@ -1,4 +1,5 @@
 import type { Route } from "../http/route.ts";
+import { mcpRoute } from "../mcp/route.ts";
 import { artifactRoutes } from "./artifacts/index.ts";
 import { fencingRoutes } from "./fencing/index.ts";
 import { keyRoutes } from "./keys/index.ts";
@@ -21,4 +22,5 @@ export const routes: Route[] = [
   ...fencingRoutes,
   ...sourceRoutes,
   ...operationsRoutes,
+  mcpRoute,
 ];

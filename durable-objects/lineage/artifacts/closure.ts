@@ -64,11 +64,16 @@ export function noteDoubt(context: LineageContext): void {
   memory(context).notes++;
 }
 
-/** Whether any fact of the lineage is suspect now: two index probes. */
+/** When the first of the lineage's facts was, or will be, in doubt: two index probes. */
+function firstDoubt(context: LineageContext): number {
+  const text = `select min(doubt_at) from (
+    select min(doubt_at) as doubt_at from facts where state = 'current' and doubt_at is not null
+    union all select min(doubt_at) from facts where state = 'suspect' and doubt_at is not null)`;
+  return scalar(context, text) ?? Infinity;
+}
+
 export function anyDoubt(context: LineageContext): boolean {
-  const text =
-    "select 1 from facts where state in ('current', 'suspect') and doubt_at <= ? limit 1";
-  return scalar(context, text, context.now) !== null;
+  return firstDoubt(context) <= context.now;
 }
 
 /** The suspect facts of a revision's closure. Usually it is known without a walk that there are none. */
@@ -81,7 +86,8 @@ export function doubtfulFacts(
   const { notes } = memory(context);
   const closure = learnt(context, id);
   if (closure.sound?.notes === notes && now < closure.sound.until) return [];
-  if (!anyDoubt(context)) return [];
+  closure.sound = { until: firstDoubt(context), notes };
+  if (now < closure.sound.until) return [];
   const earliest = numbers(
     context,
     `with recursive ${CLOSURE} select distinct f.id from ${CLOSURE_FACTS}

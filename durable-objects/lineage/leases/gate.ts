@@ -15,7 +15,7 @@ import {
   type Presented,
   recordAllow,
 } from "./judge.ts";
-import { needsToDecide, subjectOf } from "./standing.ts";
+import { needsToLease, subjectOf } from "./standing.ts";
 
 export function gate(
   context: LineageContext,
@@ -55,7 +55,6 @@ export function gateOnce(
   input: InputOf<LineageCalls["gateOnce"]>,
   caller: Caller,
 ): Promise<Decision> {
-  const load = () => subjectOf(context, requireRevision(context, input.artifact));
   const { effect, reads, callId, idempotencyKey } = input;
   let key: RequestKey | undefined;
   if (idempotencyKey !== undefined) key = { prefix: "key", given: idempotencyKey };
@@ -64,9 +63,9 @@ export function gateOnce(
   return underHolds(
     context,
     caller,
-    () => needsToDecide(context, load()),
+    () => needsToLease(context, input.artifact),
     () => {
-      const subject = load();
+      const subject = subjectOf(context, requireRevision(context, input.artifact));
       const terms = termsOf(input, subject);
       const call = { subject, caller, effect, reads, callId };
       const earlier = earlierLease(context, key, terms);

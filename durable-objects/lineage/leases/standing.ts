@@ -1,13 +1,14 @@
 import { factName } from "../../../src/core/lineage/describe.ts";
 import { factId } from "../../../src/core/lineage/revision.ts";
 import { Refusal } from "../../../src/core/problem.ts";
-import type { Change } from "../../../src/core/schemas/artifact.ts";
+import type { Change, RevisionRef } from "../../../src/core/schemas/artifact.ts";
 import type { Assurance, Read } from "../../../src/core/schemas/lease.ts";
 import type { Waiver } from "../../../src/core/schemas/observation.ts";
+import { remembered } from "../../../src/platform/object/remembered.ts";
 import { changesIn } from "../artifacts/changes.ts";
 import { needsOf, pinsIn } from "../artifacts/closure.ts";
 import { doubtsIn } from "../artifacts/doubts.ts";
-import { contentOf, refOf } from "../artifacts/rows.ts";
+import { contentOf, refOf, requireRevision } from "../artifacts/rows.ts";
 import type { LineageContext } from "../context.ts";
 import type { Need } from "../holds/book.ts";
 import { stateOf } from "../state.ts";
@@ -19,8 +20,25 @@ export interface Subject {
   content: ContentRow;
 }
 
+const REMEMBERED_CONTENTS = 1000;
+
+/** Contents never change, so they can be kept. A revision's row, with its stale mark, is always read. */
+const contents = remembered((_: LineageContext) => new Map<string, ContentRow>());
+const nameOf = ({ id, revision }: RevisionRef) => `${revision}/${id}`;
+
 export function subjectOf(context: LineageContext, row: RevisionRow): Subject {
-  return { row, content: contentOf(context, row) };
+  const known = contents(context);
+  const name = nameOf(refOf(row));
+  const content = known.get(name) ?? contentOf(context, row);
+  if (known.size >= REMEMBERED_CONTENTS) known.clear();
+  known.set(name, content);
+  return { row, content };
+}
+
+/** As {@link needsToDecide}, but reads nothing for a revision known to rest on no source. */
+export function needsToLease(context: LineageContext, ref: RevisionRef): Need[] {
+  if (contents(context).get(nameOf(ref))?.sources === null) return [];
+  return needsToDecide(context, subjectOf(context, requireRevision(context, ref)));
 }
 
 /** The holds that a decision needs. Stale is for good, so a stale revision needs none. */

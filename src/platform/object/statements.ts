@@ -39,15 +39,14 @@ export function saver<Table extends SQLiteTable>(table: Table) {
 export function selecter<Table extends SQLiteTable>(table: Table, clauses: string) {
   const name = getTableName(table);
   const columns = columnsOf(table);
-  const text = `select ${columns.map(([, column]) => `${name}."${column.name}"`).join()} from ${name} ${clauses}`;
+  const text = `select ${columns.map(([field, column]) => `${name}."${column.name}" as "${field}"`).join()} from ${name} ${clauses}`;
+  const encoded = columns.filter(([, column]) => !["string", "number"].includes(column.dataType));
   return (store: HasSql, ...values: SqlStorageValue[]): Table["$inferSelect"][] => {
-    const rows: Table["$inferSelect"][] = [];
-    for (const raw of store.sql.exec(text, ...values).raw()) {
-      const row: Record<string, unknown> = {};
-      for (const [index, [field, column]] of columns.entries()) {
-        row[field] = raw[index] === null ? null : column.mapFromDriverValue(raw[index]);
+    const rows: Record<string, unknown>[] = store.sql.exec(text, ...values).toArray();
+    for (const row of rows) {
+      for (const [field, column] of encoded) {
+        if (row[field] !== null) row[field] = column.mapFromDriverValue(row[field]);
       }
-      rows.push(row);
     }
     return rows;
   };
@@ -55,7 +54,7 @@ export function selecter<Table extends SQLiteTable>(table: Table, clauses: strin
 
 /** The first column of a query's first row, as a number. Null if there is none. */
 export function scalar(store: HasSql, text: string, ...values: SqlStorageValue[]): number | null {
-  const [[value] = []] = [...store.sql.exec(text, ...values).raw()];
+  const [value] = Object.values(store.sql.exec(text, ...values).toArray()[0] ?? {});
   return typeof value === "number" ? value : null;
 }
 

@@ -34,6 +34,12 @@ async function readStored(context: SourceContext, { keys, at }: ReadInput, calle
       throw invalidField(`keys.${other}`, `a url source has the one key ${CONTENT_KEY}`);
     const digest = findFact(context, CONTENT_KEY)?.digest ?? UNREAD.digest;
     if (digest === UNREAD.digest) await checkForReader(context, caller);
+    if (!findFact(context, CONTENT_KEY)) {
+      throw new Refusal(
+        "unavailable",
+        `${context.name} was changed during its first reading. Try again.`,
+      );
+    }
   }
   context.tick();
   let chars = 0;

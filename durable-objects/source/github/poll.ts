@@ -46,8 +46,10 @@ export async function pollGithub(
   let polled: { commit: string; etag: string };
   try {
     polled = await api.head(config.ref, state.watch.polled);
-    const [latest] = keptDiffs(context);
-    const justLeft = latest?.before === polled.commit && latest.after === known;
+    const { commit } = polled;
+    const justLeft =
+      commit !== known &&
+      keptDiffs(context).some(({ before, delivery }) => delivery !== null && before === commit);
     if (justLeft && since - (state.watch.lastWebhookAt ?? 0) < REPLICA_LAG_MS) {
       throw new Unreadable("GitHub's API has not caught up with the last push");
     }

@@ -9,7 +9,11 @@ export async function refresh(
   const answer = await new Stillholds().source(name).refresh({ head: options.head });
   const problem = trouble(answer.source);
   const changed = answer.changed ? [`${name} changed, and every lineage knows.`] : [];
+  const { lastCheck } = answer.source;
+  const asOf = lastCheck?.pausedUntil
+    ? ` as of ${lastCheck.at}, and rate limited until ${lastCheck.pausedUntil}`
+    : "";
   const lines = [...changed, ...(problem ? [problem] : [])];
-  output(options, answer, lines.length > 0 ? lines : [`${name} is unchanged.`]);
+  output(options, answer, lines.length > 0 ? lines : [`${name} is unchanged${asOf}.`]);
   if (problem) process.exitCode = EXIT.failed;
 }

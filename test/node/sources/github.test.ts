@@ -320,6 +320,17 @@ describe("with a token", () => {
     expect(await gates()).toEqual([SUSPECT, SUSPECT]);
   });
 
+  test("an API that trails the webhooks does not move the head back", async () => {
+    await watch();
+    const old = repo.head();
+    for (const path of ["a.md", "b.md"]) await send(pushOf(path));
+    api.pages["/repos/acme/shop/git/ref/heads/main"] = {
+      body: JSON.stringify({ object: { sha: old } }),
+    };
+    await poll();
+    expect((await read("head")).version).toBe(repo.head());
+  });
+
   test("a poll that a push overtakes is dropped", async () => {
     await watch();
     const [stop, answer] = [barrier(), api.pages["*"]];

@@ -4,9 +4,12 @@ import type { Context } from "../context.ts";
 import { type Definition, pinOf } from "./definition.ts";
 import { commitId } from "./fields.ts";
 
+/** Git dies on a bad `@{…}`, which would cost every other claim its answer. */
 const revision = z
   .string()
-  .check(z.regex(/^[^\s\p{Cc}:-][^\s\p{Cc}:]{0,255}$/u, "must be a commit, a branch or a tag"));
+  .check(
+    z.regex(/^(?!.*@\{)[^\s\p{Cc}:-][^\s\p{Cc}:]{0,255}$/u, "must be a commit, a branch or a tag"),
+  );
 
 export const schema = z.strictObject({
   type: z.literal("git_commit_reachable"),

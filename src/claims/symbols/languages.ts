@@ -37,7 +37,8 @@ const script = (grammar: string): Syntax => ({
   grammar,
   names(node) {
     if (node.type === "export_statement") return node.childForFieldName("value") ? ["default"] : [];
-    if (node.type === "pair") return [node.childForFieldName("key")?.text ?? ""];
+    if (node.type === "pair")
+      return [node.childForFieldName("key")?.text.replace(/^["']|["']$/g, "") ?? ""];
     if (node.type !== "assignment_expression") return scriptNames(node);
     const target = node.childForFieldName("left")?.text ?? "";
     const [, exported, owner, member] =

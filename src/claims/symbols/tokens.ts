@@ -20,28 +20,50 @@ function isLayout(parent: Node, children: Node[], index: number, syntax: Syntax)
     const last = next ? CLOSERS.has(next.type) : true;
     return last && !hole && !COMMA_MATTERS.has(parent.type);
   }
+  if (type === "empty_statement") return parent.type === "statement_block";
   if (type === ";" || type === "\n") return syntax.looseSemicolons && !LOOP_HEADS.has(parent.type);
-  if (type === "jsx_text") return /^\s*\n\s*$/.test(children[index]?.text ?? "");
   return parent.type === "string" && (type === '"' || type === "'");
 }
 
-function leafText(node: Node): string {
-  if (node.type === "jsx_text")
-    return node.text.replace(/^\s*\n\s*|\s*\n\s*$/g, "").replace(/\s*\n\s*/g, " ");
-  return /^string_(start|end)$/.test(node.type) ? node.text.replaceAll("'", '"') : node.text;
+function leafText({ type, text }: Node): string {
+  return /^string_(start|end)$/.test(type) ? text.replaceAll("'", '"') : text;
 }
 
 /** A node that a formatter may wrap around its one child, or take away. */
 function unwrapped(node: Node, children: Node[]): Node | undefined {
+  // A union that is spread over lines gets a leading bar.
+  if (/^(union|intersection)_type$/.test(node.type) && children.length === 2) return children[1];
   const [, only] = children.length === 3 ? children : [];
-  // The tree already says what parentheses group. Around `a?.b` they also end the short circuit.
-  if (node.type === "parenthesized_expression") return node.text.includes("?.") ? undefined : only;
+  // The tree already says what parentheses group. In `(a?.b).c` they also end the short circuit.
+  if (/^parenthesized_(expression|type)$/.test(node.type)) {
+    const chained = /^(member|call|subscript|non_null)_expression$/.test(node.parent?.type ?? "");
+    return chained && node.text.includes("?.") ? undefined : only;
+  }
   const loneParameter = node.type === "formal_parameters" && only?.childCount === 1;
   return loneParameter && node.parent?.type === "arrow_function" ? partsOf(only)[0] : undefined;
 }
 
+/** An element's children, with the text between them as JSX renders it, however it is wrapped. */
+function jsxParts(node: Node, source: string): (Node | string)[] {
+  const parts: (Node | string)[] = [];
+  let text = "";
+  let at = node.startIndex;
+  for (const child of partsOf(node).filter(({ type }) => type !== "jsx_text")) {
+    const lines = source.slice(at, child.startIndex).split(/\s*\n\s*/);
+    text += lines.filter(Boolean).join(" ");
+    at = child.endIndex;
+    if (/^\{["'] ["']\}$/.test(child.text)) text += " ";
+    else if (child.type !== "jsx_expression" || !child.namedChildren.every(isComment)) {
+      parts.push(`=${text}`, child);
+      text = "";
+    }
+  }
+  return ["(jsx_element", ...parts, ")"];
+}
+
 /** A node's children that matter, and the text between them that the grammar gives no node. */
 function meaningfulParts(node: Node, syntax: Syntax, source: string): (Node | string)[] {
+  if (node.type === "jsx_element") return jsxParts(node, source);
   const all = partsOf(node);
   const children = all.filter((child) => !isComment(child));
   const inner = unwrapped(node, children);

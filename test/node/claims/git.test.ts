@@ -293,7 +293,7 @@ describe("git_commit_reachable", () => {
     expect(await repo.state()).toBe("suspect");
   });
 
-  test.each(["--output=x", "a\nb", "HEAD:a"])("%j is no ref", async (ref) => {
+  test.each(["--output=x", "a\nb", "HEAD:a", "main@{u}"])("%j is no ref", async (ref) => {
     await expect(repository({ a: "" }).add(reachable("HEAD", ref))).rejects.toThrow("ref: must be");
   });
 });

@@ -25,6 +25,13 @@ describe("comments, layout and neighbours do not count", () => {
       "class S { run() { go() } other() {} }",
       "class S {\n  other() { more(); }\n  /** Doc. */\n  run() {\n    go();\n  }\n}",
     ],
+    ["a.ts", "T", "type T = A | B", "type T =\n  | A\n  | B;"],
+    [
+      "a.tsx",
+      "A",
+      "const A = () => <p>a <i /></p>",
+      'const A = () => <p>\n a{" "}\n {/* why */}\n <i /></p>',
+    ],
     ["a.ts", "f", "const f = x => x, n = 1", "const f = (x) => x, n = 2;"],
     ["a.ts", "T", "type T = { a: 1, b: 2 }", "type T = {\n  a: 1;\n  b: 2;\n};"],
     [
@@ -72,6 +79,9 @@ describe("meaning does", () => {
     ["a.ts", "f", "function f() { return [a,,] }", "function f() { return [a,] }"],
     ["a.ts", "f", "function f() { for (a;;) {} }", "function f() { for (;;a) {} }"],
     ["a.ts", "f", "const f = () => `a\\n b`", "const f = () => `a\\n  b`"],
+    ["a.tsx", "A", "const A = () => <p>{a} {b}</p>", "const A = () => <p>{a}{b}</p>"],
+    ["a.tsx", "A", "const A = () => <p>yes</p>", "const A = () => <p>no</p>"],
+    ["a.ts", "f", "const f = () => (a?.b).c", "const f = () => a?.b.c"],
     ["a.ts", "f", "export function f() {}", "function f() {}"],
     [
       "a.ts",

@@ -28,7 +28,7 @@ export function applyCopies(context: LineageContext, source: string, copies: Cop
   for (const copy of copies) {
     const before = findFact(context, { source, key: copy.key });
     if (!before || !isNewer(copy, before)) continue;
-    const after = { ...before, ...copy };
+    const after = { ...before, ...onOwnClock(copy, context.now) };
     if (after.generation !== before.generation || after.state !== before.state) {
       storeFact(context, kindOf(before, after), before, after);
       continue;
@@ -37,6 +37,11 @@ export function applyCopies(context: LineageContext, source: string, copies: Cop
     saveFact(context, after);
     if ((after.doubtAt ?? Infinity) < (before.doubtAt ?? Infinity)) noteDoubt(context);
   }
+}
+
+/** Suspects are found by their time, which a source whose clock is ahead would put in the future. */
+function onOwnClock(copy: Copy, now: number): Copy {
+  return copy.state === "suspect" ? { ...copy, doubtAt: Math.min(copy.doubtAt ?? now, now) } : copy;
 }
 
 function kindOf(before: FactRow, after: FactRow): Exclude<Transition["kind"], "unchanged"> {
@@ -79,7 +84,13 @@ export function rowForCopy(context: LineageContext, need: Need): FactRow | undef
   const { source } = need;
   if (linkedIncarnation(context, source) === undefined)
     saveLink(context, { source, incarnation: held.incarnation });
-  const fact = { ...held.copy, id: nextId(context, facts), source, replaced: false, waiver: null };
+  const fact = {
+    ...onOwnClock(held.copy, context.now),
+    id: nextId(context, facts),
+    source,
+    replaced: false,
+    waiver: null,
+  };
   storeFact(context, "created", undefined, fact);
   return fact;
 }

@@ -252,6 +252,13 @@ test("suspicion, its end and a shorter life all reach a holder at once", async (
   expect(await plan.gate()).toBe("dependency_unverified");
 });
 
+test("suspicion counts at once in a lineage whose clock is behind the source's", async () => {
+  world.aheadMs["source/policy"] = 300;
+  await policy("observe", { key: "limit", status: "suspect", expectedGeneration: 1 });
+  const first = await planOn(world, "policy", "limit", { lineage: "newcomer" });
+  expect([await plan.gate(), await first.gate()]).toEqual(Array(2).fill("dependency_unverified"));
+});
+
 describe("a source that is made again", () => {
   test("is deleted only once its holders know, and repeats no generation", async () => {
     world.network = lose("deliver");

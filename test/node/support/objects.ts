@@ -70,6 +70,8 @@ export function objectWorld({
   const objects = new Map();
   const world = {
     now: Date.UTC(2030, 0, 1),
+    /** How far each object's clock is ahead, as in `{ "source/policy": 300 }`. */
+    aheadMs: {},
     network: undefined,
     calls: [],
     history: {},
@@ -94,7 +96,7 @@ export function objectWorld({
     const host = (id.startsWith("source/") ? createSource : createLineage)({
       storage: storageOn(object, alive),
       history: memoryHistory(world.history),
-      now: () => world.now,
+      now: () => world.now + (world.aheadMs[id] ?? 0),
       randomHex,
       peer: (kind, name) => ({
         async call(envelope) {

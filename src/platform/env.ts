@@ -6,6 +6,8 @@ export interface Env {
   DB: D1Database;
   LINEAGE: ObjectNamespace;
   SOURCE: ObjectNamespace;
+  /** The console's files. */
+  ASSETS?: Fetcher;
   [setting: `STILLHOLDS_${string}`]: string | undefined;
 }
 
@@ -18,6 +20,19 @@ export function numberSetting(env: Env, name: `STILLHOLDS_${string}`, fallback: 
   if (text === "") return fallback;
   if (/^\d{1,15}$/.test(text)) return Number(text);
   throw new Refusal("not_configured", `The setting ${name} must be a whole number.`);
+}
+
+/** A setting that is one of a few words, or not set. A mistyped one is refused. */
+export function choiceSetting<Choice extends string>(
+  env: Env,
+  name: `STILLHOLDS_${string}`,
+  choices: readonly Choice[],
+): Choice | undefined {
+  const text = String(env[name] ?? "");
+  if (text === "") return undefined;
+  const choice = choices.find((word) => word === text);
+  if (choice) return choice;
+  throw new Refusal("not_configured", `The setting ${name} must be one of ${choices.join(", ")}.`);
 }
 
 export function allowsPrivateUrls(env: Env): boolean {

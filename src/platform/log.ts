@@ -5,3 +5,8 @@ export function logError(event: string, error: unknown, fields: Record<string, s
   const message = root instanceof Error ? (root.stack ?? root.message) : String(root);
   console.error(JSON.stringify({ level: "error", event, ...fields, error: message }));
 }
+
+/** Logs one JSON line. The fields must hold no secret, and nothing from a request's body. */
+export function logInfo(event: string, fields: Record<string, string | number | undefined>): void {
+  console.log(JSON.stringify({ level: "info", event, ...fields }));
+}

@@ -1,8 +1,11 @@
 import type { Caller } from "../core/access.ts";
 import type { Calls, Envelope, InputOf, ObjectRpc, OutputOf } from "../core/calls/call.ts";
 import { Refusal, type Result, unwrap } from "../core/problem.ts";
-import type { Env } from "./env.ts";
+import { choiceSetting, type Env } from "./env.ts";
 import { logError } from "./log.ts";
+
+const LOCATIONS = ["wnam", "enam", "sam", "weur", "eeur", "apac", "oc", "afr", "me"] as const;
+const JURISDICTIONS = ["eu"] as const;
 
 export type ObjectKind = "lineage" | "source";
 
@@ -24,6 +27,7 @@ export function objectClient<T extends Calls<T>>(
     try {
       answer = await connect().call(JSON.stringify(envelope));
     } catch (error) {
+      if (error instanceof Refusal) throw error;
       logError("object_unreachable", error, { name, call });
       throw new Refusal(
         "unavailable",
@@ -35,9 +39,17 @@ export function objectClient<T extends Calls<T>>(
   };
 }
 
-export function stubOf(env: Env, kind: ObjectKind, name: string): ObjectRpc {
-  const namespace = kind === "lineage" ? env.LINEAGE : env.SOURCE;
-  return namespace.get(namespace.idFromName(name));
+/** The only way to an object, since its place is part of its identity. */
+export function stubOf(
+  env: Env,
+  kind: ObjectKind,
+  name: string,
+): ObjectRpc & Pick<Fetcher, "fetch"> {
+  const everywhere = kind === "lineage" ? env.LINEAGE : env.SOURCE;
+  const jurisdiction = choiceSetting(env, "STILLHOLDS_JURISDICTION", JURISDICTIONS);
+  const locationHint = choiceSetting(env, "STILLHOLDS_LOCATION_HINT", LOCATIONS);
+  const namespace = jurisdiction ? everywhere.jurisdiction(jurisdiction) : everywhere;
+  return namespace.get(namespace.idFromName(name), locationHint && { locationHint });
 }
 
 /** @example await callsTo<LineageCalls>(env, "lineage", "release-42", caller)("status", {}) */

@@ -6,6 +6,11 @@ function parsePort(text: string): number {
   throw new InvalidArgumentError("Write a number from 0 to 65535.");
 }
 
+function parseRate(text: string): string {
+  if (/^\d{1,9}$/.test(text)) return text;
+  throw new InvalidArgumentError("Write a whole number, or 0 for no limit.");
+}
+
 export function addServiceCommands(program: Command): void {
   program
     .command("serve")
@@ -18,6 +23,8 @@ export function addServiceCommands(program: Command): void {
         .argParser(parseDuration)
         .default(60_000, "1m"),
     )
+    .option("--requests-per-minute <n>", "limit each key (default: no limit)", parseRate)
+    .option("--log-requests", "log a JSON line for each request")
     .action(async (options) => (await import("./serve.ts")).serve(options));
 
   program

@@ -7,12 +7,19 @@ export interface ServeOptions {
   data: string;
   allowPrivateUrls?: boolean;
   cronEvery: number;
+  requestsPerMinute?: string;
+  logRequests?: boolean;
 }
 
 /** Node's timers overflow beyond 24 days. */
 const LONGEST_CRON_MS = 86_400_000;
-/** These configure clients, and are no business of the Worker's. */
-const CLIENT_VARIABLES = ["STILLHOLDS_URL", "STILLHOLDS_KEY"];
+/** The first three configure clients. Local workerd has no jurisdictions, and fails on one. */
+const WITHHELD_VARIABLES = [
+  "STILLHOLDS_URL",
+  "STILLHOLDS_KEY",
+  "STILLHOLDS_LINEAGE",
+  "STILLHOLDS_JURISDICTION",
+];
 
 export async function serve(options: ServeOptions): Promise<void> {
   if (options.cronEvery > LONGEST_CRON_MS) throw new UsageError("--cron-every must be 1d or less.");
@@ -20,7 +27,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   const given = process.env.STILLHOLDS_ADMIN_KEY?.trim();
   const admin = given ? { key: given, path: undefined } : storedAdminKey(data);
   const settings = Object.entries(process.env).flatMap(([name, value]) =>
-    name.startsWith("STILLHOLDS_") && !CLIENT_VARIABLES.includes(name) && value
+    name.startsWith("STILLHOLDS_") && !WITHHELD_VARIABLES.includes(name) && value
       ? [[name, value]]
       : [],
   );
@@ -31,7 +38,13 @@ export async function serve(options: ServeOptions): Promise<void> {
     allowPrivateUrls:
       options.allowPrivateUrls ?? process.env.STILLHOLDS_ALLOW_PRIVATE_URLS === "true",
     cronEveryMs: options.cronEvery,
-    settings: Object.fromEntries(settings),
+    settings: {
+      ...Object.fromEntries(settings),
+      ...(options.requestsPerMinute && {
+        STILLHOLDS_REQUESTS_PER_MINUTE: options.requestsPerMinute,
+      }),
+      ...(options.logRequests && { STILLHOLDS_LOG_REQUESTS: "true" }),
+    },
   });
   const stopped = untilStopped(service);
   console.log(

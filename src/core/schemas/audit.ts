@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { attemptAnswer } from "../fencing/calls.ts";
 import { COMPLETENESS, revisionRef } from "./artifact.ts";
 import * as field from "./fields.ts";
 import { historyEvent } from "./history.ts";
@@ -105,6 +106,7 @@ export const explanation = z
       .describe("The decision's revision and all that it required, newest first."),
     facts: z.array(pinnedFact.extend({ pinnedBy: revisionRef })),
     complete: z.boolean().describe("False if history lacks part of the closure."),
+    ...attemptAnswer.omit({ result: true }).partial().shape,
     events: z.array(historyEvent).describe("The decision's own event, and those that followed."),
     next: field.nextPosition.describe("Continues `revisions` and `facts`."),
   })

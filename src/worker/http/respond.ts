@@ -31,16 +31,23 @@ export function problem(details: Problem, headers: Record<string, string> = {}):
   const body = { type: `urn:stillholds:${details.code}`, title, status, ...details };
   if (status === 401) headers["www-authenticate"] = "Bearer";
   if (status === 503) headers["retry-after"] ??= "1";
+  if (status === 429)
+    headers["retry-after"] ??= String(Math.ceil(Number(details.retryAfterMs) / 1000));
   return respond(body, status, "application/problem+json", headers);
 }
 
-export function failure(error: unknown): Response {
-  if (error instanceof Refusal) return problem(error.problem);
-  logError("request_failed", error);
-  return problem({
+/** What a caller is told of an error. Anything but a refusal is a bug, whose cause only the log gets. */
+export function problemOf(error: unknown, logged: Record<string, string> = {}): Problem {
+  if (error instanceof Refusal) return error.problem;
+  logError("request_failed", error, logged);
+  return {
     code: "internal_error",
     detail: "The request failed. The cause is in the service's log.",
-  });
+  };
+}
+
+export function failure(error: unknown): Response {
+  return problem(problemOf(error));
 }
 
 export function preflight(): Response {

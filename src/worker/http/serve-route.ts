@@ -5,8 +5,10 @@ import * as field from "../../core/schemas/fields.ts";
 import { validate } from "../../core/validate.ts";
 import type { Env } from "../../platform/env.ts";
 import { authenticate, requireAdminSecret } from "../keys/authenticate.ts";
+import { takeRequest } from "../operations/rate-limit.ts";
+import { endTrace, startTrace, type Trace } from "../operations/trace.ts";
 import { decodeJson, readBytes } from "./body.ts";
-import { failure, json, problem } from "./respond.ts";
+import { json, problem, problemOf } from "./respond.ts";
 import type { Route } from "./route.ts";
 
 const ANONYMOUS: Caller = { id: "anonymous", name: "anonymous", scopes: [] };
@@ -14,42 +16,60 @@ const ANONYMOUS: Caller = { id: "anonymous", name: "anonymous", scopes: [] };
 /** What a deployment with no admin secret still answers. */
 const ALWAYS_OPEN = ["/health", "/openapi.json"];
 
-/** Key, scope, path, query, body, handler: in that order, so that a stranger's body is never read. */
 export async function serveRoute(
   route: Route,
   hono: Context<{ Bindings: Env }>,
 ): Promise<Response> {
+  const trace = startTrace(route, hono.req.raw);
+  let response: Response;
+  try {
+    const answer = await handle(route, hono, trace);
+    trace.answer = answer;
+    // A response that came from another service has headers that cannot be changed.
+    if (answer instanceof Response) response = new Response(answer.body, answer);
+    else response = isDenial(answer) ? problem(answer) : json(answer);
+  } catch (error) {
+    const refusal = problemOf(error, { requestId: trace.requestId });
+    trace.answer = refusal;
+    response = problem(refusal);
+  }
+  return endTrace(hono.env, trace, response);
+}
+
+/** Key, scope, path, query, body, handler: in that order, so that a stranger's body is never read. */
+async function handle(
+  route: Route,
+  hono: Context<{ Bindings: Env }>,
+  trace: Trace,
+): Promise<unknown> {
   const { env } = hono;
   const request = hono.req.raw;
-  try {
-    if (!ALWAYS_OPEN.includes(route.path)) requireAdminSecret(env);
-    const caller = route.access === "public" ? ANONYMOUS : await authenticate(env, request);
-    const params = validate(route.params ?? field.empty, hono.req.param(), "path");
-    authorize(route, caller, params);
-    const query =
-      route.query || request.url.includes("?")
-        ? validate(route.query ?? field.empty, queryOf(request), "query")
-        : {};
-    const header = route.idempotent ? request.headers.get("idempotency-key") : null;
-    const idempotencyKey =
-      header === null ? undefined : validate(field.label, header, "Idempotency-Key");
-    const body = route.body && validate(route.body, decodeJson(await readBytes(request)));
-
-    const answer = await route.handle({
-      env,
-      request,
-      execution: hono.executionCtx,
-      caller,
-      params,
-      query,
-      body,
-      idempotencyKey,
-    });
-    if (answer instanceof Response) return answer;
-    return isDenial(answer) ? problem(answer) : json(answer);
-  } catch (error) {
-    return failure(error);
-  }
+  if (!ALWAYS_OPEN.includes(route.path)) requireAdminSecret(env);
+  const caller = route.access === "public" ? ANONYMOUS : await authenticate(env, request);
+  trace.keyId = caller.id;
+  if (caller !== ANONYMOUS) takeRequest(env, caller);
+  const params = validate(route.params ?? field.empty, hono.req.param(), "path");
+  trace.params = params;
+  authorize(route, caller, params);
+  const query =
+    route.query || request.url.includes("?")
+      ? validate(route.query ?? field.empty, queryOf(request), "query")
+      : {};
+  const header = route.idempotent ? request.headers.get("idempotency-key") : null;
+  const idempotencyKey =
+    header === null ? undefined : validate(field.label, header, "Idempotency-Key");
+  const body = route.body && validate(route.body, decodeJson(await readBytes(request)));
+  const execution = hono.executionCtx;
+  return await route.handle({
+    env,
+    request,
+    execution,
+    caller,
+    params,
+    query,
+    body,
+    idempotencyKey,
+  });
 }
 
 function authorize({ access }: Route, caller: Caller, params: Record<string, unknown>): void {

@@ -1,4 +1,5 @@
 import type { Caller } from "../../core/access.ts";
+import { attempt } from "../../core/fencing/attempt.ts";
 import {
   decisionRecordOf,
   isDecision,
@@ -7,6 +8,8 @@ import {
 import { quote, Refusal } from "../../core/problem.ts";
 import { type Explanation, publication } from "../../core/schemas/audit.ts";
 import type { Env } from "../../platform/env.ts";
+import { withReceipt } from "../../platform/fencing/attempts.ts";
+import { currentKey } from "../../platform/fencing/key-ring.ts";
 import { publicationsBehind } from "../../platform/history/closure.ts";
 import { eventsOfDecision } from "../../platform/history/decisions.ts";
 import { caughtUp } from "./caught-up.ts";
@@ -38,6 +41,8 @@ export async function explain(
     publishedAt: at,
     publishedBy: actor,
   }));
+  const fenced = events.findLast(({ type }) => type.startsWith("attempt."));
+  const signer = { signingKey: () => currentKey(env) };
   return {
     decision: decisionRecordOf(own, events),
     revisions: published.map(({ dependencies: _, ...revision }) => revision),
@@ -45,6 +50,7 @@ export async function explain(
       dependencies.flatMap((pin) => ("key" in pin ? { ...pin, pinnedBy: artifact } : [])),
     ),
     complete: closure.complete,
+    ...(fenced && (await withReceipt(signer, attempt.parse(fenced.data.attempt)))),
     events,
     next: closure.next,
   };

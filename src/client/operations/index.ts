@@ -1,2 +1,5 @@
 export type { DecisionPage, DecisionRecord, Explanation } from "../../core/schemas/audit.ts";
+export type { BackupPage } from "../../core/schemas/backup.ts";
+export type { Diagnosis } from "./doctor.ts";
+export type { DoctorFinding } from "./findings.ts";
 export type { Operations } from "./operations.ts";

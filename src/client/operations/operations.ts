@@ -4,8 +4,16 @@ import type {
   DecisionRecord,
   Explanation,
 } from "../../core/schemas/audit.ts";
+import type {
+  BackupPage,
+  LineageRestoreAnswer,
+  LineageRestoreInput,
+} from "../../core/schemas/backup.ts";
 import { everyItem } from "../pages.ts";
 import { type CallOptions, path, type Transport } from "../transport.ts";
+import { type Diagnosis, type DoctorQuery, doctor } from "./doctor.ts";
+
+const WHOLE_STORE_TIMEOUT_MS = 120_000;
 
 /** Audit and upkeep of a service. */
 export class Operations {
@@ -47,5 +55,44 @@ export class Operations {
       whole.facts = whole.facts.concat(page.facts);
     }
     return whole;
+  }
+
+  /**
+   * Asks the service, and each lineage and source that the key reaches, what is wrong.
+   *
+   * @example const { healthy, problems } = await operations.doctor();
+   */
+  doctor(query: DoctorQuery = {}, options?: CallOptions): Promise<Diagnosis> {
+    return doctor(this.transport, query, options);
+  }
+
+  /** The pages of a lineage's export, in the order that {@link restoreLineage} takes them. */
+  exportLineage(name: string, options?: CallOptions): AsyncGenerator<BackupPage, void> {
+    return everyItem(
+      (after?: string) =>
+        this.transport.get<BackupPage>(path`/v1/lineages/${name}/export`, { after }, options),
+      (page) => [page],
+    );
+  }
+
+  /** Sends one page of an export. The last one replaces the lineage, and leaves it faulted. */
+  restoreLineage(
+    name: string,
+    input: LineageRestoreInput,
+    options?: CallOptions,
+  ): Promise<LineageRestoreAnswer> {
+    const request = { ...options, repeatable: false, timeoutMs: WHOLE_STORE_TIMEOUT_MS };
+    return this.transport.post(path`/v1/lineages/${name}/restore`, input, request);
+  }
+
+  /** Deletes a lineage. Its history and its used onceKeys stay. */
+  deleteLineage(name: string, options?: CallOptions): Promise<{ deleted: true }> {
+    return this.transport.send({
+      method: "DELETE",
+      path: path`/v1/lineages/${name}`,
+      repeatable: false,
+      timeoutMs: WHOLE_STORE_TIMEOUT_MS,
+      ...options,
+    });
   }
 }

@@ -5,8 +5,10 @@ import { exportLineageRoute } from "./export.ts";
 import { findDecisionsRoute } from "./find-decisions.ts";
 import { listDecisionsRoute } from "./list-decisions.ts";
 import { restoreLineageRoute } from "./restore.ts";
+import { serviceStatusRoute } from "./status.ts";
 
 export const operationsRoutes: Route[] = [
+  serviceStatusRoute,
   listDecisionsRoute,
   findDecisionsRoute,
   explainRoute,

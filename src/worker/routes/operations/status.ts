@@ -1,0 +1,42 @@
+import { migrationNames } from "../../../../migrations/d1/index.ts";
+import { serviceStatus } from "../../../core/schemas/service.ts";
+import { VERSION } from "../../../core/version.ts";
+import { withD1 } from "../../../platform/d1.ts";
+import { numberSetting } from "../../../platform/env.ts";
+import { route } from "../../http/route.ts";
+import { historyDays } from "../../operations/retention.ts";
+
+const PAID_LIMIT_MB = 10_000;
+
+const HAS_LEDGER = "select 1 from sqlite_master where name = 'd1_migrations'";
+const LEDGER =
+  "select name, strftime('%Y-%m-%dT%H:%M:%SZ', applied_at) as at from d1_migrations order by id";
+
+export const serviceStatusRoute = route({
+  id: "getServiceStatus",
+  method: "get",
+  path: "/v1/status",
+  summary: "Show D1's size, and the migrations that it lacks",
+  access: "read",
+  answer: serviceStatus,
+  handle: ({ env }) =>
+    withD1(env.DB, async () => {
+      const { results, meta } = await env.DB.prepare(HAS_LEDGER).all();
+      const applied =
+        results.length > 0
+          ? (await env.DB.prepare(LEDGER).all<{ name: string; at: string }>()).results
+          : [];
+      return {
+        version: VERSION,
+        historyDays: historyDays(env),
+        database: {
+          sizeBytes: meta.size_after,
+          limitBytes: numberSetting(env, "STILLHOLDS_D1_LIMIT_MB", PAID_LIMIT_MB) * 1_000_000,
+          pendingMigrations: migrationNames.filter(
+            (name) => !applied.some((row) => row.name === name),
+          ),
+          createdAt: applied[0]?.at,
+        },
+      };
+    }),
+});

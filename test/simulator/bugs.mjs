@@ -1,0 +1,46 @@
+// Shows that the checker can fail: see docs/testing.md. Words after the command choose bugs by name.
+import { availableParallelism } from "node:os";
+import { withSimulator } from "./bundle.mjs";
+import { BUGS } from "./planted-bugs.mjs";
+
+const MOST_SEEDS = 2000;
+
+const wanted = process.argv.slice(2).join(" ");
+const chosen = BUGS.filter(({ name }) => name.includes(wanted));
+
+/** The first seed that breaks a rule, among those from `first` to `last`. */
+async function firstBreach(run, rule, first, last) {
+  let found;
+  await run({ first, last, until: rule }, ({ seed, breaches }) => {
+    const breach = breaches.find((one) => one.rule === rule);
+    if (breach) found = { seed, ...breach };
+  });
+  return found;
+}
+
+async function hunt(bug, runUnchanged) {
+  const found = await withSimulator(bug, (run) => firstBreach(run, bug.rule, 1, MOST_SEEDS));
+  if (!found) throw new Error(`no seed up to ${MOST_SEEDS} broke ${bug.rule}`);
+  if (await firstBreach(runUnchanged, bug.rule, found.seed, found.seed)) {
+    throw new Error(`seed ${found.seed} breaks ${bug.rule} without it too`);
+  }
+  return `seed ${found.seed} breaks ${bug.rule}: ${found.detail}`;
+}
+
+let caught = 0;
+await withSimulator(undefined, (runUnchanged) => {
+  const waiting = chosen.values();
+  async function hunter() {
+    for (const bug of waiting) {
+      try {
+        console.log(`caught  ${bug.name}\n        ${await hunt(bug, runUnchanged)}`);
+        caught++;
+      } catch (error) {
+        console.log(`MISSED  ${bug.name}\n        ${error.message}`);
+      }
+    }
+  }
+  return Promise.all(Array.from({ length: availableParallelism() }, hunter));
+});
+console.log(`${caught} of ${chosen.length} planted bugs were caught.`);
+if (caught === 0 || caught < chosen.length) process.exitCode = 1;

@@ -1,0 +1,66 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { Worker } from "node:worker_threads";
+import { build } from "tsdown";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+/** It reads its wasm from beside itself, so it stays where it is installed. */
+const SQLITE = "node-sqlite3-wasm";
+
+/** A file's text with a bug in it. Throws unless the text to replace stands there exactly once. */
+export function plant(text, { name, file, find, put }) {
+  const parts = text.split(find);
+  if (parts.length === 2) return parts.join(put);
+  throw new Error(
+    `The bug "${name}" no longer applies: ${file} holds its text ${parts.length - 1} times. ` +
+      "Bring test/simulator/planted-bugs.mjs up to date.",
+  );
+}
+
+/**
+ * Copies the product and the simulator into one temporary file, with a bug planted if one is given,
+ * and hands `use` a function that runs seeds from that copy on a thread.
+ */
+export async function withSimulator(bug, use) {
+  const outDir = mkdtempSync(join(tmpdir(), "stillholds-simulator-"));
+  const sqlite = pathToFileURL(createRequire(import.meta.url).resolve(SQLITE)).href;
+  const plugin = {
+    name: "simulator",
+    resolveId: {
+      filter: { id: new RegExp(`^${SQLITE}$`) },
+      handler: () => ({ id: sqlite, external: true }),
+    },
+    transform: (text, id) => (bug && join(id) === join(ROOT, bug.file) ? plant(text, bug) : null),
+  };
+  try {
+    await build({
+      config: false,
+      cwd: ROOT,
+      entry: { thread: "test/simulator/thread.ts" },
+      outDir,
+      platform: "node",
+      fixedExtension: true,
+      tsconfig: "tsconfig.base.json",
+      dts: false,
+      clean: false,
+      logLevel: "error",
+      deps: { alwaysBundle: (id) => id !== SQLITE, onlyBundle: false },
+      plugins: [plugin],
+    });
+    return await use((seeds, onResult) => runThread(join(outDir, "thread.mjs"), seeds, onResult));
+  } finally {
+    rmSync(outDir, { recursive: true, force: true });
+  }
+}
+
+function runThread(file, seeds, onResult) {
+  return new Promise((resolve, reject) => {
+    new Worker(file, { workerData: { ...seeds, root: ROOT } })
+      .on("message", onResult)
+      .on("error", reject)
+      .on("exit", resolve);
+  });
+}

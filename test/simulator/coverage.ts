@@ -1,0 +1,61 @@
+import { DENIALS } from "../../src/core/codes/gate.ts";
+
+const FAULTS = [
+  "delay",
+  "drop",
+  "repeat",
+  "outage",
+  "restart",
+  "crash between statements",
+  "lateAlarm",
+  "repeatedAlarm",
+  "skewed clock",
+  "d1Failure before commit",
+  "d1Failure after commit",
+  "badTargetAnswer",
+];
+const EVENTS = [
+  "fact.changed",
+  "fact.suspect",
+  "fact.confirmed",
+  "fact.disputed",
+  "fact.revoked",
+  "fact.replaced",
+  "artifact.retired",
+  "lineage.faulted",
+  "lineage.recovered",
+  "source.deleted",
+  "attempt.indeterminate",
+  "attempt.resent",
+  "attempt.committed",
+  "attempt.not_committed",
+];
+const ANSWERS = {
+  allowed: ({ answer }) => answer?.allowed,
+  "allowed again": ({ answer }) => answer?.replayed,
+  settled: ({ answer }) => answer?.settled,
+  "not yet settled": ({ answer }) => answer?.settled === false,
+  "carried forward": ({ call, answer }) => call === "carryForward" && answer,
+  superseded: ({ call, answer }) => call === "publish" && answer?.staleCount > 0,
+  receipt: ({ answer }) => answer?.receipt,
+  "commit with no receipt": ({ answer }) =>
+    answer?.attempt?.state === "committed" && !answer.receipt,
+  "result refused": ({ call, refusal }) => call === "result" && refusal?.code === "forbidden",
+  lost: ({ refusal }) => refusal?.code === "unavailable",
+};
+
+/** What a set of runs must have met. One that never meets a case proves nothing about it. */
+export const EXPECTED = [
+  ...Object.keys(ANSWERS).map((name) => `answer: ${name}`),
+  ...Object.keys(DENIALS).map((code) => `denial: ${code}`),
+  ...EVENTS.map((type) => `event: ${type}`),
+  ...FAULTS.map((fault) => `fault: ${fault}`),
+];
+
+export function countCoverage({ operations, events }, count) {
+  for (const operation of operations) {
+    if (operation.answer?.allowed === false) count(`denial: ${operation.answer.code}`);
+    for (const [name, is] of Object.entries(ANSWERS)) if (is(operation)) count(`answer: ${name}`);
+  }
+  for (const { type } of events) if (EVENTS.includes(type)) count(`event: ${type}`);
+}

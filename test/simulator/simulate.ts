@@ -1,0 +1,38 @@
+import { check } from "./checker/check.ts";
+import { countCoverage } from "./coverage.ts";
+import { createClient } from "./workload/client.ts";
+import { ADAPTERS, PUBLIC_KEY, WITNESS } from "./workload/fenced.ts";
+import { story } from "./workload/story.ts";
+import { CLOCK_ERROR_MS, LONGEST_DELAY_MS } from "./world/faults.ts";
+import { takeOverGlobals } from "./world/globals.ts";
+import { createWorld } from "./world/world.ts";
+
+/** What the checker may know of the set-up. */
+const TERMS = {
+  adapters: ADAPTERS,
+  publicKey: PUBLIC_KEY,
+  witnessKeyId: WITNESS.id,
+  clockErrorMs: CLOCK_ERROR_MS,
+  longestDelayMs: LONGEST_DELAY_MS,
+};
+
+/** Runs one seed and checks it. It replaces globals meanwhile, so a thread runs one at a time. */
+export async function simulate(seed) {
+  const world = createWorld(seed);
+  const client = createClient(world);
+  const restoreGlobals = takeOverGlobals(world);
+  const stuck = await world.scheduler.run(story(client)).catch((error) => error);
+  restoreGlobals();
+  const record = {
+    operations: client.operations,
+    commits: world.target.commits,
+    events: world.d1.events(),
+    errors: world.errors,
+  };
+  world.close();
+  countCoverage(record, world.count);
+  const breaches = stuck
+    ? [{ rule: "settling", detail: stuck.stack }]
+    : check({ ...record, ...TERMS });
+  return { record, breaches, counters: world.counters };
+}

@@ -1,0 +1,68 @@
+import { Refusal } from "../../../src/core/problem.ts";
+import { within } from "../../../src/platform/deadline.ts";
+import { objectClient } from "../../../src/platform/rpc.ts";
+
+const TIMEOUT_MS = 6000;
+const TRIES = 3;
+
+export const AGENT = { id: "agent", name: "agent", scopes: ["admin", "authority:shop"] };
+
+export const nameOf = (id) => id.slice(id.indexOf("/") + 1);
+export const iso = (time) => new Date(time).toISOString();
+
+/** What the agents of one run share: their way to the service, their log and what they have learnt. */
+export function createClient(world) {
+  const { scheduler, random } = world;
+  let tick = 0;
+  let serial = 0;
+  const client = {
+    world,
+    random,
+    /** Every call with its answer. `start` and `end` order them, `startAt` and `endAt` are true time. */
+    operations: [],
+    /** The readings of each fact, oldest first. */
+    readings: new Map(),
+    plans: [],
+    leases: [],
+    attempts: [],
+    faulted: new Set(),
+    unique: (prefix) => `${prefix}${++serial}`,
+    /** Mostly one of the last few. */
+    recent: (items) => random.pick(random.chance(0.85) ? items.slice(-3) : items),
+
+    rpc: (owner, caller = AGENT) =>
+      objectClient(
+        () => ({ call: (text) => within(TIMEOUT_MS, world.objects.call("client", owner, text)) }),
+        nameOf(owner),
+        caller,
+      ),
+
+    async record(fields, work) {
+      const operation = { ...fields, start: ++tick, startAt: scheduler.now };
+      client.operations.push(operation);
+      try {
+        operation.answer = await work(operation);
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        operation.refusal = error.problem;
+      }
+      const { answer } = operation;
+      if (answer?.faulted || answer?.code === "lineage_faulted") client.faulted.add(fields.owner);
+      return Object.assign(operation, { end: ++tick, endAt: scheduler.now });
+    },
+
+    /** As `record`, and often again if no answer came. */
+    async persist(fields, work) {
+      for (let tries = 1; ; tries++) {
+        const operation = await client.record(fields, work);
+        const lost = operation.refusal?.code === "unavailable";
+        if (!lost || tries === TRIES || random.chance(0.25)) return operation;
+      }
+    },
+
+    /** Calls an object. `notes` go into the log, for the checker. */
+    call: (owner, call, input, notes = {}) =>
+      client.persist({ owner, call, input, ...notes }, () => client.rpc(owner)(call, input)),
+  };
+  return client;
+}

@@ -1,0 +1,94 @@
+import { iso } from "./client.ts";
+
+/** Every write of the last key says how long it is valid, and no write of the others does. */
+export const KEYS = ["a", "b", "perishable"];
+const VALIDITIES_MS = [1500, 5000, 20_000];
+const SETTLE_POLLS = 12;
+
+export const latestReading = (client, { owner, key }) =>
+  client.readings.get(`${owner}/${key}`)?.at(-1);
+
+function learn(client, { owner, key }, observation) {
+  const readings = client.readings.get(`${owner}/${key}`) ?? [];
+  if (observation.generation >= (readings.at(-1)?.generation ?? 0)) readings.push(observation);
+  client.readings.set(`${owner}/${key}`, readings);
+}
+
+/** One of a lineage's own facts, or a source's. */
+export function anyFact({ random, world }, lineage = random.pick(world.lineages)) {
+  const owner = random.chance(0.55) ? random.pick(world.sources) : lineage;
+  return { owner, key: random.pick(KEYS) };
+}
+
+export async function readFact(client, fact) {
+  const { owner, key } = fact;
+  const { answer, refusal } = await (owner.startsWith("source/")
+    ? client.call(owner, "read", { keys: [key] })
+    : client.call(owner, "getObservation", { key }));
+  if (answer) learn(client, fact, answer.observation ?? answer.observations[0]);
+  else if (refusal.code.endsWith("_not_found")) client.readings.delete(`${owner}/${key}`);
+}
+
+/** A version ends in its value, so that two versions often hold the same content. */
+const contentOf = (version) => ({ version, value: version.at(-1) });
+
+const WRITES = {
+  change: (client) => contentOf(`${client.unique("v")}.${client.random.between(0, 1)}`),
+  revert: (client, readings) => contentOf(client.random.pick(readings).version),
+  confirm: (_, readings) => contentOf(readings.at(-1).version),
+  dispute: (_, readings) => ({ version: readings.at(-1).version, value: "other" }),
+  suspect: () => ({ status: "suspect", cause: "unreachable" }),
+  revoke: () => ({ status: "revoked" }),
+};
+
+export async function writeFact(client, fact, kind, validForMs) {
+  const { random, world } = client;
+  const readings = client.readings.get(`${fact.owner}/${fact.key}`);
+  const input = {
+    key: fact.key,
+    ...WRITES[readings ? kind : "change"](client, readings),
+    expectedGeneration: readings?.at(-1).generation,
+    eventId: random.chance(0.3) ? client.unique("event") : undefined,
+  };
+  if (input.version !== undefined) {
+    if (random.chance(0.9)) input.observedAt = iso(world.scheduler.now);
+    if (fact.key === "perishable") input.validForMs = validForMs ?? random.pick(VALIDITIES_MS);
+  }
+  const { answer, refusal } = await client.call(fact.owner, "observe", input);
+  if (answer) learn(client, fact, answer.observation);
+  else if (refusal.code === "source_not_found") await putSource(client, fact.owner);
+  else if (refusal.code !== "unavailable") await readFact(client, fact);
+  return answer;
+}
+
+export function disturbFact(client, fact = anyFact(client)) {
+  const kinds = ["change", "change", "revert", "suspect", "suspect", "dispute", "revoke"];
+  return writeFact(client, fact, client.random.pick(kinds));
+}
+
+/** Reads a fact again, or gives a spoiled one a new version. */
+export function mendFact(client, fact = anyFact(client)) {
+  const spoiled = ["disputed", "revoked"].includes(latestReading(client, fact)?.status);
+  return writeFact(client, fact, spoiled ? "change" : "confirm");
+}
+
+/** Asks until a change has settled, or patience ends. */
+export async function awaitSettling(client, source, answer) {
+  let settled = answer?.settled;
+  for (let poll = 0; settled === false && poll < SETTLE_POLLS; poll++) {
+    await client.world.scheduler.sleep(client.random.between(1, 700));
+    settled = (await client.call(source, "settle", {})).answer?.settled;
+  }
+}
+
+export const putSource = (client, source) =>
+  client.call(source, "put", { kind: "push", holdMs: client.random.pick([300, 2000, 5000]) });
+
+export async function remakeSource(client, source = client.random.pick(client.world.sources)) {
+  await client.call(source, "remove", {});
+  await putSource(client, source);
+  for (const key of KEYS) {
+    client.readings.delete(`${source}/${key}`);
+    if (client.random.chance(0.7)) await writeFact(client, { owner: source, key }, "change");
+  }
+}

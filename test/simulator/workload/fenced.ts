@@ -1,0 +1,131 @@
+import { createPrivateKey, createPublicKey } from "node:crypto";
+import { offerPrecondition } from "../../../src/core/fencing/binding.ts";
+import { strictHttpAdapter } from "../../../src/core/fencing/http-adapter.ts";
+import { withDefaults } from "../../../src/core/fencing/registration.ts";
+import { carryOut } from "../../../src/core/fencing/run.ts";
+import * as effects from "../../../src/platform/fencing/effects.ts";
+import { TARGET_URL } from "../world/target.ts";
+import { AGENT, nameOf } from "./client.ts";
+import { disturbFact } from "./facts.ts";
+import { acquire, evidenceFor } from "./gates.ts";
+import { anyPlan, publishOn } from "./plans.ts";
+
+const protects = [{ key: "a" }, { source: "s0", key: "a" }];
+const adapter = (name, runsIn, replay) => ({
+  name,
+  ...withDefaults({ runsIn, replay, targets: [{ url: TARGET_URL, protects }], timeoutMs: 2000 }),
+});
+export const ADAPTERS = {
+  hosted: adapter("hosted", "service", "deduplicated"),
+  local: adapter("local", "client", "deduplicated"),
+  once: adapter("once", "service", "one_shot"),
+};
+export const WITNESS = { ...AGENT, id: "witness", scopes: [...AGENT.scopes, "adapter:local"] };
+
+/** An Ed25519 key in PKCS #8 whose 32 secret bytes are all zero. */
+const keyBytes = Buffer.from(`302e020100300506032b657004220420${"00".repeat(32)}`, "hex");
+const privateKey = await crypto.subtle.importKey("pkcs8", keyBytes, "Ed25519", false, ["sign"]);
+export const PUBLIC_KEY = createPublicKey(
+  createPrivateKey({ key: keyBytes, format: "der", type: "pkcs8" }),
+);
+
+/** Runs the Worker's side of a call, and notes in the log each time that it lets the effect out. */
+function fenced(client, call, { plan, lease, effect, token }, work, caller = WITNESS) {
+  const { scheduler, target, random } = client.world;
+  const { lineage: owner, artifact } = plan;
+  const input = { leaseId: lease.id, effect, token, adapter: lease.precondition.adapter };
+  return client.persist({ owner, call, input, artifact }, (operation) => {
+    const fetch = (url, init) => {
+      const { action, attemptId } = JSON.parse(init.body);
+      if (action === "execute") operation.sent = [...(operation.sent ?? []), attemptId];
+      return target.fetch(url, init);
+    };
+    const { abortAfter, sleep } = scheduler;
+    const ports = {
+      lineage: nameOf(owner),
+      caller,
+      call: client.rpc(owner, caller),
+      findAdapter: async (name) => ADAPTERS[name],
+      attemptInHistory: async () => undefined,
+      secret: () => undefined,
+      signingKey: async () => ({ kid: "simulated", privateKey }),
+      outbound: { fetch, allowPrivate: false },
+      abortAfter,
+      sleep,
+      now: () => scheduler.now,
+      randomHex: random.hex,
+    };
+    /** What an agent does with an order when the adapter runs in the client. */
+    const obey = (order) => {
+      if (!order.attempt) return order;
+      const http = strictHttpAdapter({ urls: [TARGET_URL] }, { fetch, abortAfter });
+      const record = (report) => effects.recordResult(ports, order.attempt.id, report);
+      return carryOut(order, http, { effect, token }, record);
+    };
+    return work(ports, obey);
+  });
+}
+
+async function execute(client, held) {
+  const { lease, effect, token } = held;
+  const input = { effect, token, evidence: evidenceFor(client, lease) };
+  const callId = client.unique("call");
+  const hosted = lease.precondition.runsIn === "service";
+  const diesAfterPreparing = !hosted && client.random.chance(0.25);
+  const call = hosted ? "execute" : "prepare";
+  const { answer } = await fenced(client, call, held, async (ports, obey) => {
+    if (hosted) return effects.execute(ports, lease.id, input);
+    const order = await effects.prepare(ports, lease.id, { ...input, callId });
+    return diesAfterPreparing ? order : obey(order);
+  });
+  if (!answer?.attempt) return;
+  held.attempt = answer.attempt;
+  if (!answer.attempt.outcome) client.attempts.push(held);
+}
+
+export async function runFenced(client) {
+  const { random, world } = client;
+  const lineage = random.pick(world.lineages);
+  const covered = [lineage, "source/s0"].map((owner) => ({ owner, key: "a" }));
+  const plan = random.chance(0.3)
+    ? anyPlan(client)
+    : await publishOn(client, lineage, covered.slice(random.between(0, 1)));
+  if (!plan) return;
+  const token = world.target.etag();
+  const effect = { refund: client.unique("r") };
+  const registration = ADAPTERS[random.pick(["hosted", "hosted", "local", "local", "once"])];
+  const use = { lineage: nameOf(plan.lineage), target: TARGET_URL, effect };
+  const precondition = offerPrecondition({ token }, registration, use);
+  const held = await acquire(client, plan, { assurance: "fenced", effect, precondition });
+  if (!held) return;
+  held.token = token;
+  if (random.chance(0.1)) world.target.move();
+  await Promise.all(Array.from({ length: random.pick([1, 1, 2]) }, () => execute(client, held)));
+  if (!held.attempt || held.attempt.outcome) return;
+  if (random.chance(0.2)) await reportWithoutScope(client, held);
+  if (plan.facts[0] && random.chance(0.4)) await disturbFact(client, plan.facts[0]);
+  if (random.chance(0.7)) await recoverAttempt(client, held);
+}
+
+/** A key that speaks for no adapter says that the effect has committed. */
+function reportWithoutScope(client, held) {
+  const { id, requestDigest, effectDigest } = held.attempt;
+  const report = {
+    outcome: "committed",
+    commitId: "x",
+    attemptId: id,
+    requestDigest,
+    effectDigest,
+  };
+  return fenced(client, "result", held, (ports) => effects.recordResult(ports, id, report), AGENT);
+}
+
+export async function recoverAttempt(client, held = client.recent(client.attempts)) {
+  if (!held) return;
+  const { attempt, effect, token } = held;
+  const payload = client.random.chance(0.75) ? { effect, token } : {};
+  const { answer } = await fenced(client, "recoverAttempt", held, async (ports, obey) =>
+    obey(await effects.recover(ports, attempt.id, payload)),
+  );
+  if (answer?.attempt.outcome) client.attempts = client.attempts.filter((other) => other !== held);
+}

@@ -1,0 +1,98 @@
+import { iso, nameOf } from "./client.ts";
+import { awaitSettling, disturbFact, latestReading, mendFact, remakeSource } from "./facts.ts";
+import { ACTION, anyPlan, inspect, USUAL_EFFECT } from "./plans.ts";
+
+export function termsFor({ random }, plan) {
+  return {
+    ...ACTION,
+    artifact: plan.artifact,
+    effect: random.chance(0.8) ? USUAL_EFFECT : { amount: random.between(11, 99) },
+    ttlMs: random.pick([1000, 8000, 30_000, 30_000]),
+    onceKey: random.chance(0.3) ? `order-${random.between(1, 3)}` : undefined,
+  };
+}
+
+export function evidenceFor({ world }, lease) {
+  const { id: leaseId, closureDigest, effectDigest, target, operation, issuedAt } = lease;
+  const observedAt = iso(Math.max(world.scheduler.now, Date.parse(issuedAt)));
+  return { authority: "shop", observedAt, leaseId, closureDigest, effectDigest, target, operation };
+}
+
+/** Now and then, the version that an agent last saw of one of the plan's facts. */
+function readsFor(client, plan) {
+  const fact = client.random.chance(0.15) && client.random.pick(plan.facts);
+  const version = fact && latestReading(client, fact)?.version;
+  if (!version) return undefined;
+  const source = fact.owner.startsWith("source/") ? nameOf(fact.owner) : undefined;
+  return [{ source, key: fact.key, version }];
+}
+
+const callIdFor = (client) => (client.random.chance(0.7) ? client.unique("call") : undefined);
+
+async function decide(client, plan, call, input, notes = {}) {
+  const { lineage, artifact } = plan;
+  const { answer } = await client.call(lineage, call, input, { artifact, ...notes });
+  if (answer?.code === "artifact_stale" || answer?.code === "artifact_retired") plan.spent = true;
+  if (answer?.allowed && call !== "validate" && client.random.chance(0.3)) {
+    const outcome = client.random.pick(["done", "failed_no_effect", "unknown"]);
+    await client.call(lineage, "reportOutcome", { leaseId: answer.leaseId, outcome });
+  }
+  return answer;
+}
+
+export async function gateOnce(client, plan = anyPlan(client)) {
+  if (!plan) return;
+  const input = { ...termsFor(client, plan), reads: readsFor(client, plan) };
+  await decide(client, plan, "gateOnce", { ...input, callId: callIdFor(client) });
+}
+
+export async function acquire(client, plan = anyPlan(client), fields = {}) {
+  if (!plan) return undefined;
+  const assurance = client.random.pick(["declared", "declared", "observed", "revalidated"]);
+  const idempotencyKey = client.unique("lease");
+  const input = { ...termsFor(client, plan), assurance, idempotencyKey, ...fields };
+  const answer = await decide(client, plan, "acquire", input);
+  if (!answer?.lease) return undefined;
+  const held = { plan, lease: answer.lease, effect: input.effect };
+  client.leases.push(held);
+  return held;
+}
+
+/** Leases are shared, so agents race for them. */
+export async function gate(client, held = client.recent(client.leases)) {
+  if (!held) return;
+  const { random } = client;
+  const { plan, lease, effect } = held;
+  const input = {
+    leaseId: lease.id,
+    effect: random.chance(0.95) ? effect : { amount: 1000 },
+    reads: readsFor(client, plan),
+  };
+  if (lease.assurance !== "declared" && random.chance(0.8)) {
+    const old = random.chance(0.1) && { observedAt: iso(Date.parse(lease.issuedAt) - 1) };
+    input.evidence = { ...evidenceFor(client, lease), ...old };
+  }
+  const notes = { leasedEffect: effect };
+  if (random.chance(0.15)) await decide(client, plan, "validate", input, notes);
+  else await decide(client, plan, "gate", { ...input, callId: callIdFor(client) }, notes);
+}
+
+export async function revokeLease(client) {
+  const held = client.recent(client.leases);
+  if (held) await client.call(held.plan.lineage, "revokeLease", { leaseId: held.lease.id });
+}
+
+/** The narrowest case: a lease on a warm hold, a change under it, and a gate as soon as that settles. */
+export async function changeUnderLease(client) {
+  const { random } = client;
+  const plan = anyPlan(client);
+  const fact = random.pick(plan?.facts ?? []);
+  if (!fact) return;
+  const held = await acquire(client, plan, { ttlMs: 30_000, onceKey: undefined });
+  if (fact.owner.startsWith("source/") && random.chance(0.08))
+    await remakeSource(client, fact.owner);
+  else await awaitSettling(client, fact.owner, await disturbFact(client, fact));
+  await (held ? gate(client, held) : gateOnce(client, plan));
+  await inspect(client, plan);
+  if (random.chance(0.7)) await mendFact(client, fact);
+}

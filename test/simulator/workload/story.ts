@@ -1,0 +1,58 @@
+import { drawFaults, makeTrouble } from "../world/faults.ts";
+import { disturbFact, mendFact, putSource, remakeSource } from "./facts.ts";
+import { recoverAttempt, runFenced } from "./fenced.ts";
+import { acquire, changeUnderLease, gate, gateOnce, revokeLease } from "./gates.ts";
+import { carryForward, inspect, publish, recoverLineage, retire } from "./plans.ts";
+import { windDown } from "./wind-down.ts";
+
+const AGENTS = 4;
+/** Calls made under faults in one run, at the least. */
+const OPERATIONS = 100;
+
+const WEIGHTS = [
+  [publish, 8],
+  [mendFact, 4],
+  [disturbFact, 2],
+  [changeUnderLease, 3],
+  [acquire, 4],
+  [gate, 7],
+  [gateOnce, 5],
+  [runFenced, 2],
+  [recoverAttempt, 2],
+  [recoverLineage, 3],
+  [carryForward, 2],
+  [inspect, 1],
+  [retire, 1],
+  [revokeLease, 1],
+  [remakeSource, 0.3],
+];
+
+/** One run: agents at work under faults, then calm. */
+export async function story(client) {
+  const { world, random } = client;
+  for (const source of world.sources) await putSource(client, source);
+  // The others come into being under faults, with their first write.
+  for (const lineage of world.lineages.filter(() => random.chance(0.35))) {
+    const bound = random.pick([{ maxInvalidations: random.between(1, 3) }, { maxDepth: 1 }]);
+    await client.call(lineage, "putSettings", bound);
+  }
+
+  // Each run leans towards other steps, and has its own pace.
+  const steps = WEIGHTS.flatMap(([step, weight]) =>
+    Array(Math.round(weight * random.pick([1, 2, 2, 6]))).fill(step),
+  );
+  const longestPauseMs = random.pick([20, 300, 1500]);
+  const last = client.operations.length + OPERATIONS;
+  async function agent() {
+    while (client.operations.length < last) {
+      await random.pick(steps)(client);
+      await world.scheduler.sleep(random.between(1, longestPauseMs));
+    }
+  }
+
+  world.faults = drawFaults(random);
+  makeTrouble(world);
+  await Promise.all(Array.from({ length: AGENTS }, agent));
+  world.faults = undefined;
+  await windDown(client);
+}

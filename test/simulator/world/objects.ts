@@ -1,0 +1,109 @@
+import { createLineage } from "../../../durable-objects/lineage/host.ts";
+import { createSource } from "../../../durable-objects/source/host.ts";
+import { within } from "../../../src/platform/deadline.ts";
+import { d1History } from "../../../src/platform/history/d1-store.ts";
+import { d1Schedule } from "../../../src/platform/schedule.ts";
+import { durableStorage } from "./database.ts";
+
+const ALARM_RETRY_MS = 2000;
+const LATEST_ALARM_MS = 10_000;
+const STATEMENTS_BEFORE_CRASH = 40;
+
+/** The platform around the real objects: their stores, clocks, alarms and restarts. */
+export function createObjects(world) {
+  const { scheduler, random } = world;
+  const objects = new Map();
+
+  function objectAt(id) {
+    if (!objects.has(id)) objects.set(id, { id, database: world.openDatabase() });
+    return objects.get(id);
+  }
+
+  function start(object) {
+    const instance = { statementsLeft: Infinity, inAlarm: false };
+    const isAlive = () => object.instance === instance;
+    const admit = () => {
+      if (!isAlive()) throw new Error("The object was aborted.");
+    };
+    const admitStatement = () => {
+      if (isAlive() && world.faults && instance.statementsLeft-- === 0) {
+        world.count("fault: crash between statements");
+        kill(object);
+      }
+      admit();
+    };
+    object.clockError = world.clockError(object.clockError);
+    if (object.clockError !== 0) world.count("fault: skewed clock");
+    const now = () => scheduler.now + object.clockError;
+    const d1 = world.d1.bindingFor(object.id, admit);
+    instance.host = (object.id.startsWith("source/") ? createSource : createLineage)({
+      storage: {
+        ...durableStorage(object.database, admitStatement),
+        setAlarm: async (time) => void (isAlive() && setAlarm(object, time - now())),
+      },
+      history: d1History(d1),
+      schedule: d1Schedule(d1),
+      now,
+      randomHex: random.hex,
+      peer: (kind, name, timeoutMs) => ({
+        async call(envelope) {
+          admit();
+          return within(timeoutMs, call(object.id, `${kind}/${name}`, envelope));
+        },
+      }),
+      outbound: { fetch, allowPrivate: false },
+      githubApiUrl: "https://github.example",
+      timeout: scheduler.abortAfter,
+    });
+    object.instance = instance;
+    return instance;
+  }
+
+  function kill(object) {
+    // The platform runs an alarm again if it did not end, unless another has been set since.
+    if (object.instance?.inAlarm && !object.alarm) setAlarm(object, ALARM_RETRY_MS);
+    object.instance = undefined;
+  }
+
+  function setAlarm(object, inMs) {
+    const lateMs = world.strikes("lateAlarm") ? random.between(1, LATEST_ALARM_MS) : 0;
+    scheduler.cancel(object.alarm);
+    object.alarm = scheduler.after(inMs + lateMs, () => {
+      object.alarm = undefined;
+      // An object's alarms never overlap.
+      if (object.instance?.inAlarm) setAlarm(object, ALARM_RETRY_MS);
+      else ring(object);
+    });
+  }
+
+  async function ring(object) {
+    const instance = object.instance ?? start(object);
+    if (instance.inAlarm) return;
+    instance.inAlarm = true;
+    await instance.host.alarm();
+    instance.inAlarm = false;
+    if (world.strikes("repeatedAlarm")) {
+      scheduler.after(random.between(0, ALARM_RETRY_MS), () => ring(object));
+    }
+  }
+
+  function call(from, to, envelope) {
+    return world.network.send(`${from}>${to}`, async () => {
+      const object = objectAt(to);
+      const instance = object.instance ?? start(object);
+      const answer = await instance.host.call(envelope);
+      if (object.instance !== instance) throw new Error("The object was aborted.");
+      return answer;
+    });
+  }
+
+  return {
+    call,
+    /** Loses an object's memory, at once or in the middle of what it does next. */
+    restart(id) {
+      const object = objectAt(id);
+      if (!object.instance || random.chance(0.5)) kill(object);
+      else object.instance.statementsLeft = random.between(0, STATEMENTS_BEFORE_CRASH);
+    },
+  };
+}

@@ -1,0 +1,59 @@
+import { durableObjectStore } from "../../../src/target/durable-object-store.ts";
+import { fencedHandler } from "../../../src/target/handler.ts";
+import { durableStorage } from "./database.ts";
+
+export const TARGET_URL = "https://shop.example/refunds";
+
+/** A target made with the real kit, behind a gateway that sometimes answers in its place. */
+export function createTarget(world) {
+  const { scheduler, random, network } = world;
+  const clockError = world.clockError();
+  const commits = [];
+  let version = 1;
+  let lastAnswer = { status: 502, body: "" };
+  const etag = () => `"${version}"`;
+
+  let handler;
+  const openHandler = () =>
+    fencedHandler({
+      store: durableObjectStore(durableStorage(world.openDatabase())),
+      now: () => scheduler.now + clockError,
+      etag,
+      write(_, { attemptId, effect }) {
+        commits.push({ attemptId, effect, token: etag(), commitId: `commit-${++version}` });
+      },
+      newCommitId: () => commits.at(-1).commitId,
+    });
+
+  async function serve(url, { method, headers, body }) {
+    handler ??= openHandler();
+    const response = await handler(new Request(url, { method, headers, body }));
+    return { status: response.status, body: await response.text() };
+  }
+
+  async function gateway(url, init) {
+    const forward = () => network.send("gateway>target", () => serve(url, init));
+    if (!world.strikes("badTargetAnswer")) {
+      lastAnswer = await forward();
+      return lastAnswer;
+    }
+    // A gateway that compares tags itself cannot tell that the attempt's own commit moved the tag.
+    if (init.headers["if-match"] !== etag() && random.chance(0.7)) return { status: 412, body: "" };
+    if (random.chance(0.6)) await forward();
+    return random.pick([{ status: 200, body: "{}" }, { status: 504, body: "" }, lastAnswer]);
+  }
+
+  return {
+    commits,
+    etag,
+    /** Someone else writes the record. */
+    move: () => version++,
+    async fetch(url, init) {
+      const timeout = new Promise((_, reject) => init.signal.addEventListener("abort", reject));
+      // The profile forbids a sender to repeat a request. Behind the gateway it may happen.
+      const sent = network.send("sender>gateway", () => gateway(url, init), { mayRepeat: false });
+      const { status, body } = await Promise.race([sent, timeout]);
+      return new Response(body, { status });
+    },
+  };
+}

@@ -1,4 +1,4 @@
-// One run of Cron with many URLs due on a loopback origin: are all checked, within the limits?
+// Cron with many URLs due on a loopback origin: are all checked, within the limits?
 // npm run build && node bench/sources-cron.mjs [10000]
 import { once } from "node:events";
 import { createServer } from "node:http";
@@ -44,8 +44,12 @@ try {
 
   const start = performance.now();
   const seconds = () => ((performance.now() - start) / 1000).toFixed(1);
-  await service.runCron();
-  console.log(`Cron's run ended after ${seconds()} s.`);
+  const due = () =>
+    service.d1.prepare("select count(*) as n from schedule where due_at = 0").first("n");
+  for (let run = 1; (await due()) > 0; run++) {
+    await service.runCron();
+    console.log(`Run ${run} of Cron ended after ${seconds()} s, with ${await due()} left.`);
+  }
   await until(() => hits.size === COUNT);
   const requests = [...hits.values()].reduce((sum, count) => sum + count, 0);
   console.log(

@@ -1,6 +1,6 @@
 import { count, eq, inArray, lte, sql } from "drizzle-orm";
 import type { CronStatus } from "../core/schemas/source.ts";
-import { CRON_LIMITS, nextSlot, phaseOf } from "../core/source/schedule.ts";
+import { nextSlot, phaseOf } from "../core/source/schedule.ts";
 import { optionalTimestamp } from "../core/time.ts";
 import { withD1 } from "./d1.ts";
 import { heartbeat, schedule } from "./tables/schedule.ts";
@@ -10,7 +10,11 @@ export interface Schedule {
   /** Lists a source, or takes it off the list if it has no period. */
   enlist(name: string, everyMs: number | undefined, now: number): Promise<void>;
   /** Takes due sources and moves them on in one step, so that overlapping runs share them out. */
-  claim(now: number, periodMs: number): Promise<{ name: string; everyMs: number; phase: number }[]>;
+  claim(
+    now: number,
+    periodMs: number,
+    most: number,
+  ): Promise<{ name: string; everyMs: number; phase: number }[]>;
   /** Makes sources that could not be woken due again. */
   release(names: string[], now: number): Promise<void>;
   beat(now: number): Promise<void>;
@@ -31,7 +35,7 @@ export function d1Schedule(binding: D1Database): Schedule {
           .onConflictDoUpdate({ target: name, set, setWhere: sql`${everyMs} != ${every}` });
       }),
 
-    claim: (now, periodMs) =>
+    claim: (now, periodMs, most) =>
       withD1(binding, (db) => {
         const due = db.select({ name }).from(schedule).where(lte(dueAt, now));
         // A source as frequent as Cron would lose a turn whenever a run came a little early.
@@ -40,7 +44,7 @@ export function d1Schedule(binding: D1Database): Schedule {
         return db
           .update(schedule)
           .set({ dueAt: next })
-          .where(inArray(name, due.orderBy(dueAt).limit(CRON_LIMITS.sourcesPerQuery)))
+          .where(inArray(name, due.orderBy(dueAt).limit(most)))
           .returning({ name, everyMs, phase });
       }),
 

@@ -2,9 +2,13 @@ import { sha256Hex } from "../digest.ts";
 
 /** One run of Cron stays far inside the Free plan's 1,000 calls to objects and 50 queries. */
 export const CRON_LIMITS = {
-  sourcesPerQuery: 5000,
   /** What is left stays due, and comes first in the next run. */
+  sourcesPerRun: 40_000,
   queriesPerRun: 8,
+  /** Local workerd has 512 MB for the SQLite of all objects, and each stays loaded for ten seconds. */
+  defaultWakesPerSecond: 100,
+  /** Short enough that a source is still in memory when its check begins. */
+  jitterMs: 5000,
   wakesPerRelay: 200,
   /** The platform lets six requests wait for an answer at once. */
   atOnce: 6,
@@ -22,5 +26,5 @@ export function nextSlot(phase: number, everyMs: number, now: number): number {
 
 /** How long after Cron's run a source checks itself, so that one run's checks are spread out too. */
 export function wakeDelay(phase: number, everyMs: number, periodMs: number): number {
-  return phase % Math.ceil(Math.min(everyMs, periodMs) / 2);
+  return phase % Math.ceil(Math.min(everyMs / 2, periodMs / 2, CRON_LIMITS.jitterMs));
 }

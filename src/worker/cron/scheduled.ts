@@ -18,6 +18,12 @@ export async function scheduled(_: ScheduledController, env: Env): Promise<void>
       schedule: d1Schedule(env.DB),
       now: Date.now(),
       periodMs: cronPeriodMs(env),
+      wakesPerSecond: numberSetting(
+        env,
+        "STILLHOLDS_CRON_WAKES_PER_SECOND",
+        CRON_LIMITS.defaultWakesPerSecond,
+      ),
+      waitUntil: (time) => scheduler.wait(Math.max(0, time - Date.now())),
       relay: (name, input) =>
         within(
           CRON_LIMITS.relayTimeoutMs,

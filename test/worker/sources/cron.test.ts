@@ -20,8 +20,8 @@ function enlistDue(count, everyMs) {
 }
 
 /** One run against the real D1 list, counting its calls. `broken` sources answer nothing. */
-async function run(now, broken = []) {
-  const seen = { woken: [], relays: [], queries: 0 };
+async function run(now, broken = [], wakesPerSecond = 100) {
+  const seen = { woken: [], relays: [], queries: 0, waits: [] };
   const counted = Object.fromEntries(
     Object.entries(schedule).map(([name, query]) => [
       name,
@@ -34,19 +34,27 @@ async function run(now, broken = []) {
     seen.woken.push(...wakes.filter((wake) => !broken.includes(wake.name)));
     return { failed: wakes.map((wake) => wake.name).filter((one) => broken.includes(one)) };
   }
-  await wakeDue({ schedule: counted, now, periodMs: MINUTE, relay });
+  const waitUntil = async (time) => void seen.waits.push(time - now);
+  await wakeDue({ schedule: counted, now, periodMs: MINUTE, wakesPerSecond, waitUntil, relay });
   return seen;
 }
 const namesIn = (...runs) => runs.flatMap(({ woken }) => woken.map(({ name }) => name)).sort();
 
 test("a run stays inside the Free plan's limits, and the next takes the rest", async () => {
-  const count = CRON_LIMITS.sourcesPerQuery * CRON_LIMITS.queriesPerRun + 1;
+  const count = CRON_LIMITS.sourcesPerRun + 1;
   await enlistDue(count, 24 * 60 * MINUTE);
-  const first = await run(START);
+  const first = await run(START, [], 10_000);
   expect(first.queries).toBeLessThan(50);
   expect(Math.max(first.relays.length + first.queries, ...first.relays)).toBeLessThan(1000);
   expect(await schedule.status(START, MINUTE)).toMatchObject({ scheduled: count, overdue: 1 });
   expect(namesIn(first, await run(START))).toEqual(names(count).sort());
+});
+
+test("a run takes no more than it can wake within its period", async () => {
+  await enlistDue(7000, 24 * 60 * MINUTE);
+  const { woken, waits } = await run(START);
+  expect(woken).toHaveLength(6000);
+  expect(Math.max(...waits)).toBeLessThan(MINUTE);
 });
 
 test("overlapping runs wake each source once, and so does a run after many were missed", async () => {
@@ -57,8 +65,9 @@ test("overlapping runs wake each source once, and so does a run after many were 
 
 test("sources that were due together spread over their period, and over each run", async () => {
   await enlistDue(1000, 10 * MINUTE);
-  const { woken } = await run(START);
-  expect(new Set(woken.map(({ delayMs }) => Math.floor(delayMs / 1000))).size).toBe(30);
+  const { woken, waits } = await run(START);
+  expect(waits).toEqual([0, 2000, 4000, 6000, 7500, 9500]);
+  expect(new Set(woken.map(({ delayMs }) => Math.floor(delayMs / 1000))).size).toBe(5);
   const runs = [];
   for (let minute = 1; minute <= 10; minute++) runs.push(await run(START + minute * MINUTE));
   expect(namesIn(...runs)).toEqual(names(1000).sort());

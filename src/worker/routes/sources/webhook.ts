@@ -1,6 +1,7 @@
 import { Refusal, type Result, unwrap } from "../../../core/problem.ts";
 import { type WebhookAnswer, webhookAnswer } from "../../../core/schemas/source.ts";
 import { logError } from "../../../platform/log.ts";
+import { stubOf } from "../../../platform/rpc.ts";
 import { route } from "../../http/route.ts";
 import { bySettlement, sourceParams, UNSETTLED } from "./source.ts";
 
@@ -19,7 +20,7 @@ export const webhookRoute = route({
     const headers = [...request.headers].filter(([name]) => SENDERS_HEADER.test(name));
     let result: Result<WebhookAnswer>;
     try {
-      const stub = env.SOURCE.get(env.SOURCE.idFromName(source));
+      const stub = stubOf(env, "source", source);
       const answer = await stub.fetch(`https://source/${source}`, {
         method: "POST",
         headers,

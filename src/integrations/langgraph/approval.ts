@@ -1,0 +1,64 @@
+import { StillholdsError } from "../../client/error.ts";
+import { randomId } from "../../client/transport.ts";
+import { Refusal } from "../../core/problem.ts";
+import type { Artifact } from "../../core/schemas/artifact.ts";
+import { validate } from "../../core/validate.ts";
+import { withdraw } from "./leasing.ts";
+import { type Progress, requestSchema } from "./progress.ts";
+import { askApproval } from "./prompt.ts";
+import { FORMAT, type Stop } from "./result.ts";
+import { boundTerms, goTo, lookUp, type Run, stop } from "./run.ts";
+import type { FencedRequest, Update } from "./state.ts";
+
+function parseRequest(given: unknown): FencedRequest {
+  try {
+    return validate(requestSchema, given, "it");
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    throw new StillholdsError("invalid_request", `fencedRequest is not valid. ${error.message}`);
+  }
+}
+
+/** Fixes, as digests, what is about to be put up for approval. */
+export async function bind(
+  given: unknown,
+  { options, config }: Pick<Run, "options" | "config">,
+): Promise<Update> {
+  const request = parseRequest(given);
+  const start = { options, config, request, lineage: options.stillholds.lineage(request.lineage) };
+  const { digests } = await lookUp(start);
+  const { closureDigest } = await start.lineage.artifacts.get(request.artifact);
+  const progress: Progress = {
+    format: FORMAT,
+    runId: randomId(),
+    next: "approve",
+    closureDigest,
+    ...digests,
+    round: 0,
+  };
+  return goTo({ ...start, progress }, "approve");
+}
+
+/** Nobody is asked about an effect that can never run. A suspect fact may clear, so it is left to the lease. */
+function objection(artifact: Artifact, progress: Progress): Stop | undefined {
+  if (artifact.closureDigest !== progress.closureDigest) return { cause: "closure_mismatch" };
+  if (artifact.status === "stale") return { cause: "artifact_stale", changed: artifact.changed };
+  if (artifact.retiredAt) return { cause: "artifact_retired" };
+  if (artifact.completeness !== "observed") return { cause: "completeness_insufficient" };
+  const listed = artifact.effectDigests?.includes(progress.effectDigest) ?? true;
+  return listed ? undefined : { cause: "effect_not_authorized" };
+}
+
+/** LangGraph runs this from the top again when the answer comes, so the checks run on both sides of the pause. */
+export async function approve(run: Run): Promise<Update> {
+  const why = objection(await run.lineage.artifacts.get(run.request.artifact), run.progress);
+  if (why) return stop(run, why);
+  const terms = await boundTerms(run);
+  if ("cause" in terms) return stop(run, terms);
+
+  const approved = askApproval(run);
+  if (approved === undefined) return goTo(run, "approve", { askAgain: true });
+  if (approved) return goTo(run, "reread");
+  await withdraw(run, terms);
+  return stop(run, { cause: "approval_declined" });
+}

@@ -1,0 +1,35 @@
+import type { LangGraphRunnableConfig } from "@langchain/langgraph";
+import type { Reread } from "../../client/fencing/execute-fenced.ts";
+import type { Via } from "../../client/fencing/local.ts";
+import type { Stillholds } from "../../client/stillholds.ts";
+import type { Effect } from "../../core/schemas/artifact.ts";
+import type { PreconditionInput } from "../../core/schemas/precondition.ts";
+import type { FencedRequest } from "./state.ts";
+
+type Lookup<T> = (request: FencedRequest, config: LangGraphRunnableConfig) => T | Promise<T>;
+
+/** The evidence: the target's token, and the versions of the facts, as they are now. */
+export interface FreshRead extends Reread {
+  /** When the read began, if that was before the call, as with a replica. */
+  observedAt?: string | undefined;
+}
+
+export interface FencedGraphOptions {
+  stillholds: Stillholds;
+  /** Finds the effect that a request refers to. It must give the same one each time. */
+  effect: Lookup<Effect & { onceKey?: string | undefined }>;
+  /** Finds the adapter's name, and the token that the plan was made on. */
+  precondition: Lookup<PreconditionInput>;
+  /** Reads the facts from where they live. It runs before the lease, and again after it. */
+  reread: Lookup<FreshRead>;
+  /** Whom `reread` speaks for. The key needs the scope `authority:NAME`. */
+  authority: string;
+  /** The adapter, if it runs in the client. */
+  via?: Via | undefined;
+  /** How long a lease lasts. Default: 30 s. */
+  ttlMs?: number | undefined;
+  /** Let a yes to the recovery interrupt send the effect again, where that is safe. Default: false. */
+  resend?: boolean | undefined;
+  /** Keys the checkpoint's seal, so that whoever can edit a checkpoint cannot make a new one. */
+  secret?: string | undefined;
+}

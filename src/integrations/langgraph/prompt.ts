@@ -1,0 +1,39 @@
+import { interrupt } from "@langchain/langgraph";
+import * as z from "zod";
+import { FORMAT } from "./result.ts";
+import type { Run } from "./run.ts";
+import type { FencedRequest } from "./state.ts";
+
+/** The value of an interrupt. It is checkpointed too, so look the effect up by `effectRef` to show it. */
+export interface FencedPrompt extends FencedRequest {
+  format: typeof FORMAT;
+  type: "stillholds.approval" | "stillholds.recovery";
+  effectDigest: string;
+  /** The last answer did not count. */
+  askAgain: boolean;
+  /** For a recovery: the attempt whose fate is not known. */
+  attemptId?: string;
+}
+
+function ask(
+  { request, progress }: Run,
+  question: Pick<FencedPrompt, "type" | "attemptId">,
+): unknown {
+  const { effectDigest, askAgain = false } = progress;
+  const prompt: FencedPrompt = { format: FORMAT, ...question, ...request, effectDigest, askAgain };
+  return interrupt(prompt);
+}
+
+/** Gives nothing for an answer that is no boolean: `"false"` would be truthy. */
+export function askApproval(run: Run): boolean | undefined {
+  return z.boolean().safeParse(ask(run, { type: "stillholds.approval" })).data;
+}
+
+/**
+ * The answer has a shape of its own, so that an approval can never pass for it. LangGraph hands a
+ * subgraph its parent's last answer again, and a second worker's yes may come late.
+ */
+export function askRecovery(run: Run, attemptId: string): boolean | undefined {
+  const answer = ask(run, { type: "stillholds.recovery", attemptId });
+  return z.strictObject({ recover: z.boolean() }).safeParse(answer).data?.recover;
+}

@@ -27,6 +27,7 @@ export const to = {
     href(["lineages", lineage], { fact: key, source }),
   sources: () => href(["sources"]),
   source: (name: string) => href(["sources", name]),
+  doctor: () => href(["doctor"]),
   explain: (find?: string) => href(["explain"], { find }),
 };
 

@@ -1,6 +1,7 @@
 import { useEffect, useErrorBoundary, useMemo, useRef, useState } from "preact/hooks";
 import { type Address, to, useAddress } from "./address.ts";
 import { LineagePage } from "./lineage/lineage.tsx";
+import { DoctorPage } from "./pages/doctor.tsx";
 import { ExplainPage } from "./pages/explain.tsx";
 import { LineagesPage } from "./pages/lineages.tsx";
 import { SignIn } from "./pages/sign-in.tsx";
@@ -75,6 +76,7 @@ function Page({ parts: [section = "lineages", name, tab], query }: Address) {
   if (section === "lineages")
     return name ? <LineagePage name={name} tab={tab} query={query} /> : <LineagesPage />;
   if (section === "sources") return name ? <SourcePage name={name} /> : <SourcesPage />;
+  if (section === "doctor") return <DoctorPage />;
   if (section === "explain") return <ExplainPage find={query.get("find") ?? ""} />;
   return (
     <Empty title="The console has no such page">

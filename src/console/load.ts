@@ -26,12 +26,13 @@ type Outcome<Data> = Pick<Loaded<Data>, "data" | "error" | "loadedAt"> & { key?:
 
 /**
  * Loads what `key` names and keeps it current, one request at a time, while the tab is visible.
- * With `keep`, the old answer stays on screen until the new key has one.
+ * With `keep`, the old answer stays on screen until the new key has one. With `once`, it is
+ * loaded again only on `retry`.
  */
 export function useLoad<Data>(
   key: unknown[],
   load: (options: CallOptions) => Promise<Data>,
-  { everyMs = REFRESH_MS, keep = false } = {},
+  { everyMs = REFRESH_MS, keep = false, once = false } = {},
 ): Loaded<Data> {
   const { signOut } = useSession();
   const name = JSON.stringify(key);
@@ -47,7 +48,7 @@ export function useLoad<Data>(
     let state: "idle" | "busy" | "asked again" = "idle";
     const wasAskedAgain = () => state === "asked again";
     const run = async () => {
-      if (document.hidden) return;
+      if (document.hidden && !once) return;
       clearTimeout(timer);
       const idle = state === "idle";
       state = idle ? "busy" : "asked again";
@@ -63,11 +64,11 @@ export function useLoad<Data>(
         const gone = status === 403 || status === 404;
         setOutcome((last) => ({ ...(last.key === name && !gone && last), key: name, error }));
       }
-      if (!signal.aborted) timer = window.setTimeout(run, wasAskedAgain() ? 0 : everyMs);
+      if (!signal.aborted && !once) timer = window.setTimeout(run, wasAskedAgain() ? 0 : everyMs);
       state = "idle";
     };
     again.current = run;
-    document.addEventListener("visibilitychange", run, { signal });
+    if (!once) document.addEventListener("visibilitychange", run, { signal });
     void run();
     return () => {
       controller.abort();

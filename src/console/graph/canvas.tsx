@@ -35,6 +35,11 @@ export function Canvas({ lineage, drawing, selected }: CanvasProps) {
     boxes.find(({ id }) => id === selected) ??
     boxes.find((box) => !box.past && toneOf(box.status) !== "good") ??
     boxes[0];
+  // With nothing picked, new revisions must not pull the view from where the user put it.
+  const focus = useMemo(
+    () => entry && layout.centres.get(entry.id),
+    [selected, selected && layout],
+  );
   const move = (from: string) => (event: KeyboardEvent) => {
     const next = event.altKey || event.metaKey ? undefined : boxTowards(layout, from, event.key);
     if (next === undefined) return;
@@ -43,12 +48,7 @@ export function Canvas({ lineage, drawing, selected }: CanvasProps) {
   };
 
   return (
-    <Viewport
-      width={layout.width}
-      height={layout.height}
-      focus={entry && layout.centres.get(entry.id)}
-      leftmost={origin}
-    >
+    <Viewport width={layout.width} height={layout.height} focus={focus} leftmost={origin}>
       <svg class={trail.size > 0 ? "arrows traced" : "arrows"} aria-hidden="true">
         {[...arrows]
           .sort((a, b) => layer(a) - layer(b))

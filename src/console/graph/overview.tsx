@@ -38,7 +38,7 @@ export function Overview({ lineage, page }: { lineage: string; page: GraphPage }
           </>
         )}
       </Rows>
-      <Rows title="Cannot be acted on" items={live.filter(({ status }) => status !== "fresh")}>
+      <Rows title="Stale or suspect" items={live.filter(({ status }) => status !== "fresh")}>
         {({ id, revision, status }) => (
           <>
             <RevisionLink lineage={lineage} id={id} revision={revision} /> <Badge status={status} />

@@ -47,9 +47,8 @@ export function HistoryTab({ lineage }: TabProps) {
 }
 
 function Headline({ type, data }: HistoryEvent) {
-  const about = [data.code, data.key, data.id, data.operation].find(
-    (field) => typeof field === "string",
-  );
+  const artifact = data.artifact instanceof Object && "id" in data.artifact && data.artifact.id;
+  const about = [data.code, data.key, artifact].find((field) => typeof field === "string");
   return (
     <>
       <code>{type}</code> <bdi class="dim">{about}</bdi>

@@ -9,7 +9,7 @@ const COPIED_MS = 1500;
 
 /** Cuts digests and commit ids, wherever they stand in a text, to a length that can be read. */
 export const shorten = (text: string) =>
-  text.replace(/\b(?:sha256:)?([0-9a-f]{10})[0-9a-f]{30,54}\b/g, "$1");
+  text.replace(/\b(?:sha256:|(?=[0-9a-f]{40}))([0-9a-f]{10})[0-9a-f]+\b/g, "$1");
 
 export const count = (n: number, thing: string) =>
   `${n.toLocaleString("en")} ${thing}${n === 1 ? "" : "s"}`;

@@ -10,6 +10,7 @@ const SECTIONS = [
   ["lineages", "Lineages"],
   ["sources", "Sources"],
   ["explain", "Explain"],
+  ["doctor", "Doctor"],
 ] as const;
 
 export function TopBar({ section }: { section: string }) {

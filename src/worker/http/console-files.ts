@@ -32,10 +32,7 @@ export function toConsole(): Response {
 }
 
 /** One of the console's static files, or undefined if it has none of that name. */
-export async function serveConsole(
-  request: Request,
-  env: Env & { ASSETS?: Fetcher },
-): Promise<Response | undefined> {
+export async function serveConsole(request: Request, env: Env): Promise<Response | undefined> {
   if (!env.ASSETS) {
     throw new Refusal(
       "not_configured",

@@ -56,6 +56,20 @@ describe.skipIf(lacksBrowser())("the console's pages", () => {
     await texts(page.locator(".command")).toEqual([]);
   });
 
+  test("the doctor names each problem that the key reaches, with its fix", async () => {
+    const broken = await faulted(service.freshLineage());
+    const { key } = await newKey(["read"], { prefixes: [broken.name] });
+    const listed = () => service.stillholds.lineages({ search: broken.name }).next();
+    await expect.poll(listed).toMatchObject({ done: false });
+    const page = await open("/doctor", { key });
+    await texts(rows(page, "Problems")).toEqual([
+      like(`^${broken.name} lineage_faulted .* stillholds recover`),
+    ]);
+    await broken.recover();
+    await page.getByRole("button", { name: "Check again" }).click();
+    await texts(page.locator(".notice")).toEqual([like(/^No problem found Checked 1 lineage /)]);
+  });
+
   test("loading, failure and emptiness each say so", async () => {
     const lineage = service.freshLineage();
     const held = [];

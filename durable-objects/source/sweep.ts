@@ -12,7 +12,7 @@ import { sweeps } from "./tables.ts";
 
 const FIRST_RETRY_MS = 1000;
 /** Each lineage that is told writes to D1, which has one thread for the whole service. */
-const REST_MS = 500;
+const REST = { leastMs: 500, perBusyMs: 4, mostMs: 30_000 };
 const rest = remembered(() => ({ until: 0 }));
 const selectDue = selecter(sweeps, "where due_at <= ? order by due_at limit 1");
 const selectSweep = selecter(sweeps, "where key = ?");
@@ -25,12 +25,15 @@ export const sweepJob: Job<SourceContext> = {
     return due === null ? null : Math.max(due, rest(context).until);
   },
   async run(context) {
+    const began = context.now;
     for (let left: number = SOURCE_LIMITS.idlePerStep; left > 0; ) {
       const [sweep] = selectDue(context, context.tick());
       if (!sweep) return;
       left -= Math.max(1, await step(context, sweep, left));
     }
-    rest(context).until = context.now + REST_MS;
+    // A slow step means a busy service, which has decisions to make first.
+    const restMs = Math.max(REST.leastMs, (context.now - began) * REST.perBusyMs);
+    rest(context).until = context.now + Math.min(restMs, REST.mostMs);
   },
 };
 

@@ -137,6 +137,11 @@ export class HoldBook {
     if (missing) page.entries.clear();
   }
 
+  /** Gives up holds on copies that a caller has seen beyond, when no newer ones could be had. */
+  release(source: string, keys: string[]): void {
+    for (const key of keys) this.#pages.get(source)?.entries.delete(key);
+  }
+
   /** Call before a delivery is confirmed. */
   hear(delivery: Delivery): void {
     const page = this.#pages.get(delivery.source);

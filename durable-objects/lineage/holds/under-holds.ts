@@ -42,7 +42,10 @@ export async function underHolds<T>(
     if (bySource.size === 0) break;
     await Promise.all(
       [...bySource].slice(0, LIMITS.sourcesPerClosure).map(async ([source, wanted]) => {
-        if (!(await hold(context, source, wanted))) failed.add(source);
+        if (await hold(context, source, wanted)) return;
+        failed.add(source);
+        const behind = wanted.filter((need) => holds.isBehind(need)).map((need) => need.key);
+        holds.release(source, behind);
       }),
     );
   }
@@ -94,7 +97,7 @@ async function ask(context: LineageContext, source: string, keys: string[]): Pro
     );
     return;
   }
-  if (!holds.accepts(source, answer)) return;
+  if (!holds.accepts(source, answer)) return holds.release(source, keys);
   if (exists(context)) {
     context.transact(SERVICE, () => {
       meetIncarnation(context, source, answer.incarnation);

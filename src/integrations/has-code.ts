@@ -1,6 +1,6 @@
 import type { ErrorCode } from "../client/error.ts";
 
-/** Not `instanceof`: the user's client comes from another bundle, with its own copy of the class. */
+/** Not `instanceof`: the client may come from another installed copy of the package. */
 export function hasCode(error: unknown, ...codes: ErrorCode[]): boolean {
   return (
     error instanceof Error &&

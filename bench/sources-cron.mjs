@@ -1,5 +1,6 @@
 // Cron with many URLs due on a loopback origin: are all checked, within the limits?
 // npm run build && node bench/sources-cron.mjs [10000]
+// On a slow or busy machine, lower STILLHOLDS_CRON_WAKES_PER_SECOND: all objects share one process.
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";

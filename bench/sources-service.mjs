@@ -69,7 +69,11 @@ export async function startCountingService() {
       SOURCE: { className: "Source", useSQLite: true },
     },
     d1Databases: ["DB"],
-    bindings: { STILLHOLDS_ADMIN_KEY: KEY, STILLHOLDS_ALLOW_PRIVATE_URLS: "true" },
+    bindings: {
+      STILLHOLDS_ADMIN_KEY: KEY,
+      STILLHOLDS_ALLOW_PRIVATE_URLS: "true",
+      STILLHOLDS_CRON_WAKES_PER_SECOND: process.env.STILLHOLDS_CRON_WAKES_PER_SECOND ?? "",
+    },
   });
   const url = (await miniflare.ready).origin;
   const d1 = await miniflare.getD1Database("DB");

@@ -1,41 +1,58 @@
-import { existsSync } from "node:fs";
 import { defineConfig } from "tsdown";
+import { licenceNotices } from "./scripts/licence-notices.mjs";
 
-const present = (entries: Record<string, string>) =>
-  Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)));
-
-/** The Rust and Go packages carry native builds too, so only their wasm is shipped. */
+/** These packages carry native builds too, so only their wasm is shipped. */
 const grammars = [
   "tree-sitter-typescript/tree-sitter-typescript.wasm",
   "tree-sitter-typescript/tree-sitter-tsx.wasm",
   "tree-sitter-python/tree-sitter-python.wasm",
   "tree-sitter-go/tree-sitter-go.wasm",
   "tree-sitter-rust/tree-sitter-rust.wasm",
-];
+].map((path) => `node_modules/${path}`);
+
+const checks = { pluginTimings: false };
 
 export default defineConfig([
   {
-    name: "sdk",
-    entry: present({ index: "src/client/index.ts", target: "src/target/index.ts" }),
-    platform: "neutral",
-    dts: true,
-    outputOptions: { chunkFileNames: "sdk-[name]-[hash].js" },
-  },
-  {
-    name: "node",
-    entry: present({
-      cli: "src/cli/main.ts",
+    // One build, so that every entry point shares the SDK's classes. A chunk that needs Node is
+    // reached only from the entry points that do.
+    name: "library",
+    entry: {
+      index: "src/client/index.ts",
+      target: "src/target/index.ts",
       claims: "src/claims/index.ts",
       langgraph: "src/integrations/langgraph/index.ts",
       "ai-sdk": "src/integrations/ai-sdk/index.ts",
       memory: "src/integrations/memory/index.ts",
-    }),
+    },
+    platform: "neutral",
+    dts: true,
+    checks,
+    deps: { neverBundle: [/^node:/] },
+    outputOptions: { chunkFileNames: "library-[name]-[hash].js" },
+  },
+  {
+    // `stillholds check` runs on every commit, and loading modules is most of its time. So all
+    // that it needs is one chunk, its libraries included.
+    name: "cli",
+    entry: { cli: "src/cli/main.ts" },
     platform: "node",
     fixedExtension: false,
-    dts: true,
-    // Bundled and shaken, the small form of zod keeps `stillholds check` quick to start.
-    deps: { onlyBundle: false, alwaysBundle: [/^zod\/(mini|v4\/locales\/en\.js)$/] },
-    copy: grammars.map((path) => ({ from: `node_modules/${path}`, to: "dist/grammars" })),
+    dts: false,
+    checks,
+    deps: {
+      onlyBundle: false,
+      alwaysBundle: [
+        /^zod\/(mini|v4\/locales\/en\.js)$/,
+        /^(commander|canonicalize|@noble\/hashes)/,
+      ],
+    },
+    outputOptions: {
+      chunkFileNames: "cli-[name]-[hash].js",
+      codeSplitting: { groups: [{ name: "start", test: /src[/\\]cli[/\\]claims[/\\]check\.ts$/ }] },
+    },
+    copy: grammars.map((from) => ({ from, to: "dist/grammars" })),
+    plugins: [licenceNotices("cli.licences.txt", grammars)],
   },
   {
     name: "console",
@@ -44,31 +61,27 @@ export default defineConfig([
     platform: "browser",
     target: "es2022",
     dts: false,
+    checks,
     minify: true,
     deps: { alwaysBundle: () => true, onlyBundle: false },
     copy: [{ from: "src/console/public/*", to: "dist/console" }],
+    plugins: [licenceNotices("licences.txt")],
   },
-  ...(existsSync("src/worker/index.ts")
-    ? [
-        {
-          name: "worker",
-          entry: { worker: "src/worker/index.ts" },
-          tsconfig: "tsconfig.worker.json",
-          platform: "neutral" as const,
-          dts: false,
-          deps: {
-            alwaysBundle: () => true,
-            neverBundle: [/^(cloudflare|node):/],
-            onlyBundle: false as const,
-          },
-          inputOptions: {
-            resolve: {
-              conditionNames: ["workerd", "worker", "browser", "import"],
-              mainFields: ["module", "main"],
-            },
-          },
-          outputOptions: { codeSplitting: false },
-        },
-      ]
-    : []),
+  {
+    name: "worker",
+    entry: { worker: "src/worker/index.ts" },
+    tsconfig: "tsconfig.worker.json",
+    platform: "neutral",
+    dts: false,
+    checks,
+    deps: { alwaysBundle: () => true, neverBundle: [/^(cloudflare|node):/], onlyBundle: false },
+    inputOptions: {
+      resolve: {
+        conditionNames: ["workerd", "worker", "browser", "import"],
+        mainFields: ["module", "main"],
+      },
+    },
+    outputOptions: { codeSplitting: false },
+    plugins: [licenceNotices("worker.licences.txt")],
+  },
 ]);

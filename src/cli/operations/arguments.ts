@@ -9,7 +9,7 @@ export function jsonOf(text: string, what: string): unknown {
     return parseJson(text);
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
-    throw new UsageError(`${what} is not JSON: ${error.message}.`);
+    throw new UsageError(`${what}: ${error.message}.`);
   }
 }
 

@@ -51,8 +51,13 @@ async function verdictOn(file: string, wanted: string | undefined): Promise<Verd
         };
       continue;
     }
-    if (!isEvent(value))
-      throw new UsageError(`${place} is not an event. Give a history export in the format jsonl.`);
+    if (!isEvent(value)) {
+      const wrong = historyEvent.safeParse(value).error?.issues[0]?.path.join(".");
+      throw new UsageError(
+        `${place} is not an event${wrong ? `: its ${wrong} is missing or malformed` : ""}. ` +
+          "Give a history export in the format jsonl.",
+      );
+    }
     const verdict = verifyChain([value], head);
     if (!verdict.ok) return { ...verdict, detail: `${place}: ${verdict.detail}` };
     ({ head } = verdict);

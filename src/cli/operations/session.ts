@@ -1,5 +1,5 @@
-import { once } from "node:events";
-import { printable } from "../../claims/errors.ts";
+import { CommanderError } from "commander";
+import { errnoOf, printable } from "../../claims/errors.ts";
 import { type Lineage, Stillholds } from "../../client/index.ts";
 import { print, printJson } from "../claims/terminal.ts";
 import { UsageError } from "../errors.ts";
@@ -30,9 +30,11 @@ export function labelled(rows: [label: string, text: string | false | undefined]
   return rows.flatMap(([label, text]) => (text ? `  ${label.padEnd(10)} ${text}` : []));
 }
 
-/** Writes to standard output no faster than it is read. */
+/** Writes to standard output no faster than it is read, and ends the command quietly if the reader leaves. */
 export async function emit(text: string | Uint8Array): Promise<void> {
-  if (!process.stdout.write(text)) await once(process.stdout, "drain");
+  const error = await new Promise((resolve) => process.stdout.write(text, resolve));
+  if (errnoOf(error) === "EPIPE") throw new CommanderError(0, "EPIPE", "The reader has left.");
+  if (error) throw error;
 }
 
 export async function all<Item>(items: AsyncIterable<Item>): Promise<Item[]> {

@@ -109,7 +109,7 @@ test("without a decision nothing runs, and bad usage says what to write", async 
   for (const [args, said] of [
     [["gate", "plan", "--", "true"], "ID@REVISION"],
     [["publish", "plan", "--on", "policy"], "KEY@GENERATION"],
-    [["observe", "policy", "--value", "{a:1}"], "--value is not JSON"],
+    [["observe", "policy", "--value", "{a:1}"], "--value: not valid JSON"],
     [["waive", "policy", "--for", "1h"], "--reason"],
   ])
     expect(await run(args)).toMatchObject({ code: 2, stderr: expect.stringContaining(said) });

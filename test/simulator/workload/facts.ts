@@ -3,6 +3,7 @@ import { iso } from "./client.ts";
 /** Every write of the last key says how long it is valid, and no write of the others does. */
 export const KEYS = ["a", "b", "perishable"];
 const VALIDITIES_MS = [1500, 5000, 20_000];
+const OLDEST_READING_MS = 2000;
 const SETTLE_POLLS = 12;
 
 export const latestReading = (client, { owner, key }) =>
@@ -51,7 +52,8 @@ export async function writeFact(client, fact, kind, validForMs) {
     eventId: random.chance(0.3) ? client.unique("event") : undefined,
   };
   if (input.version !== undefined) {
-    if (random.chance(0.9)) input.observedAt = iso(world.scheduler.now);
+    const ageMs = random.chance(0.25) ? random.between(1, OLDEST_READING_MS) : 0;
+    if (random.chance(0.9)) input.observedAt = iso(world.scheduler.now - ageMs);
     if (fact.key === "perishable") input.validForMs = validForMs ?? random.pick(VALIDITIES_MS);
   }
   const { answer, refusal } = await client.call(fact.owner, "observe", input);

@@ -1,6 +1,6 @@
 import { iso, nameOf } from "./client.ts";
-import { awaitSettling, disturbFact, latestReading, mendFact, remakeSource } from "./facts.ts";
-import { ACTION, anyPlan, inspect, USUAL_EFFECT } from "./plans.ts";
+import { latestReading } from "./facts.ts";
+import { ACTION, anyPlan, USUAL_EFFECT } from "./plans.ts";
 
 export function termsFor({ random }, plan) {
   return {
@@ -68,8 +68,8 @@ export async function gate(client, held = client.recent(client.leases)) {
     effect: random.chance(0.95) ? effect : { amount: 1000 },
     reads: readsFor(client, plan),
   };
-  if (lease.assurance !== "declared" && random.chance(0.8)) {
-    const old = random.chance(0.1) && { observedAt: iso(Date.parse(lease.issuedAt) - 1) };
+  if (lease.assurance !== "declared" && random.chance(0.7)) {
+    const old = random.chance(0.2) && { observedAt: iso(Date.parse(lease.issuedAt) - 1) };
     input.evidence = { ...evidenceFor(client, lease), ...old };
   }
   const notes = { leasedEffect: effect };
@@ -80,19 +80,4 @@ export async function gate(client, held = client.recent(client.leases)) {
 export async function revokeLease(client) {
   const held = client.recent(client.leases);
   if (held) await client.call(held.plan.lineage, "revokeLease", { leaseId: held.lease.id });
-}
-
-/** The narrowest case: a lease on a warm hold, a change under it, and a gate as soon as that settles. */
-export async function changeUnderLease(client) {
-  const { random } = client;
-  const plan = anyPlan(client);
-  const fact = random.pick(plan?.facts ?? []);
-  if (!fact) return;
-  const held = await acquire(client, plan, { ttlMs: 30_000, onceKey: undefined });
-  if (fact.owner.startsWith("source/") && random.chance(0.08))
-    await remakeSource(client, fact.owner);
-  else await awaitSettling(client, fact.owner, await disturbFact(client, fact));
-  await (held ? gate(client, held) : gateOnce(client, plan));
-  await inspect(client, plan);
-  if (random.chance(0.7)) await mendFact(client, fact);
 }

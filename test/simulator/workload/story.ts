@@ -1,8 +1,9 @@
 import { drawFaults, makeTrouble } from "../world/faults.ts";
 import { disturbFact, mendFact, putSource, remakeSource } from "./facts.ts";
 import { recoverAttempt, runFenced } from "./fenced.ts";
-import { acquire, changeUnderLease, gate, gateOnce, revokeLease } from "./gates.ts";
+import { acquire, gate, gateOnce, revokeLease } from "./gates.ts";
 import { carryForward, inspect, publish, recoverLineage, retire } from "./plans.ts";
+import { changeUnderLease } from "./races.ts";
 import { windDown } from "./wind-down.ts";
 
 const AGENTS = 4;
@@ -13,7 +14,7 @@ const WEIGHTS = [
   [publish, 8],
   [mendFact, 4],
   [disturbFact, 2],
-  [changeUnderLease, 3],
+  [changeUnderLease, 5],
   [acquire, 4],
   [gate, 7],
   [gateOnce, 5],

@@ -1,0 +1,35 @@
+import { awaitSettling, disturbFact, mendFact, remakeSource } from "./facts.ts";
+import { acquire, gate, gateOnce } from "./gates.ts";
+import { anyPlan, inspect } from "./plans.ts";
+
+/** Faults at random seldom fall in the few moments that matter to a hold, so these are aimed. */
+const AIMED_FAULTS = [
+  () => {},
+  function loseDeliveries({ world, random }, { lineage }, source) {
+    world.network.cut([`${source}>${lineage}`], random.between(100, 7000));
+  },
+  async function letDeliveryOvertakeHold(client, plan, source) {
+    const { world, random } = client;
+    world.objects.restart(plan.lineage);
+    world.network.holdAnswers(`${plan.lineage}>${source}`, random.between(200, 600));
+    inspect(client, plan);
+    await world.scheduler.sleep(random.between(20, 80));
+  },
+];
+
+/** A lease, a change under it, and a gate as soon as that change has settled. */
+export async function changeUnderLease(client) {
+  const { random } = client;
+  const plan = anyPlan(client);
+  const fact = random.pick(plan?.facts ?? []);
+  if (!fact) return;
+  const held = await acquire(client, plan, { ttlMs: 30_000, onceKey: undefined });
+  const isShared = fact.owner.startsWith("source/");
+  if (isShared) await random.pick(AIMED_FAULTS)(client, plan, fact.owner);
+  if (isShared && random.chance(0.08)) await remakeSource(client, fact.owner);
+  else await awaitSettling(client, fact.owner, await disturbFact(client, fact));
+  if (random.chance(0.3)) await mendFact(client, fact);
+  await (held ? gate(client, held) : gateOnce(client, plan));
+  await inspect(client, plan);
+  if (random.chance(0.7)) await mendFact(client, fact);
+}

@@ -1,10 +1,9 @@
 // Cron with many URLs due on a loopback origin: are all checked, within the limits?
 // npm run build && node bench/sources-cron.mjs [10000]
-// On a slow or busy machine, lower STILLHOLDS_CRON_WAKES_PER_SECOND: all objects share one process.
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { startCountingService, times } from "./sources-service.mjs";
+import { startCountingService, times } from "./support/sources.mjs";
 
 const COUNT = Number(process.argv[2] ?? 10_000);
 const DAY_MS = 86_400_000;

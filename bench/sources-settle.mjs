@@ -2,7 +2,7 @@
 // npm run build && node bench/sources-settle.mjs [100 1000 10000]
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { startCountingService, times } from "./sources-service.mjs";
+import { startCountingService, times } from "./support/sources.mjs";
 
 const SIZES = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [100, 1000, 10_000];
 const HOLDERS = 10;

@@ -65,14 +65,14 @@ export async function startBare() {
 }
 
 /** The service with keys and history on. `key` is an agent's, checked against D1 like any other. */
-export async function startStillholds({ entry = "probed-worker.js", shared } = {}) {
+export async function startStillholds({ entry = "probed-worker.js", shared, settings } = {}) {
   const service = await serve(
     { "entry.js": read(entry), "worker.js": read("../../dist/worker.js") },
     ["Lineage", "Source"],
     {
       shared,
       d1Databases: ["DB"],
-      bindings: { STILLHOLDS_ADMIN_KEY: ADMIN_KEY },
+      bindings: { STILLHOLDS_ADMIN_KEY: ADMIN_KEY, ...settings },
     },
   );
   const d1 = await service.miniflare.getD1Database("DB");

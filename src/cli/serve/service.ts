@@ -5,6 +5,9 @@ import { migrateD1 } from "./migrate-d1.ts";
 import { startRuntime } from "./runtime.ts";
 import { workersOf } from "./worker-options.ts";
 
+/** An object stays in memory for ten seconds, and here all of them share one process's SQLite heap. */
+const LOCAL_WAKES_PER_SECOND = "40";
+
 export interface ServiceOptions {
   /** 0 takes any free port. */
   port: number;
@@ -33,6 +36,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     const shared = { host: "127.0.0.1", cf: false, logRequests: false, defaultPersistRoot: data };
     await migrateD1(config, data, shared);
     const workers = workersOf(config, port, {
+      STILLHOLDS_CRON_WAKES_PER_SECOND: LOCAL_WAKES_PER_SECOND,
       ...options.settings,
       STILLHOLDS_ADMIN_KEY: options.adminKey,
       STILLHOLDS_ALLOW_PRIVATE_URLS: String(options.allowPrivateUrls),

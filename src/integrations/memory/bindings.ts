@@ -3,7 +3,7 @@ import { ClaimError, messageOf } from "../../claims/errors.ts";
 import { parsePredicates } from "../../claims/input.ts";
 import type { Predicate } from "../../claims/predicates/index.ts";
 import { fieldsOf } from "../../claims/text.ts";
-import { digest, sha256Hex } from "../../core/digest.ts";
+import { DIGEST_PATTERN, digest, sha256Hex } from "../../core/digest.ts";
 import { parseJson } from "../../core/json.ts";
 import type { BindingStore } from "./binding-store.ts";
 
@@ -37,7 +37,9 @@ export class Bindings {
     const record = await this.#load(key);
     if (!record) return undefined;
     const { nonce, textDigest } = record;
-    if (record.id !== id || typeof nonce !== "string" || typeof textDigest !== "string") {
+    // A garbled digest would pass for an edit, and an unbound memory is kept by default.
+    const isDigest = typeof textDigest === "string" && DIGEST_PATTERN.test(textDigest);
+    if (record.id !== id || typeof nonce !== "string" || !isDigest) {
       throw damaged(key, "its id, nonce or textDigest is wrong");
     }
     const mark = await this.#load(`${key}.stale`);

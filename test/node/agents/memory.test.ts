@@ -101,6 +101,7 @@ test("a binding that cannot be read is suspect, and a newer one is left untouche
   expect((await jwt()).state).toBe("valid");
   for (const damage of [
     text.slice(0, 50),
+    text.replace("sha256:", " sha256:"),
     "",
     JSON.stringify({ ...JSON.parse(text), while: [] }),
   ]) {

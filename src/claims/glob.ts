@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import type Picomatch from "picomatch";
+import { globTest } from "../core/glob-test.ts";
 import { once } from "./memo.ts";
 
 export const STORE_FOLDER = ".stillholds";
@@ -41,15 +42,18 @@ export function compileGlob(pattern: string): Glob {
   // Routers put `(group)` and `[id]` in folder names, so brackets also match themselves.
   const escaped = pattern.replace(/[()|+@!"\\]/g, "\\$&");
   const readings = new Set([escaped, escaped.replace(/[[\]]/g, "\\$&")]);
-  const expressions = [...readings].map((reading) =>
-    picomatch().makeRe(reading, { dot: true, noextglob: true, windows: false, flags: "s" }),
+  const tests = [...readings].map((reading) =>
+    globTest(
+      pattern,
+      picomatch().makeRe(reading, { dot: true, noextglob: true, windows: false, flags: "s" }),
+    ),
   );
   return {
     base,
     prefix: pattern.slice(0, pattern.search(MAGIC)).replace(/\/$/, ""),
     plain: false,
     name: /[*?[\]{}]/.test(pattern.replace(/^(.*\/)?\*+\//, "")) ? undefined : last,
-    test: (path) => isWithin(path, pattern) || expressions.some((each) => each.test(path)),
+    test: (path) => isWithin(path, pattern) || tests.some((test) => test(path)),
   };
 }
 

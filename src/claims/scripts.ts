@@ -33,9 +33,9 @@ function parseMakefile(path: string, bytes: Buffer) {
     const [, optional, names] = /^(-|s)?include\s+(.+)/.exec(line) ?? [];
     for (const name of names?.split(/\s+/) ?? []) includes.push({ name, optional: !!optional });
     // `a: b` and `a:: b` are rules. `a := b` and `a: B = c` set variables.
-    const [, heads, rest = ""] = /^([^:=]+?)\s*&?::?(?![:=])(.*)/.exec(line) ?? [];
+    const [, heads, rest = ""] = /^([^:=]+)::?(?![:=])(.*)/.exec(line) ?? [];
     if (heads && !/^[^;]*=/.test(rest.replace(/\$[({][^)}]*[)}]/g, ""))) {
-      targets.push(...heads.split(/\s+/));
+      targets.push(...heads.replace(/&$/, "").trim().split(/\s+/));
     } else {
       values.push(line);
     }

@@ -1,6 +1,6 @@
 import type { Locked, LockFormat } from "./format.ts";
 
-const REQUIREMENT = /^([a-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*($|[=<>!~@;(].*|--.*)/i;
+const REQUIREMENT = /^([a-z0-9][\w.-]*)\s*(?:\[[^\]]*\]\s*)?($|[=<>!~@;(].*|--.*)/i;
 
 export const requirements: LockFormat = {
   python: true,

@@ -4,7 +4,7 @@ const MIB = 1024 * 1024;
 export const CLAIM_LIMITS = {
   textChars: 4000,
   pathChars: 1024,
-  /** Wildcards in one glob. Matching time grows as a power of this. */
+  /** Wildcards in one glob. */
   wildcards: 8,
   predicates: 100,
   paths: 100,

@@ -1,9 +1,11 @@
 import { compile, selectAll } from "css-select";
-import { ElementType, parseDocument } from "htmlparser2";
+import { DomHandler, DomUtils, ElementType, Parser } from "htmlparser2";
 import { URL_LIMITS } from "./limits.ts";
 import { Unreadable } from "./spec.ts";
 
-type HtmlNode = ReturnType<typeof parseDocument>["children"][number];
+type HtmlNode = DomHandler["dom"][number];
+type Tag = Extract<HtmlNode, { attribs: unknown }>;
+type Spend = (steps: number) => void;
 
 const UNSEEN = new Set(["script", "style", "template"]);
 /** Any other element separates words, so that the cells 1 and 23 differ from 12 and 3. */
@@ -32,25 +34,59 @@ export function selectText(html: string, selector: string | undefined, xml: bool
   if (html.length > URL_LIMITS.markupChars) {
     throw new Unreadable(`the page is longer than ${URL_LIMITS.markupChars} characters`);
   }
-  const { children } = parseDocument(html.replace(/\r\n?/g, "\n"), { xmlMode: xml });
-  if (selector === undefined) return [textOf(children, false)];
-  return selectAll<HtmlNode, HtmlNode>(selector, children, { xmlMode: xml }).map((node) =>
-    "attribs" in node ? textOf(node.children, node.name === "pre" || insidePre(node)) : "",
+  const handler = new ShallowHandler(undefined, { xmlMode: xml });
+  handler.mostLevels = URL_LIMITS.htmlSteps / html.split("<").length;
+  new Parser(handler, { xmlMode: xml }).end(html.replace(/\r\n?/g, "\n"));
+  const { children } = handler.root;
+  if (selector === undefined) return [textOf(children, false, () => {})];
+  let steps = 0;
+  const spend = (count: number) => {
+    steps += count;
+    if (steps > URL_LIMITS.selectorSteps) {
+      throw new Unreadable("the selector takes too long on this page: choose a simpler one");
+    }
+  };
+  const options = { xmlMode: xml, adapter: metered(spend) };
+  return selectAll<HtmlNode, Tag>(selector, children, options).map((node) =>
+    textOf(node.children, node.name === "pre" || insidePre(node, spend), spend),
   );
 }
 
-function insidePre(node: HtmlNode): boolean {
+class ShallowHandler extends DomHandler {
+  mostLevels = 0;
+
+  override onopentag(name: string, attributes: Record<string, string>): void {
+    super.onopentag(name, attributes);
+    if (this.tagStack.length <= this.mostLevels) return;
+    throw new Unreadable("the page nests its elements too deeply for its size");
+  }
+}
+
+/** Selectors backtrack as patterns do, and every step of theirs asks whether a node is a tag. */
+function metered(spend: Spend) {
+  return {
+    ...DomUtils,
+    isTag(node: HtmlNode): node is Tag {
+      spend(1);
+      return "attribs" in node;
+    },
+  };
+}
+
+function insidePre(node: HtmlNode, spend: Spend): boolean {
   for (let above = node.parent; above; above = above.parent) {
+    spend(1);
     if ("attribs" in above && above.name === "pre") return true;
   }
   return false;
 }
 
 /** Walks with a stack of its own, since unclosed tags can nest deeper than calls may. */
-function textOf(nodes: HtmlNode[], pre: boolean): string {
+function textOf(nodes: HtmlNode[], pre: boolean, spend: Spend): string {
   const parts: string[] = [];
   const stack: ({ node: HtmlNode; pre: boolean } | typeof BREAK)[] = [];
   const enter = (children: HtmlNode[], pre: boolean) => {
+    spend(children.length);
     for (const node of children.toReversed()) stack.push({ node, pre });
   };
   enter(nodes, pre);
@@ -59,6 +95,7 @@ function textOf(nodes: HtmlNode[], pre: boolean): string {
       parts.push(BREAK);
     } else if (next.node.type === ElementType.Text) {
       const { data } = next.node;
+      spend(data.length);
       parts.push(next.pre ? data.replace(/\s/g, encodeURIComponent) : data);
     } else if ("children" in next.node) {
       const name = "attribs" in next.node ? next.node.name : "span";

@@ -9,6 +9,14 @@ export const URL_LIMITS = {
   bodyBytes: 16 * MIB,
   /** HTML and YAML grow many times over when parsed. */
   markupChars: 4 * MIB,
+  /** A page's tags times their deepest nesting, which is what parsing it can cost. */
+  htmlSteps: 1_000_000_000,
+  /** Brackets that are open at once. */
+  yamlLevels: 2048,
+  /** Each is looked for among all the others. */
+  yamlAliases: 10_000,
+  /** Elements visited to match one selector and read the text under it. */
+  selectorSteps: 20_000_000,
   /** Other files that the `$ref`s under one pointer may lead to. */
   documents: 16,
   /** Values in one document, counted after YAML aliases are expanded. */

@@ -1,4 +1,4 @@
-import { parseDocument } from "yaml";
+import { isScalar, Lexer, parseDocument, visit } from "yaml";
 import type { Json } from "../json.ts";
 import { LIMITS } from "../limits.ts";
 import { exactNumber } from "./document.ts";
@@ -9,12 +9,6 @@ import { Unreadable } from "./spec.ts";
 export function parseYaml(text: string): Json {
   if (text.length > URL_LIMITS.markupChars) {
     throw new Unreadable(`the YAML is longer than ${URL_LIMITS.markupChars} characters`);
-  }
-  const document = parseDocument(text, { intAsBigInt: true, merge: true, logLevel: "error" });
-  const [error] = document.errors;
-  if (error) {
-    const line = error.linePos?.[0].line ?? 1;
-    throw new Unreadable(`the body is neither JSON nor YAML: ${error.code} at line ${line}`);
   }
   let values = 0;
   const convert = (value: unknown, depth: number): Json => {
@@ -33,10 +27,49 @@ export function parseYaml(text: string): Json {
     const entries = Object.entries(value ?? {});
     return Object.fromEntries(entries.map(([key, item]) => [key, convert(item, depth + 1)]));
   };
-  const value = convert(document.toJS({ maxAliasCount: URL_LIMITS.values }), 0);
+  const value = convert(load(text), 0);
   // Any prose, such as an error page, is a valid YAML string.
   if (typeof value !== "object" || value === null) {
     throw new Unreadable("the body is neither JSON nor a YAML mapping or list");
   }
   return value;
+}
+
+function load(text: string): unknown {
+  refuseCostly(text);
+  try {
+    // The library's own check of keys, and its wording of errors, take quadratic time.
+    const options = { uniqueKeys: false, prettyErrors: false, intAsBigInt: true, merge: true };
+    const document = parseDocument(text, { ...options, logLevel: "error" });
+    const refuse = (code: string, offset = 0): never => {
+      const line = text.slice(0, offset).split("\n").length;
+      throw new Unreadable(`the body is neither JSON nor YAML: ${code} at line ${line}`);
+    };
+    for (const { code, pos } of document.errors) refuse(code, pos[0]);
+    visit(document, {
+      Map(_, { items }) {
+        const seen = new Set<unknown>();
+        for (const key of items.map((item) => item.key).filter(isScalar)) {
+          if (seen.has(key.value)) refuse("DUPLICATE_KEY", key.range?.[0]);
+          seen.add(key.value);
+        }
+      },
+    });
+    return document.toJS({ maxAliasCount: URL_LIMITS.values });
+  } catch (error) {
+    if (error instanceof Unreadable) throw error;
+    throw new Unreadable("the YAML is too deep, or has aliases that cannot be expanded");
+  }
+}
+
+function refuseCostly(text: string): void {
+  let [aliases, levels] = [0, 0];
+  for (const token of new Lexer().lex(text)) {
+    if (/^[*&]/.test(token)) aliases++;
+    else if (token === "[" || token === "{") levels++;
+    else if (token === "]" || token === "}") levels--;
+    if (aliases > URL_LIMITS.yamlAliases || levels > URL_LIMITS.yamlLevels) {
+      throw new Unreadable("the YAML is too deep, or has too many anchors and aliases");
+    }
+  }
 }

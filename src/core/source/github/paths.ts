@@ -1,4 +1,5 @@
 import picomatch from "picomatch";
+import { globTest } from "../../glob-test.ts";
 import { SOURCE_LIMITS } from "../limits.ts";
 import { type Diff, isAbsent } from "./push.ts";
 
@@ -19,7 +20,7 @@ export function keyProblem(key: string): string | undefined {
   if ((glob.match(/\*+/g)?.length ?? 0) > SOURCE_LIMITS.wildcardsPerGlob || /[+*]\(/.test(glob)) {
     return `a glob may have ${SOURCE_LIMITS.wildcardsPerGlob} wildcards, and no +(…) or *(…)`;
   }
-  return undefined;
+  return glob.includes("(?<") ? "a glob is no regular expression: leave out (?<…)" : undefined;
 }
 
 /**
@@ -34,10 +35,14 @@ export function matcherFor(key: string): Matcher {
   const spellings = [glob, glob.replace(/(?<!\\)[()[\]]/g, "\\$&")];
   const negated = picomatch.scan(glob).negated;
   const patterns = negated ? [glob] : spellings.flatMap((one) => [one, `${one}/**`]);
-  const matches = picomatch([...new Set(patterns)], { dot: true, windows: false, flags: "s" });
+  const tests = [...new Set(patterns)].map((pattern) =>
+    globTest(glob, picomatch.makeRe(pattern, { dot: true, windows: false, flags: "s" })),
+  );
   return (changed) => {
     const path = changed.normalize();
-    return matches(path) || glob.startsWith(`${path}/`);
+    return (
+      patterns.includes(path) || tests.some((test) => test(path)) || glob.startsWith(`${path}/`)
+    );
   };
 }
 

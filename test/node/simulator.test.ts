@@ -6,7 +6,7 @@ import { plant, ROOT, withSimulator } from "../simulator/bundle.mjs";
 import { BUGS } from "../simulator/planted-bugs.mjs";
 
 const QUICK_SEEDS = 120;
-/** The quick set keeps both cores busy, which other test files may be sharing. */
+/** The quick set keeps every core busy, which other test files may be sharing. */
 const QUICK_TIMEOUT_MS = 600_000;
 
 const script = (name, ...args) =>

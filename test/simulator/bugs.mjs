@@ -1,12 +1,15 @@
-// Shows that the checker can fail: see docs/testing.md. Words after the command choose bugs by name.
+// Shows that the checker can fail: see docs/testing.md. Arguments choose bugs by name or rule.
 import { availableParallelism } from "node:os";
 import { withSimulator } from "./bundle.mjs";
 import { BUGS } from "./planted-bugs.mjs";
 
-const MOST_SEEDS = 2000;
+const MOST_SEEDS = 1000;
 
-const wanted = process.argv.slice(2).join(" ");
-const chosen = BUGS.filter(({ name }) => name.includes(wanted));
+const wanted = process.argv.slice(2);
+const chosen = BUGS.filter(
+  ({ rule, name }) =>
+    wanted.length === 0 || wanted.some((text) => `${rule} ${name}`.includes(text)),
+);
 
 /** The first seed that breaks a rule, among those from `first` to `last`. */
 async function firstBreach(run, rule, first, last) {

@@ -84,10 +84,17 @@ export const BUGS = [
   ),
   bug(
     "promise 4",
-    "take a fact that could not be checked as current",
-    "src/core/fact.ts",
-    'state: "suspect", doubtAt: now,',
-    'state: "suspect", doubtAt: Number.MAX_SAFE_INTEGER,',
+    "take what could not be checked as a pass",
+    `${LINEAGE}/artifacts/doubts.ts`,
+    "suspect.push(suspicionOf(fact))",
+    "continue",
+  ),
+  bug(
+    "promise 4",
+    "date a suspicion by the source's clock",
+    `${LINEAGE}/holds/copies.ts`,
+    "Math.min(copy.doubtAt ?? now, now)",
+    "copy.doubtAt",
   ),
   bug(
     "promise 4",

@@ -1,6 +1,6 @@
-import { awaitSettling, disturbFact, mendFact, remakeSource } from "./facts.ts";
+import { awaitSettling, disturbFact, mendFact, remakeSource, writeFact } from "./facts.ts";
 import { acquire, gate, gateOnce } from "./gates.ts";
-import { anyPlan, inspect } from "./plans.ts";
+import { anyPlan, inspect, publishOn, recoverLineage } from "./plans.ts";
 
 /** Faults at random seldom fall in the few moments that matter to a hold, so these are aimed. */
 const AIMED_FAULTS = [
@@ -32,4 +32,21 @@ export async function changeUnderLease(client) {
   await (held ? gate(client, held) : gateOnce(client, plan));
   await inspect(client, plan);
   if (random.chance(0.7)) await mendFact(client, fact);
+}
+
+/** A lease that an overflow does not touch, presented only once the lineage has recovered. */
+export async function overflowBesideLease(client) {
+  const lineage = client.random.pick(client.world.lineages);
+  const fact = { owner: lineage, key: "b" };
+  const plan = await publishOn(client, lineage, [], [], { id: "p" });
+  const held = plan && (await acquire(client, plan, { assurance: "declared", ttlMs: 30_000 }));
+  if (!held) return;
+  // Another agent would present it during the fault, which kills it sooner.
+  client.leases = client.leases.filter((other) => other !== held);
+  await client.call(lineage, "putSettings", { maxInvalidations: 1 });
+  for (const id of ["q", "r"]) await publishOn(client, lineage, [fact], [], { id });
+  await writeFact(client, fact, "change");
+  await client.call(lineage, "putSettings", { maxInvalidations: 3 });
+  await recoverLineage(client);
+  await gate(client, held);
 }

@@ -3,7 +3,7 @@ import { disturbFact, mendFact, putSource, remakeSource } from "./facts.ts";
 import { recoverAttempt, runFenced } from "./fenced.ts";
 import { acquire, gate, gateOnce, revokeLease } from "./gates.ts";
 import { carryForward, inspect, publish, recoverLineage, retire } from "./plans.ts";
-import { changeUnderLease } from "./races.ts";
+import { changeUnderLease, overflowBesideLease } from "./races.ts";
 import { windDown } from "./wind-down.ts";
 
 const AGENTS = 4;
@@ -25,6 +25,7 @@ const WEIGHTS = [
   [inspect, 1],
   [retire, 1],
   [revokeLease, 1],
+  [overflowBesideLease, 0.3],
   [remakeSource, 0.3],
 ];
 

@@ -7,7 +7,6 @@ import { optionalTimestamp } from "../../../src/core/time.ts";
 import { requireOutboxRoom } from "../../../src/platform/object/outbox.ts";
 import { inserter, nextId, saver } from "../../../src/platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
-import { nameOf, versionAt } from "../facts/rows.ts";
 import { stateOf, updateState } from "../state.ts";
 import {
   artifacts,
@@ -22,7 +21,7 @@ import { causesIn } from "./changes.ts";
 import { supersede } from "./invalidate.ts";
 import { contentOf, findArtifact, refOf, revisionById, storeCause } from "./rows.ts";
 import { mayLackMark } from "./statuses.ts";
-import type { Inputs } from "./views.ts";
+import { describePin, type Inputs } from "./views.ts";
 
 const saveArtifact = saver(artifacts);
 const insertRevision = inserter(revisions);
@@ -87,14 +86,7 @@ export function addRevision(
   insertPayload(context, { id, payload });
   const facts = inputs.facts.map(({ fact, generation, required }) => {
     insertFactEdge(context, { child: id, fact: fact.id, generation, required });
-    const pinned = versionAt(context, fact, generation);
-    return {
-      ...nameOf(fact),
-      generation,
-      required,
-      version: pinned?.version,
-      digest: pinned?.digest ?? undefined,
-    };
+    return describePin(context, { fact, generation, required });
   });
   const parents = inputs.parents.map(({ row, required }) => {
     insertRevisionEdge(context, { child: id, parent: row.id, required });

@@ -87,20 +87,27 @@ export function pinStatus(context: LineageContext, fact: FactRow, generation: nu
   return unheld || isSuspect(context, fact) ? "suspect" : "fresh";
 }
 
+/** A fact's edge, with the version and digest that its generation had. */
+export function describePin(
+  context: LineageContext,
+  { fact, generation, required }: Inputs["facts"][number],
+) {
+  const pinned = versionAt(context, fact, generation);
+  return {
+    ...nameOf(fact),
+    generation,
+    required,
+    version: pinned?.version,
+    digest: pinned?.digest ?? undefined,
+  };
+}
+
 export function edgesOf(context: LineageContext, inputs: Inputs, statusOf: StatusOf): Edge[] {
   return [
-    ...inputs.facts.map(({ fact, generation, required }) => {
-      const pinned = versionAt(context, fact, generation);
-      const status = pinStatus(context, fact, generation);
-      return {
-        ...nameOf(fact),
-        generation,
-        required,
-        version: pinned?.version,
-        digest: pinned?.digest ?? undefined,
-        status,
-      };
-    }),
+    ...inputs.facts.map((pin) => ({
+      ...describePin(context, pin),
+      status: pinStatus(context, pin.fact, pin.generation),
+    })),
     ...inputs.parents.map(({ row, required }) => ({
       artifact: row.artifact,
       revision: row.revision,

@@ -17,15 +17,7 @@ import type { BoundPrecondition } from "../../../src/core/schemas/precondition.t
 import { timestamp } from "../../../src/core/time.ts";
 import { nextId } from "../../../src/platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
-import { underHolds } from "../holds/under-holds.ts";
-import {
-  consume,
-  denyLease,
-  judge,
-  loadLease,
-  needsOfLease,
-  type Presented,
-} from "../leases/judge.ts";
+import { consume, denyLease, judge, type Presented, present } from "../leases/judge.ts";
 import { bindingOf } from "../leases/view.ts";
 import { findAttempt, saveAttempt } from "./rows.ts";
 import { type AttemptRow, attempts } from "./tables.ts";
@@ -44,28 +36,22 @@ export function prepare(
   caller: Caller,
 ): Promise<Order | Denial> {
   const { leaseId } = input;
-  return underHolds(
-    context,
-    caller,
-    () => needsOfLease(context, leaseId),
-    () => {
-      const presented = { ...input, ...loadLease(context, leaseId), caller };
-      const { precondition, onceKey } = presented.lease;
-      if (!precondition)
-        throw new Refusal("not_fenced", "The lease has no precondition. Use the gate.");
-      const earlier = findAttempt(context, attemptIdOf(context.name, leaseId));
-      if (earlier) return prepareAgain(context, presented, earlier);
+  return present(context, input, caller, (presented) => {
+    const { precondition, onceKey } = presented.lease;
+    if (!precondition)
+      throw new Refusal("not_fenced", "The lease has no precondition. Use the gate.");
+    const earlier = findAttempt(context, attemptIdOf(context.name, leaseId));
+    if (earlier) return prepareAgain(context, presented, earlier);
 
-      const sameToken = tokenDigest(input.token) === precondition.tokenDigest;
-      const reason =
-        judge(context, presented, { fenced: true }).reason ?? (sameToken ? undefined : OTHER_TOKEN);
-      if (reason) return denyLease(context, "gate.denied", presented, reason);
-      const { decisionId } = consume(context, presented, []);
-      const attempt = newAttempt(context, presented, precondition, decisionId);
-      saveAttempt(context, { id: nextId(context, attempts), onceKey }, attempt);
-      return { attempt, next: "send" };
-    },
-  );
+    const sameToken = tokenDigest(input.token) === precondition.tokenDigest;
+    const reason =
+      judge(context, presented, { fenced: true }).reason ?? (sameToken ? undefined : OTHER_TOKEN);
+    if (reason) return denyLease(context, "gate.denied", presented, reason);
+    const { decisionId } = consume(context, presented, []);
+    const attempt = newAttempt(context, presented, precondition, decisionId);
+    saveAttempt(context, { id: nextId(context, attempts), onceKey }, attempt);
+    return { attempt, next: "send" };
+  });
 }
 
 function prepareAgain(

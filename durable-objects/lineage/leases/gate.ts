@@ -6,15 +6,7 @@ import { requireRevision } from "../artifacts/rows.ts";
 import type { LineageContext } from "../context.ts";
 import { underHolds } from "../holds/under-holds.ts";
 import { draftLease, earlierLease, type RequestKey, termsOf } from "./issue.ts";
-import {
-  consume,
-  denyLease,
-  judge,
-  loadLease,
-  needsOfLease,
-  type Presented,
-  recordAllow,
-} from "./judge.ts";
+import { consume, denyLease, judge, type Presented, present, recordAllow } from "./judge.ts";
 import { needsToLease, subjectOf } from "./standing.ts";
 
 export function gate(
@@ -22,12 +14,7 @@ export function gate(
   input: InputOf<LineageCalls["gate"]>,
   caller: Caller,
 ): Promise<Decision> {
-  return underHolds(
-    context,
-    caller,
-    () => needsOfLease(context, input.leaseId),
-    () => decide(context, { ...input, ...loadLease(context, input.leaseId), caller }),
-  );
+  return present(context, input, caller, (presented) => decide(context, presented));
 }
 
 export function validate(
@@ -35,18 +22,12 @@ export function validate(
   input: InputOf<LineageCalls["validate"]>,
   caller: Caller,
 ): Promise<Decision> {
-  return underHolds(
-    context,
-    caller,
-    () => needsOfLease(context, input.leaseId),
-    () => {
-      const presented = { ...input, ...loadLease(context, input.leaseId), caller };
-      const { reason, waivers } = judge(context, presented);
-      return reason
-        ? denyLease(context, "validation.denied", presented, reason)
-        : recordAllow(context, "validation.passed", presented, waivers);
-    },
-  );
+  return present(context, input, caller, (presented) => {
+    const { reason, waivers } = judge(context, presented);
+    return reason
+      ? denyLease(context, "validation.denied", presented, reason)
+      : recordAllow(context, "validation.passed", presented, waivers);
+  });
 }
 
 /** Acquires and consumes in one transaction. A denial leaves no lease behind. */

@@ -8,6 +8,7 @@ import { inserter, saver } from "../../../src/platform/object/statements.ts";
 import { revisionById } from "../artifacts/rows.ts";
 import type { LineageContext } from "../context.ts";
 import type { Need } from "../holds/book.ts";
+import { underHolds } from "../holds/under-holds.ts";
 import { settingsOf } from "../state.ts";
 import { type LeaseRow, leases, onceKeys } from "../tables.ts";
 import { deny, newDecisionId, recordDecision } from "./decision.ts";
@@ -41,6 +42,21 @@ export function loadLease(
 export function needsOfLease(context: LineageContext, leaseId: string): Need[] {
   const { lease, subject } = loadLease(context, leaseId);
   return lease.death ? [] : needsToDecide(context, subject);
+}
+
+/** Gets the holds that a lease rests on, then runs `decide` on it in one transaction. */
+export function present<Input extends { leaseId: string }, T>(
+  context: LineageContext,
+  input: Input,
+  caller: Caller,
+  decide: (presented: Presented & Input) => T,
+): Promise<T> {
+  return underHolds(
+    context,
+    caller,
+    () => needsOfLease(context, input.leaseId),
+    () => decide({ ...input, ...loadLease(context, input.leaseId), caller }),
+  );
 }
 
 /**

@@ -5,7 +5,8 @@ import { ADMIN_KEY, startService } from "../support/service.ts";
 const MOST_TRIES = 200;
 const RETRY_MS = 20;
 
-function workerdOf({ pid }) {
+/** The id of the workerd process that a `serve` has started. */
+export function workerdOf({ pid }) {
   const rows = execFileSync("ps", ["-A", "-o", "pid=,ppid=,comm="], { encoding: "utf8" });
   const [id] = rows
     .split("\n")

@@ -3,6 +3,9 @@ import { Refusal } from "./problem.ts";
 
 const NAMED_ERRORS = 10;
 const NAME_CHARS = 64;
+/** A large body can hold a million faults, and listing them all takes more memory than an isolate has. */
+const FULLY_CHECKED_CHARS = 16_384;
+const UNTIL_FIRST_FAULT = { abortEarly: true, reportInput: false };
 
 interface FieldError {
   field: string;
@@ -15,9 +18,11 @@ export function validate<Schema extends z.ZodType>(
   input: unknown,
   whole = "body",
 ): z.infer<Schema> {
-  const result = schema.safeParse(input);
+  const result = schema.safeParse(input, UNTIL_FIRST_FAULT);
   if (result.success) return result.data;
-  const errors = result.error.issues
+  const small = JSON.stringify(input ?? null).length <= FULLY_CHECKED_CHARS;
+  const { issues } = (small && schema.safeParse(input).error) || result.error;
+  const errors = issues
     .slice(0, NAMED_ERRORS)
     .flatMap((issue) => explain(issue, []))
     .slice(0, NAMED_ERRORS)

@@ -166,7 +166,12 @@ function mainPredicates(flags: AuthorFlags, command: string[]): object[] {
 }
 
 function deadline(when: string): string {
-  return /^[\d.]+(ms|s|m|h|d)$/.test(when) ? timestamp(Date.now() + parseDuration(when)) : when;
+  if (!/^[\d.]+(ms|s|m|h|d)$/.test(when)) return when;
+  try {
+    return timestamp(Date.now() + parseDuration(when));
+  } catch {
+    throw new UsageError("--expires needs a date, or a duration above zero such as 90d.");
+  }
 }
 
 /** The predicates that the flags of `add` or `revalidate` describe. */

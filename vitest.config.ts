@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { cloudflareTest, readD1Migrations } from "@cloudflare/vitest-pool-workers";
 import { defineConfig } from "vitest/config";
 
@@ -5,6 +6,8 @@ const timeouts = { testTimeout: 180_000, hookTimeout: 180_000 };
 
 export default defineConfig({
   test: {
+    // Most tests wait on another process, so no core needs to be left idle.
+    maxWorkers: availableParallelism(),
     expect: { poll: { timeout: 60_000 } },
     projects: [
       {

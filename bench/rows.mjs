@@ -48,15 +48,15 @@ for (const [name, decisions, quiet, decide] of CASES) {
     };
     const artifact = await planOnFacts(lineage, 3);
     await shipped();
-    await take(0);
+    const { size } = await take(0);
+    const d1Bytes = async () => (await service.d1.prepare("select 1").run()).meta.size_after;
+    const before = await d1Bytes();
     for (let count = 0; count < decisions; count++) {
       await decide(lineage, artifact);
       if (quiet) await shipped();
     }
     await shipped();
-    const { bytes } = await service.d1
-      .prepare("select avg(length(body)) as bytes from events where type = 'gate.allowed'")
-      .first();
+    const grown = (await d1Bytes()) - before;
     const { object, alarms, d1, leases } = await take(PAST_EVERY_LEASE_MS);
     if (object === 0 || d1 === 0) throw new Error("Nothing was counted.");
     // A lease whose onceKey awaits an outcome is kept, and costs one more row whenever it goes.
@@ -64,7 +64,7 @@ for (const [name, decisions, quiet, decide] of CASES) {
     const total = (object + leases + alarms + d1) / decisions;
     console.log(
       `${name}: ${total.toFixed(2)} rows (object ${each(object + leases)}, alarms ${each(alarms)}, D1 ${each(d1)}; ` +
-        `at most ${TARGET}: ${total <= TARGET ? "met" : "MISSED"}), ${Math.round(bytes)} bytes an event`,
+        `at most ${TARGET}: ${total <= TARGET ? "met" : "MISSED"}), ${Math.round(grown / decisions)} bytes of D1. The object began at ${size / 1024} KiB.`,
     );
   } finally {
     await service.stop();

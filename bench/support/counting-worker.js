@@ -42,7 +42,7 @@ export class Lineage extends RealLineage {
     for (let run = 0; run < 3 && skipMs > 0; run++) await this.alarm();
     for (const cursor of this.#cursors.splice(0)) rows.object += cursor.rowsWritten;
     const { leases } = this.ctx.storage.sql.exec("select count(*) as leases from leases").one();
-    const taken = { ...rows, leases };
+    const taken = { ...rows, leases, size: this.ctx.storage.sql.databaseSize };
     rows = { object: 0, alarms: 0, d1: 0 };
     return taken;
   }

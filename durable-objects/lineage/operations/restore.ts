@@ -99,7 +99,12 @@ function replace(
   for (let id = 1; id < pages; id++) {
     for (const row of selectPage(context, id)) {
       const { records }: BackupPage = JSON.parse(row.page);
-      for (const record of records) load(record);
+      try {
+        for (const record of records) load(record);
+      } catch (error) {
+        if (!String(error).includes("SQLITE_CONSTRAINT")) throw error;
+        throw refuse(`Page ${id} repeats a record, or names one that the export lacks.`);
+      }
     }
   }
   context.sql.exec("delete from staged_pages");

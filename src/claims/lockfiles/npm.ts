@@ -8,7 +8,7 @@ function fromPackages(entries: Record<string, unknown>): Locked[] {
     const at = path.lastIndexOf(FOLDER);
     if (at < 0) return [];
     const link = fieldsOf(value);
-    const entry = link.link ? fieldsOf(entries[String(link.resolved)]) : link;
+    const entry = link.link ? fieldsOf(entries[textOf(link.resolved) ?? "?"]) : link;
     const revision = /^git.*(#.+)$/.exec(textOf(entry.resolved) ?? "")?.[1] ?? "";
     const version = textOf(entry.version);
     return { name: path.slice(at + FOLDER.length), version: version && version + revision };

@@ -35,10 +35,17 @@ export const note = z
 export const digestText = z
   .string()
   .regex(DIGEST_PATTERN, "must be sha256: and 64 lower-case hex digits");
-export const time = z.iso.datetime({
-  offset: true,
-  error: "must be an RFC 3339 time with an offset",
-});
+export const time = z.iso
+  .datetime({
+    offset: true,
+    error: "must be an RFC 3339 time with an offset",
+    abort: true,
+  })
+  // Answers give times in UTC, where an offset could carry one out of the years that RFC 3339 can write.
+  .refine(
+    (text) => !/^(0000|9999)/.test(text) || /^\d/.test(new Date(text).toISOString()),
+    "must fall in the years 0000 to 9999 in UTC",
+  );
 export const count = z.int().min(0);
 export const ordinal = z.int().min(1);
 export const durationMs = (maxMs: number) =>

@@ -15,6 +15,9 @@ export function parseYaml(text: string): Json {
     if (++values > URL_LIMITS.values || depth > LIMITS.nestingLevels) {
       throw new Unreadable("the YAML is too large or too deep once its aliases are expanded");
     }
+    if (typeof value === "string" && /\p{Surrogate}/u.test(value)) {
+      throw new Unreadable("the YAML holds half of a surrogate pair");
+    }
     if (value === null || typeof value === "string" || typeof value === "boolean") return value;
     if (typeof value === "number") return Number.isFinite(value) ? value : exactNumber(`${value}`);
     if (typeof value === "bigint") {
@@ -25,6 +28,7 @@ export function parseYaml(text: string): Json {
       return Array.from<unknown, Json>(value, (item) => convert(item, depth + 1));
     }
     const entries = Object.entries(value ?? {});
+    for (const [key] of entries) convert(key, depth);
     return Object.fromEntries(entries.map(([key, item]) => [key, convert(item, depth + 1)]));
   };
   const value = convert(load(text), 0);

@@ -222,7 +222,7 @@ test("git processes do not grow with the claims or their commits, and no parser 
       env: { GIT_TRACE: trace, NODE_DEBUG: "esm" },
     });
     expect(JSON.parse(stdout).counts.stale).toBe(count);
-    expect(stderr).toContain("node_modules/commander");
+    expect(stderr).toContain("dist/cli-start-");
     expect(stderr).not.toMatch(/node_modules\/(miniflare|web-tree-sitter|yaml|smol-toml|mdast|pg)/);
     return readFileSync(trace, "utf8").match(/built-in: git/g).length;
   };

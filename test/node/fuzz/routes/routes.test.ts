@@ -162,3 +162,10 @@ test("the watch on the stores sees a write to an object, and one to D1", async (
 test("every good request belongs to a route", () => {
   expect(routes.map(({ id }) => id)).toEqual(expect.arrayContaining(Object.keys(GOOD_REQUESTS)));
 });
+
+test("a time that its offset carries past the year 9999 is refused", async () => {
+  const expiresAt = "9999-12-31T23:59:59-23:59";
+  const artifact = { id: "plan", kind: "plan", payload: 1, dependencies: [], expiresAt };
+  const { body } = await api("POST", "/v1/lineages/far/artifacts", artifact);
+  expect(body).toMatchObject({ code: "invalid_request", errors: [{ field: "expiresAt" }] });
+});

@@ -57,7 +57,7 @@ try {
   );
 
   const stored =
-    "select count(*) as n from events where type = 'fact.created' and body ->> '$.data.status' = 'current'";
+    "select count(distinct stream) as n from events where type like 'fact.%' and body ->> '$.data.status' = 'current'";
   const countChecked = () => service.d1.prepare(stored).first("n");
   await until(async () => (await countChecked()) === COUNT);
   const checked = await countChecked();

@@ -1,6 +1,7 @@
 import { type Caller, SERVICE } from "../../src/core/access.ts";
 import { periodOf } from "../../src/core/source/config.ts";
 import { SOURCE_LIMITS } from "../../src/core/source/limits.ts";
+import { retryDelay } from "../../src/core/source/schedule.ts";
 import type { Job } from "../../src/platform/object/host.ts";
 import { checkUrl } from "./check-url.ts";
 import type { SourceContext } from "./context.ts";
@@ -39,8 +40,9 @@ export async function checkForReader(
 async function run(context: SourceContext, caller: Caller, readerAt?: string): Promise<void> {
   const { config, secrets, watch } = context.state;
   const at = context.tick();
-  const polled = config && config.kind !== "push" && periodOf(config, secrets) !== undefined;
-  if (!polled || (watch.pausedUntil ?? 0) > at) return;
+  const everyMs = periodOf(config, secrets);
+  if (!config || config.kind === "push" || everyMs === undefined || (watch.pausedUntil ?? 0) > at)
+    return;
   const number = ++context.checks.started;
   const { reason, pausedUntil, apply } = await (config.kind === "url"
     ? checkUrl(context, config)
@@ -49,8 +51,14 @@ async function run(context: SourceContext, caller: Caller, readerAt?: string): P
   context.transact(caller, () => {
     apply();
     context.watch({ lastCheck: { at, ok: reason === undefined, reason }, pausedUntil });
+    if (reason === undefined) return;
+    const failedAt = watch.lastCheck?.ok === false ? watch.lastCheck.at : at;
+    const delayMs = retryDelay(everyMs, at - failedAt);
+    if (delayMs !== undefined)
+      context.save({ checkAt: Math.max(context.now + delayMs, pausedUntil ?? 0) });
   });
   context.checks.applied = number;
+  if (reason !== undefined) context.arm();
 }
 
 /** The check runs in the source's own alarm, so a slow host holds up neither Cron nor other sources. */

@@ -17,8 +17,9 @@ export function wake(
 ): Nothing {
   if (!context.stored) return {};
   context.transact(caller, () => {
+    const checkAt = context.now + delayMs;
     if (wantedPeriod(context) === undefined) context.save({ enlisted: false });
-    else if (context.state.checkAt === null) context.save({ checkAt: context.now + delayMs });
+    else if (checkAt < (context.state.checkAt ?? Infinity)) context.save({ checkAt });
   });
   context.arm();
   return {};

@@ -9,6 +9,8 @@ export const CRON_LIMITS = {
   defaultWakesPerSecond: 100,
   /** Short enough that a source is still in memory when its check begins. */
   jitterMs: 5000,
+  firstRetryMs: 30_000,
+  longestRetryMs: 3_600_000,
   wakesPerRelay: 200,
   /** The platform lets six requests wait for an answer at once. */
   atOnce: 6,
@@ -27,4 +29,16 @@ export function nextSlot(phase: number, everyMs: number, now: number): number {
 /** How long after Cron's run a source checks itself, so that one run's checks are spread out too. */
 export function wakeDelay(phase: number, everyMs: number, periodMs: number): number {
   return phase % Math.ceil(Math.min(everyMs / 2, periodMs / 2, CRON_LIMITS.jitterMs));
+}
+
+/**
+ * How long after a failed check to try again without waiting for Cron, or nothing if Cron comes as
+ * soon. Else one bad moment would keep a daily source suspect, and its gates shut, for a day.
+ *
+ * @param sinceLastFailureMs Given if the check before failed too, so that the waits double.
+ */
+export function retryDelay(everyMs: number, sinceLastFailureMs = 0): number | undefined {
+  const { firstRetryMs, longestRetryMs } = CRON_LIMITS;
+  const delayMs = Math.min(Math.max(firstRetryMs, 2 * sinceLastFailureMs), longestRetryMs);
+  return delayMs < everyMs ? delayMs : undefined;
 }

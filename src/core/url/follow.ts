@@ -32,12 +32,12 @@ export async function follow(
     for (const [name, value] of Object.entries({ ...secret, ...visit.headersFor?.(url) })) {
       headers.set(name, value);
     }
-    const response = await ports.fetch(url, {
-      headers,
-      redirect: "manual",
-      cache: "no-store",
-      signal: ports.signal,
-    });
+    const { signal } = ports;
+    const get = () => ports.fetch(url, { headers, redirect: "manual", cache: "no-store", signal });
+    // A server may close a kept-alive connection just as it is used again. That is no cause for suspicion.
+    const response = await get().catch((error) =>
+      error instanceof Unreadable || signal.aborted ? Promise.reject(error) : get(),
+    );
     const location = response.headers.get("location");
     if (!REDIRECTS.has(response.status) || location === null) return { response, url };
     await discard(response);

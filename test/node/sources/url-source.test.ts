@@ -65,6 +65,34 @@ test("a page that cannot be checked is suspect, is left alone as asked, and then
   expect(await plan.gate()).toBe("allowed");
 });
 
+test("a failed check of a daily page is tried again at growing waits, without Cron", async () => {
+  const plan = await watched({ everyMs: 86_400_000 });
+  serve({ status: 503 });
+  await cron();
+  const requestsAfter = async (ms) => {
+    await world.pass(ms);
+    return origin.requests.length;
+  };
+  expect([
+    await requestsAfter(30_000),
+    await requestsAfter(30_000),
+    await requestsAfter(30_000),
+  ]).toEqual([3, 3, 4]);
+  serve({ status: 304 });
+  expect(await requestsAfter(7_200_000)).toBe(5);
+  expect(await plan.gate()).toBe("allowed");
+});
+
+test("a connection that is dropped once raises no suspicion", async () => {
+  const plan = await watched();
+  serve((_, response) => {
+    serve({ status: 304 });
+    response.destroy();
+  });
+  await cron();
+  expect(await plan.gate()).toBe("allowed");
+});
+
 test("a page that is gone is revoked, and is a new fact when it returns", async () => {
   const plan = await watched();
   serve({ status: 404 });

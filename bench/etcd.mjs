@@ -81,7 +81,7 @@ try {
       });
 
     const withEtcd = async (post) => {
-      const lease = JSON.parse(await post("/v3/lease/grant", '{"TTL":30}')).ID;
+      const lease = /"ID":"(\d+)"/.exec(await post("/v3/lease/grant", '{"TTL":30}'))[1];
       const key = base64(randomUUID());
       const compare = [
         ...keys.map((key) => ({ key, target: "VERSION", version: 1 })),

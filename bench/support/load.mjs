@@ -2,8 +2,11 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { connect } from "node:net";
 
+const LAST_CHUNK = /\r\n0\r\n(?:[^\r]+\r\n)*\r\n$/;
+
 /** A keep-alive HTTP connection that costs far less than `fetch`, since it shares the cores with the server. */
-export async function connection(url, key = "none") {
+export async function connection(url, key) {
+  const authorization = key ? `authorization: Bearer ${key}\r\n` : "";
   const { hostname, port, host } = new URL(url);
   const socket = connect({ host: hostname, port, noDelay: true }).setEncoding("latin1");
   await once(socket, "connect");
@@ -16,9 +19,7 @@ export async function connection(url, key = "none") {
     if (bodyAt < 4) return;
     const length = /^content-length: (\d+)/im.exec(received.slice(0, bodyAt))?.[1];
     if (
-      length === undefined
-        ? !received.endsWith("0\r\n\r\n")
-        : received.length < bodyAt + Number(length)
+      length === undefined ? !LAST_CHUNK.test(received) : received.length < bodyAt + Number(length)
     )
       return;
     const answer = received;
@@ -31,7 +32,7 @@ export async function connection(url, key = "none") {
       new Promise((resolve, reject) => {
         waiting = { resolve, reject };
         socket.write(
-          `POST ${path} HTTP/1.1\r\nhost: ${host}\r\nauthorization: Bearer ${key}\r\ncontent-length: ${body.length}\r\n\r\n${body}`,
+          `POST ${path} HTTP/1.1\r\nhost: ${host}\r\n${authorization}content-length: ${body.length}\r\n\r\n${body}`,
         );
       }),
     close: () => socket.destroy(),

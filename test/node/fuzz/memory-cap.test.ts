@@ -3,14 +3,14 @@ import { readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { Readable } from "node:stream";
-import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { LIMITS } from "../../../src/core/limits.ts";
 import { repository } from "../claims/repository.ts";
 import { workerdOf } from "../crashes/crashing-service.ts";
 import { cliPath, run } from "../support/cli.ts";
 import { findProgram, lacks } from "../support/needs.ts";
 import { startOrigin } from "../support/origin.ts";
-import { ADMIN_KEY, sharedService } from "../support/service.ts";
+import { ADMIN_KEY, startService } from "../support/service.ts";
 
 const MIB = 1024 * 1024;
 /** What workerd may take beyond what it holds at rest. It runs the Worker, both objects and D1. */
@@ -25,22 +25,33 @@ const endless = () =>
 describe.skipIf(lacks(prlimit, "prlimit, from util-linux"))(
   "under the kernel's cap on memory",
   () => {
-    const service = sharedService({ args: ["--allow-private-urls", "--cron-every", "1d"] });
+    let service;
     const headers = { authorization: `Bearer ${ADMIN_KEY}` };
-    const call = async (method, path, body) =>
-      (await fetch(service.url + path, { method, headers, body: JSON.stringify(body) })).json();
+    // Building these bodies can block for so long that a kept-alive connection is closed unnoticed.
+    const call = async (method, path, body) => {
+      const init = {
+        method,
+        headers: { ...headers, connection: "close" },
+        body: JSON.stringify(body),
+      };
+      return (await fetch(service.url + path, init)).json();
+    };
     const L = "/v1/lineages/capped";
 
-    beforeAll(async () => {
+    /** Each test has a service of its own, so that none inherits another's garbage. */
+    async function startCapped() {
+      service = await startService({ args: ["--allow-private-urls", "--cron-every", "1d"] });
+      onTestFinished(() => service.stop());
       await call("PUT", "/v1/sources/code", { kind: "github", ref: "main" });
       const pid = workerdOf(service.child);
       const held = 1024 * /VmData:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1];
       execFileSync(prlimit, [`--pid=${pid}`, `--data=${held + SERVICE_ROOM}`]);
-    });
+    }
 
     test.for([`${L}/observations`, "/mcp", "/v1/webhooks/code"])(
       "4 GiB sent to %s is turned away",
       async (path) => {
+        await startCapped();
         const body = endless();
         const signature = { "x-hub-signature-256": "sha256=0" };
         const outgoing = request(service.url + path, {
@@ -60,6 +71,7 @@ describe.skipIf(lacks(prlimit, "prlimit, from util-linux"))(
     );
 
     test("a body that fits, with something in it far past its own limit, is refused", async () => {
+      await startCapped();
       const many = Array(300_000).fill({});
       const long = "a".repeat(LIMITS.bodyBytes - 1000);
       const plan = { id: "plan", kind: "plan", payload: 1, dependencies: [] };
@@ -101,6 +113,7 @@ describe.skipIf(lacks(prlimit, "prlimit, from util-linux"))(
     });
 
     test("a watched page of 4 GiB is suspect", async () => {
+      await startCapped();
       const origin = await startOrigin({ "/": (_, response) => void endless().pipe(response) });
       onTestFinished(origin.close);
       await call("PUT", "/v1/sources/page", {

@@ -24,6 +24,15 @@ export interface Statement {
 
 const NEW_GENERATION = ["fact.created", "fact.changed", "fact.disputed", "fact.revoked"];
 
+/** What the fact events of lineages and of sources have in common. */
+const generationOf = observation.pick({
+  source: true,
+  key: true,
+  generation: true,
+  version: true,
+  digest: true,
+});
+
 /** A name that PROV-N can hold too, whatever characters users chose. */
 function name(...parts: (string | number)[]): string {
   const hex = (char: string) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`;
@@ -89,13 +98,13 @@ export function* statementsOf(event: HistoryEvent): Generator<Statement> {
     yield relation("wasInformedBy", { "prov:informed": id, "prov:informant": decision });
 
   if (NEW_GENERATION.includes(type)) {
-    const fact = observation.parse(data);
+    const fact = generationOf.parse(data);
     const entity = factEntity(stream, fact);
     yield entity;
     // A lineage only hears of a source's fact. The source's own history says what made it.
     const own = fact.source === undefined;
     yield relation(own ? "wasGeneratedBy" : "used", now(entity.id));
-    if (own && data.previous) {
+    if (own && type !== "fact.created") {
       const before = factEntity(stream, { key: fact.key, generation: fact.generation - 1 });
       yield relation("wasInvalidatedBy", now(before.id));
     }

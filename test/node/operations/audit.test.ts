@@ -183,6 +183,8 @@ test("a source's history is exported too", async () => {
   expect((await cli(["history", "verify", "-"], { input: stdout })).stdout).toContain(
     "of source/limits form an unbroken chain",
   );
+  const prov = await admin(["history", "export", "--source", "limits", "--format", "prov"]);
+  expect(Object.keys(JSON.parse(prov.stdout).entity)).toEqual(["sh:source/limits/fact/refund/1"]);
 });
 
 test("a lineage is exported, deleted and restored, and a damaged file changes nothing", async () => {

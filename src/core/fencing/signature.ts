@@ -22,7 +22,6 @@ export const publicKey = z.object({
   createdAt: z.string().optional(),
   retiredAt: z.string().optional(),
 });
-export type PublicKey = z.infer<typeof publicKey>;
 
 /** A JSON Web Key Set. */
 export const keySet = z.object({ keys: z.array(publicKey) });

@@ -49,7 +49,7 @@ export default defineConfig([
     },
     outputOptions: {
       chunkFileNames: "cli-[name]-[hash].js",
-      codeSplitting: { groups: [{ name: "start", test: /src[/\\]cli[/\\]claims[/\\]check\.ts$/ }] },
+      codeSplitting: { groups: [{ name: "start", test: /commands[/\\]claims[/\\]check\.ts$/ }] },
     },
     copy: grammars.map((from) => ({ from, to: "dist/grammars" })),
     plugins: [licenceNotices("cli.licences.txt", grammars)],

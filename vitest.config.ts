@@ -2,6 +2,7 @@ import { availableParallelism } from "node:os";
 import { cloudflareTest, readD1Migrations } from "@cloudflare/vitest-pool-workers";
 import { defineConfig } from "vitest/config";
 
+const IN_WORKERD = "test/**/*.workerd.test.ts";
 const timeouts = { testTimeout: 180_000, hookTimeout: 180_000 };
 
 export default defineConfig({
@@ -12,7 +13,12 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: "node", include: ["test/{core,node}/**/*.test.ts"], ...timeouts },
+        test: {
+          name: "node",
+          include: ["test/**/*.test.ts"],
+          exclude: [IN_WORKERD, "**/node_modules/**"],
+          ...timeouts,
+        },
       },
       {
         extends: true,
@@ -32,7 +38,7 @@ export default defineConfig({
         ],
         test: {
           name: "workerd",
-          include: ["test/worker/**/*.test.ts"],
+          include: [IN_WORKERD],
           // Loaded file by file, these libraries take most of each test file's time.
           deps: {
             optimizer: {
@@ -52,7 +58,7 @@ export default defineConfig({
               },
             },
           },
-          setupFiles: ["test/worker/support/setup.ts"],
+          setupFiles: ["test/support/workerd/setup.ts"],
           ...timeouts,
         },
       },

@@ -1,9 +1,9 @@
-const inBothObjects = "src/platform/*/tables.ts";
+const inBothObjects = ["src/platform/object/tables.ts", "durable-objects/notify/tables.ts"];
 
 export const STORES = {
   d1: ["src/platform/tables/*.ts"],
-  lineage: [inBothObjects, "durable-objects/lineage/**/tables.ts"],
-  source: [inBothObjects, "durable-objects/source/**/tables.ts"],
+  lineage: [...inBothObjects, "durable-objects/lineage/**/tables.ts"],
+  source: [...inBothObjects, "durable-objects/source/**/tables.ts"],
 };
 
 const store = process.env.STORE;

@@ -1,8 +1,8 @@
-import { migrations } from "../../migrations/lineage/index.ts";
-import type { HistoryEvent } from "../../src/core/schemas/history.ts";
-import { ObjectContext } from "../../src/platform/object/context.ts";
-import type { AnyHandlers, Job } from "../../src/platform/object/host.ts";
-import type { ObjectPorts } from "../../src/platform/object/ports.ts";
+import type { HistoryEvent } from "#core/schemas/history.ts";
+import { migrations } from "#migrations/lineage/index.ts";
+import { ObjectContext } from "#platform/object/context.ts";
+import type { AnyHandlers, Job } from "#platform/object/host.ts";
+import type { ObjectPorts } from "#platform/object/ports.ts";
 import { HoldBook } from "./holds/book.ts";
 
 export class LineageContext extends ObjectContext {

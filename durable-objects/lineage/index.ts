@@ -1,7 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
-import type { ObjectRpc } from "../../src/core/calls/call.ts";
-import type { Env } from "../../src/platform/env.ts";
-import { livePorts } from "../../src/platform/object/ports.ts";
+import type { ObjectRpc } from "#core/calls/call.ts";
+import type { Env } from "#platform/env.ts";
+import { livePorts } from "#platform/object/ports.ts";
 import { createLineage } from "./host.ts";
 
 /** One named graph of facts, artifacts and leases. `host.ts` lists its calls. */

@@ -1,8 +1,8 @@
-import { Refusal } from "../../src/core/problem.ts";
-import { DEFAULT_SETTINGS, type Fault, type Settings } from "../../src/core/schemas/lineage.ts";
-import { timestamp } from "../../src/core/time.ts";
-import { remembered } from "../../src/platform/object/remembered.ts";
-import { saver, selecter } from "../../src/platform/object/statements.ts";
+import { Refusal } from "#core/problem.ts";
+import { DEFAULT_SETTINGS, type Fault, type Settings } from "#core/schemas/lineage.ts";
+import { timestamp } from "#core/time.ts";
+import { remembered } from "#platform/object/remembered.ts";
+import { saver, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "./context.ts";
 import { lineage } from "./tables.ts";
 

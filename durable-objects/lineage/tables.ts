@@ -7,12 +7,12 @@ import {
   text,
   uniqueIndex,
 } from "drizzle-orm/sqlite-core";
-import type { Reason } from "../../src/core/lineage/gate-order.ts";
-import { COMPLETENESS, STALE_ACTIONS } from "../../src/core/schemas/artifact.ts";
-import { ASSURANCES, OUTCOMES } from "../../src/core/schemas/lease.ts";
-import { FAULT_CAUSES, type Settings } from "../../src/core/schemas/lineage.ts";
-import { FACT_STATUSES, type Waiver } from "../../src/core/schemas/observation.ts";
-import type { BoundPrecondition } from "../../src/core/schemas/precondition.ts";
+import { COMPLETENESS, STALE_ACTIONS } from "#core/schemas/artifact.ts";
+import { ASSURANCES, OUTCOMES } from "#core/schemas/lease.ts";
+import { FAULT_CAUSES, type Settings } from "#core/schemas/lineage.ts";
+import { FACT_STATUSES, type Waiver } from "#core/schemas/observation.ts";
+import type { BoundPrecondition } from "#core/schemas/precondition.ts";
+import type { Reason } from "./gate/gate-order.ts";
 
 const flag = (name: string) => integer(name, { mode: "boolean" }).notNull();
 

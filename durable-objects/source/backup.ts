@@ -1,20 +1,20 @@
-import type { Caller } from "../../src/core/access.ts";
-import { canonicalJson, digest } from "../../src/core/digest.ts";
-import { LIMITS } from "../../src/core/limits.ts";
-import { invalidField } from "../../src/core/problem.ts";
-import type { PageQuery } from "../../src/core/schemas/fields.ts";
+import type { Caller } from "#core/access.ts";
+import { canonicalJson, digest } from "#core/digest.ts";
+import { LIMITS } from "#core/limits.ts";
+import { invalidField } from "#core/problem.ts";
+import type { PageQuery } from "#core/schemas/fields.ts";
 import {
   EXPORT_VERSION,
   type PutAnswer,
   type RestoreInput,
   type SourceExport,
-} from "../../src/core/schemas/source.ts";
-import { SOURCE_LIMITS } from "../../src/core/source/limits.ts";
+} from "#core/schemas/source.ts";
+import { SOURCE_LIMITS } from "#core/source/limits.ts";
 import { configure, requireUsable } from "./configure.ts";
 import type { SourceContext } from "./context.ts";
 import { factsAfter, findFact, putFact } from "./facts.ts";
+import { settle } from "./holds/settle.ts";
 import { distrustStore, leapAhead, reincarnate } from "./incarnation.ts";
-import { settle } from "./settle.ts";
 import { statusOf } from "./status.ts";
 
 const RESTORED = "It was restored from an export, and has not been observed since.";

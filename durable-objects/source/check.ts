@@ -1,12 +1,12 @@
-import { type Caller, SERVICE } from "../../src/core/access.ts";
-import { periodOf } from "../../src/core/source/config.ts";
-import { SOURCE_LIMITS } from "../../src/core/source/limits.ts";
-import { retryDelay } from "../../src/core/source/schedule.ts";
-import type { Job } from "../../src/platform/object/host.ts";
-import { checkUrl } from "./check-url.ts";
+import { type Caller, SERVICE } from "#core/access.ts";
+import { periodOf } from "#core/source/config.ts";
+import { SOURCE_LIMITS } from "#core/source/limits.ts";
+import { retryDelay } from "#core/source/schedule.ts";
+import type { Job } from "#platform/object/host.ts";
 import type { SourceContext } from "./context.ts";
-import { pollGithub } from "./github/poll.ts";
-import { settle } from "./settle.ts";
+import { settle } from "./holds/settle.ts";
+import { pollGithub } from "./kinds/github/poll.ts";
+import { checkUrl } from "./kinds/url/check.ts";
 
 /** What one look at a page or a repository found. */
 export interface Check {

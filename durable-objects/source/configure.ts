@@ -1,7 +1,7 @@
-import type { Caller } from "../../src/core/access.ts";
-import { canonicalJson } from "../../src/core/digest.ts";
-import { Refusal } from "../../src/core/problem.ts";
-import type * as S from "../../src/core/schemas/source.ts";
+import type { Caller } from "#core/access.ts";
+import { canonicalJson } from "#core/digest.ts";
+import { Refusal } from "#core/problem.ts";
+import type * as S from "#core/schemas/source.ts";
 import {
   applyInput,
   maxAgeOf,
@@ -9,15 +9,15 @@ import {
   pointsElsewhere,
   rotate,
   specOf,
-} from "../../src/core/source/config.ts";
-import { SOURCE_LIMITS } from "../../src/core/source/limits.ts";
-import { timestamp } from "../../src/core/time.ts";
-import { specProblem } from "../../src/core/url/index.ts";
-import { dropEndpoints, newSecret, requireCallable } from "../../src/platform/notify/endpoints.ts";
+} from "#core/source/config.ts";
+import { SOURCE_LIMITS } from "#core/source/limits.ts";
+import { timestamp } from "#core/time.ts";
+import { dropEndpoints, newSecret, requireCallable } from "#objects/notify/endpoints.ts";
+import { specProblem } from "#shared/url-check/index.ts";
 import { type SourceContext, wrongKind } from "./context.ts";
-import { owe } from "./debts.ts";
+import { owe } from "./holds/debts.ts";
+import { settle } from "./holds/settle.ts";
 import { reincarnate } from "./incarnation.ts";
-import { settle } from "./settle.ts";
 import { statusOf, watched } from "./status.ts";
 
 export async function put(

@@ -1,11 +1,11 @@
-import { quote, Refusal } from "../../src/core/problem.ts";
-import type { Actor } from "../../src/core/schemas/fields.ts";
-import type { SourceConfig } from "../../src/core/schemas/source.ts";
-import { ObjectContext } from "../../src/platform/object/context.ts";
-import type { ObjectPorts } from "../../src/platform/object/ports.ts";
-import { remembered } from "../../src/platform/object/remembered.ts";
-import { saver, selecter } from "../../src/platform/object/statements.ts";
-import type { Schedule } from "../../src/platform/schedule.ts";
+import { quote, Refusal } from "#core/problem.ts";
+import type { Actor } from "#core/schemas/fields.ts";
+import type { SourceConfig } from "#core/schemas/source.ts";
+import { ObjectContext } from "#platform/object/context.ts";
+import type { ObjectPorts } from "#platform/object/ports.ts";
+import { remembered } from "#platform/object/remembered.ts";
+import { saver, selecter } from "#platform/object/statements.ts";
+import type { Schedule } from "#platform/schedule.ts";
 import { source } from "./tables.ts";
 
 export interface SourcePorts extends ObjectPorts {

@@ -1,10 +1,10 @@
-import { type Caller, SERVICE } from "../../src/core/access.ts";
-import type { Nothing } from "../../src/core/calls/call.ts";
-import type { SourceCalls } from "../../src/core/calls/source.ts";
-import { periodOf } from "../../src/core/source/config.ts";
-import { CRON_LIMITS } from "../../src/core/source/schedule.ts";
-import type { Job } from "../../src/platform/object/host.ts";
-import { inPool } from "../../src/platform/pool.ts";
+import { type Caller, SERVICE } from "#core/access.ts";
+import type { Nothing } from "#core/calls/call.ts";
+import type { SourceCalls } from "#core/calls/source.ts";
+import { periodOf } from "#core/source/config.ts";
+import { CRON_LIMITS } from "#core/source/schedule.ts";
+import type { Job } from "#platform/object/host.ts";
+import { inPool } from "#shared/pool.ts";
 import type { SourceContext } from "./context.ts";
 
 const wantedPeriod = ({ state }: SourceContext) => periodOf(state.config, state.secrets);

@@ -1,9 +1,9 @@
-import { describeFact, factStatus, type Transition } from "../../src/core/fact.ts";
-import type { Observation } from "../../src/core/schemas/observation.ts";
-import { mustDeliver } from "../../src/core/source/settling.ts";
-import { nextId, saver, selecter } from "../../src/platform/object/statements.ts";
+import { describeFact, factStatus, type Transition } from "#core/fact.ts";
+import type { Observation } from "#core/schemas/observation.ts";
+import { nextId, saver, selecter } from "#platform/object/statements.ts";
 import type { SourceContext } from "./context.ts";
-import { owe } from "./debts.ts";
+import { owe } from "./holds/debts.ts";
+import { mustDeliver } from "./holds/settling.ts";
 import { facts } from "./tables.ts";
 
 export type Fact = typeof facts.$inferSelect;

@@ -1,11 +1,11 @@
-import { SERVICE } from "../../src/core/access.ts";
-import { LIMITS } from "../../src/core/limits.ts";
-import { SOURCE_LIMITS } from "../../src/core/source/limits.ts";
-import { honouredUntil } from "../../src/core/source/settling.ts";
-import type { Job } from "../../src/platform/object/host.ts";
-import { scalar } from "../../src/platform/object/statements.ts";
+import { SERVICE } from "#core/access.ts";
+import { LIMITS } from "#core/limits.ts";
+import { SOURCE_LIMITS } from "#core/source/limits.ts";
+import type { Job } from "#platform/object/host.ts";
+import { scalar } from "#platform/object/statements.ts";
 import type { SourceContext } from "./context.ts";
-import { owe, UNKNOWN_HOLDERS } from "./debts.ts";
+import { owe, UNKNOWN_HOLDERS } from "./holds/debts.ts";
+import { honouredUntil } from "./holds/settling.ts";
 
 const INCARNATION_BYTES = 12;
 

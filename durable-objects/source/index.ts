@@ -1,8 +1,8 @@
 import { DurableObject } from "cloudflare:workers";
-import type { ObjectRpc } from "../../src/core/calls/call.ts";
-import type { Env } from "../../src/platform/env.ts";
-import { livePorts } from "../../src/platform/object/ports.ts";
-import { d1Schedule } from "../../src/platform/schedule.ts";
+import type { ObjectRpc } from "#core/calls/call.ts";
+import type { Env } from "#platform/env.ts";
+import { livePorts } from "#platform/object/ports.ts";
+import { d1Schedule } from "#platform/schedule.ts";
 import { createSource } from "./host.ts";
 
 /** Facts that many lineages share. `host.ts` lists its calls. */

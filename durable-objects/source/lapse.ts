@@ -1,9 +1,9 @@
-import { SERVICE } from "../../src/core/access.ts";
-import { LAPSED } from "../../src/core/fact.ts";
-import { LIMITS } from "../../src/core/limits.ts";
-import { periodOf } from "../../src/core/source/config.ts";
-import type { Job } from "../../src/platform/object/host.ts";
-import { scalar, selecter } from "../../src/platform/object/statements.ts";
+import { SERVICE } from "#core/access.ts";
+import { LAPSED } from "#core/fact.ts";
+import { LIMITS } from "#core/limits.ts";
+import { periodOf } from "#core/source/config.ts";
+import type { Job } from "#platform/object/host.ts";
+import { scalar, selecter } from "#platform/object/statements.ts";
 import type { SourceContext } from "./context.ts";
 import { putFact } from "./facts.ts";
 import { facts } from "./tables.ts";

@@ -1,17 +1,17 @@
-import type { Caller } from "../../src/core/access.ts";
-import { page } from "../../src/core/paging.ts";
-import { invalidField, quote, Refusal } from "../../src/core/problem.ts";
-import type { PageQuery } from "../../src/core/schemas/fields.ts";
-import type { ObservationPage } from "../../src/core/schemas/observation.ts";
-import type { ReadAnswer, ReadInput } from "../../src/core/schemas/source.ts";
-import { UNREAD } from "../../src/core/source/checked.ts";
-import { SOURCE_LIMITS } from "../../src/core/source/limits.ts";
+import type { Caller } from "#core/access.ts";
+import { page } from "#core/paging.ts";
+import { invalidField, quote, Refusal } from "#core/problem.ts";
+import type { PageQuery } from "#core/schemas/fields.ts";
+import type { ObservationPage } from "#core/schemas/observation.ts";
+import type { ReadAnswer, ReadInput } from "#core/schemas/source.ts";
+import { SOURCE_LIMITS } from "#core/source/limits.ts";
 import { checkForReader } from "./check.ts";
-import { CONTENT_KEY } from "./check-url.ts";
+import { UNREAD } from "./checked.ts";
 import type { SourceContext } from "./context.ts";
 import { describe, factsAfter, findFact } from "./facts.ts";
-import { readGithub } from "./github/read.ts";
-import { settle } from "./settle.ts";
+import { settle } from "./holds/settle.ts";
+import { readGithub } from "./kinds/github/read.ts";
+import { CONTENT_KEY } from "./kinds/url/check.ts";
 
 export async function read(
   context: SourceContext,

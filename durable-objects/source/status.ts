@@ -1,16 +1,16 @@
-import { LAPSED } from "../../src/core/fact.ts";
-import type { SourceConfig, SourceStatus } from "../../src/core/schemas/source.ts";
-import { maxAgeOf, periodOf, specOf } from "../../src/core/source/config.ts";
-import { headOf } from "../../src/core/source/github/order.ts";
-import { SOURCE_LIMITS } from "../../src/core/source/limits.ts";
-import { optionalTimestamp, timestamp } from "../../src/core/time.ts";
-import { volatileAdvice } from "../../src/core/url/index.ts";
-import { HEALTH, type Listing } from "../../src/platform/history/store.ts";
-import { outboxStatus } from "../../src/platform/object/outbox.ts";
-import { scalar, selecter } from "../../src/platform/object/statements.ts";
+import { LAPSED } from "#core/fact.ts";
+import type { SourceConfig, SourceStatus } from "#core/schemas/source.ts";
+import { maxAgeOf, periodOf, specOf } from "#core/source/config.ts";
+import { SOURCE_LIMITS } from "#core/source/limits.ts";
+import { optionalTimestamp, timestamp } from "#core/time.ts";
+import { HEALTH, type Listing } from "#platform/history/store.ts";
+import { outboxStatus } from "#platform/object/outbox.ts";
+import { scalar, selecter } from "#platform/object/statements.ts";
+import { volatileAdvice } from "#shared/url-check/index.ts";
 import type { SourceContext } from "./context.ts";
-import { branchOf } from "./github/advance.ts";
-import { needsFilling } from "./github/poll.ts";
+import { branchOf } from "./kinds/github/advance.ts";
+import { headOf } from "./kinds/github/order.ts";
+import { needsFilling } from "./kinds/github/poll.ts";
 import { facts } from "./tables.ts";
 
 /** Changes in a row after which a page is taken to differ on every reading. */

@@ -1,13 +1,13 @@
 import { eq } from "drizzle-orm";
-import { SERVICE } from "../../src/core/access.ts";
-import { SOURCE_LIMITS } from "../../src/core/source/limits.ts";
-import { CRON_LIMITS } from "../../src/core/source/schedule.ts";
-import type { Job } from "../../src/platform/object/host.ts";
-import { remembered } from "../../src/platform/object/remembered.ts";
-import { scalar, selecter } from "../../src/platform/object/statements.ts";
-import { inPool } from "../../src/platform/pool.ts";
+import { SERVICE } from "#core/access.ts";
+import { SOURCE_LIMITS } from "#core/source/limits.ts";
+import { CRON_LIMITS } from "#core/source/schedule.ts";
+import type { Job } from "#platform/object/host.ts";
+import { remembered } from "#platform/object/remembered.ts";
+import { scalar, selecter } from "#platform/object/statements.ts";
+import { inPool } from "#shared/pool.ts";
 import type { SourceContext } from "./context.ts";
-import { deliver } from "./deliver.ts";
+import { deliver } from "./holds/deliver.ts";
 import { sweeps } from "./tables.ts";
 
 const FIRST_RETRY_MS = 1000;

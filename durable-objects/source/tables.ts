@@ -1,12 +1,12 @@
 import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { FactStatus } from "../../src/core/schemas/observation.ts";
-import type { SourceConfig } from "../../src/core/schemas/source.ts";
-import type { Secrets } from "../../src/core/source/config.ts";
-import type { Branch } from "../../src/core/source/github/order.ts";
-import type { UrlPin } from "../../src/core/url/spec.ts";
+import type { FactStatus } from "#core/schemas/observation.ts";
+import type { SourceConfig } from "#core/schemas/source.ts";
+import type { UrlPin } from "#core/schemas/url-pin.ts";
+import type { Secrets } from "#core/source/config.ts";
+import type { Branch } from "./kinds/github/order.ts";
 
-export * from "../../src/platform/notify/tables.ts";
+export * from "#objects/notify/tables.ts";
 
 /** What the checks and webhooks of one incarnation have found. */
 export interface Watch {

@@ -1,20 +1,16 @@
-import type { Caller } from "../../src/core/access.ts";
-import { LIMITS } from "../../src/core/limits.ts";
-import { Refusal } from "../../src/core/problem.ts";
-import type { WebhookAnswer } from "../../src/core/schemas/source.ts";
-import { liveSecrets } from "../../src/core/source/config.ts";
-import { SOURCE_LIMITS } from "../../src/core/source/limits.ts";
-import {
-  githubVerifier,
-  standardVerifier,
-  type Verifier,
-} from "../../src/core/source/signatures.ts";
-import { eachChunk } from "../../src/core/url/body.ts";
-import { Unreadable } from "../../src/core/url/spec.ts";
+import type { Caller } from "#core/access.ts";
+import { LIMITS } from "#core/limits.ts";
+import { Refusal } from "#core/problem.ts";
+import type { WebhookAnswer } from "#core/schemas/source.ts";
+import { Unreadable } from "#core/schemas/url-pin.ts";
+import { liveSecrets } from "#core/source/config.ts";
+import { SOURCE_LIMITS } from "#core/source/limits.ts";
+import { eachChunk } from "#shared/body.ts";
+import { githubVerifier, standardVerifier, type Verifier } from "#shared/signatures.ts";
 import type { SourceContext, Upload } from "./context.ts";
-import { takeGithubEvent } from "./github/webhook.ts";
-import { settle } from "./settle.ts";
-import { takeEvent } from "./standard-webhook.ts";
+import { settle } from "./holds/settle.ts";
+import { takeGithubEvent } from "./kinds/github/webhook.ts";
+import { takeEvent } from "./kinds/push/webhook.ts";
 
 const MISMATCH = "its signature matches no secret of a source with this name";
 

@@ -1,6 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { isBroken } from "../core/claim/state.ts";
-import { timestamp } from "../core/time.ts";
+import { timestamp } from "#core/time.ts";
 import { type Context, type LookOptions, withContext } from "./context.ts";
 import { ClaimError } from "./errors.ts";
 import {
@@ -16,6 +15,7 @@ import { type ClaimInput, parseClaim } from "./input.ts";
 import { noteFragile, pinPredicate } from "./look.ts";
 import { mapPooled } from "./pool.ts";
 import { pinSource } from "./source.ts";
+import { isBroken } from "./state.ts";
 import { withLock } from "./store/lock.ts";
 import { type ClaimRecord, identity, isPinned, STORE_FORMAT } from "./store/record.ts";
 import {

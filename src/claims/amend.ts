@@ -1,10 +1,10 @@
-import { isFinal } from "../core/claim/state.ts";
 import { draftRecord, verify } from "./add.ts";
 import { type LookOptions, withContext } from "./context.ts";
 import { ClaimError } from "./errors.ts";
 import { type ClaimReport, reportOf } from "./evaluate.ts";
 import { findRoot } from "./git/locate.ts";
 import { type ClaimInput, parseClaim } from "./input.ts";
+import { isFinal } from "./state.ts";
 import { withLock } from "./store/lock.ts";
 import type { ClaimRecord } from "./store/record.ts";
 import { byId, findClaim, readRecord, readStore, writeRecords } from "./store/store.ts";

@@ -1,4 +1,3 @@
-import { unknown } from "../core/claim/verdict.ts";
 import type { Context } from "./context.ts";
 import { ClaimError } from "./errors.ts";
 import { checkAll, settle, type Verdicts, verdictsIn } from "./evaluate.ts";
@@ -8,6 +7,7 @@ import { checkView, originOf, viewing } from "./look.ts";
 import { definitionOf } from "./predicates/index.ts";
 import { recordPath } from "./store/paths.ts";
 import { type ClaimRecord, identity, parseRecord } from "./store/record.ts";
+import { unknown } from "./verdict.ts";
 
 /** Where HEAD left `ref`. A shallow clone may not show that, and then `ref` itself serves. */
 export async function resolveBase(ref: string, { git }: Context): Promise<string> {

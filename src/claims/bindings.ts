@@ -1,11 +1,11 @@
-import { CLAIM_LIMITS } from "../core/claim/limits.ts";
-import { combine, unknown, type Verdict } from "../core/claim/verdict.ts";
 import { type LookOptions, withContext } from "./context.ts";
 import { ClaimError, messageOf } from "./errors.ts";
 import { parsePredicates } from "./input.ts";
+import { CLAIM_LIMITS } from "./limits.ts";
 import { checkPredicate, pinPredicate } from "./look.ts";
 import { mapPooled } from "./pool.ts";
 import type { Predicate } from "./predicates/index.ts";
+import { combine, unknown, type Verdict } from "./verdict.ts";
 
 /**
  * Pins predicates without a store, for a fact that is kept elsewhere. The result is plain JSON.

@@ -1,7 +1,7 @@
-import { CLAIM_STATES, type ClaimState } from "../core/claim/state.ts";
 import { type Context, type LookOptions, withContext } from "./context.ts";
 import { messageOf } from "./errors.ts";
 import { asStale, type ClaimReport, checkAll, settle, verdictsIn } from "./evaluate.ts";
+import { CLAIM_STATES, type ClaimState } from "./state.ts";
 import { saveLastCheck } from "./store/last-check.ts";
 import { withLock } from "./store/lock.ts";
 import type { ClaimRecord } from "./store/record.ts";

@@ -1,4 +1,3 @@
-import { CLAIM_LIMITS } from "../core/claim/limits.ts";
 import { ClaimError } from "./errors.ts";
 import { Files } from "./files.ts";
 import { Git } from "./git/git.ts";
@@ -6,6 +5,7 @@ import { History } from "./git/history.ts";
 import { listWork } from "./git/listing.ts";
 import { findRoot } from "./git/locate.ts";
 import { Tree } from "./git/tree.ts";
+import { CLAIM_LIMITS } from "./limits.ts";
 import { once } from "./memo.ts";
 import { limiter } from "./pool.ts";
 

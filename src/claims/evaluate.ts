@@ -1,12 +1,12 @@
-import { CLAIM_LIMITS } from "../core/claim/limits.ts";
-import { type ClaimState, inherit, isBroken, nextState } from "../core/claim/state.ts";
-import { combine, fail, unknown, type Verdict } from "../core/claim/verdict.ts";
 import type { Context } from "./context.ts";
+import { CLAIM_LIMITS } from "./limits.ts";
 import { checkPredicate } from "./look.ts";
 import { mapPooled } from "./pool.ts";
 import { definitionOf, type Predicate } from "./predicates/index.ts";
+import { type ClaimState, inherit, isBroken, nextState } from "./state.ts";
 import { type ClaimRecord, identity, type Source } from "./store/record.ts";
 import { byId, inDependencyOrder } from "./store/store.ts";
+import { combine, fail, unknown, type Verdict } from "./verdict.ts";
 
 /** A claim and where it stands. */
 export interface ClaimReport {

@@ -1,10 +1,10 @@
-import { isBroken } from "../core/claim/state.ts";
 import { runCheck } from "./check.ts";
 import { type LookOptions, withContext } from "./context.ts";
 import { findRoot } from "./git/locate.ts";
 import type { ClaimInput } from "./input.ts";
 import { listClaims } from "./list.ts";
 import { describeSource } from "./source.ts";
+import { isBroken } from "./state.ts";
 import { byId, readStore } from "./store/store.ts";
 
 /** One intervention of CXS v0.1. */

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type Picomatch from "picomatch";
-import { globTest } from "../core/glob-test.ts";
+import { globTest } from "#shared/glob.ts";
 import { once } from "./memo.ts";
 
 export const STORE_FOLDER = ".stillholds";

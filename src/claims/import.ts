@@ -1,13 +1,13 @@
-import { CLAIM_LIMITS } from "../core/claim/limits.ts";
-import { isFinal } from "../core/claim/state.ts";
-import { canonicalJson } from "../core/digest.ts";
-import { parseJson } from "../core/json.ts";
+import { canonicalJson } from "#core/digest.ts";
+import { parseJson } from "#core/json.ts";
 import { draftRecord, firstCheck, insert, taken } from "./add.ts";
 import { type LookOptions, withContext } from "./context.ts";
 import { ClaimError, messageOf } from "./errors.ts";
 import type { ClaimReport } from "./evaluate.ts";
 import { parseClaim } from "./input.ts";
+import { CLAIM_LIMITS } from "./limits.ts";
 import { mapPooled } from "./pool.ts";
+import { isFinal } from "./state.ts";
 import type { ClaimRecord } from "./store/record.ts";
 import { byId, readStoreIfAny } from "./store/store.ts";
 import { decodeLines } from "./text.ts";

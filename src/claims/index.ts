@@ -1,5 +1,3 @@
-export { CLAIM_STATES, type ClaimState, nextState } from "../core/claim/state.ts";
-export type { Result, Verdict } from "../core/claim/verdict.ts";
 export { addClaim, initStore } from "./add.ts";
 export { type ClaimChanges, invalidateClaim, revalidateClaim, supersedeClaim } from "./amend.ts";
 export { evaluatePredicates, pinPredicates } from "./bindings.ts";
@@ -21,4 +19,6 @@ export { checkRules, renderRules, scanRules } from "./rules/index.ts";
 export type { Proposal, ScanOptions, ScanReport } from "./rules/propose.ts";
 export type { Rendering } from "./rules/render.ts";
 export type { VanishedName } from "./rules/vanished.ts";
+export { CLAIM_STATES, type ClaimState, nextState } from "./state.ts";
 export type { Source } from "./store/record.ts";
+export type { Result, Verdict } from "./verdict.ts";

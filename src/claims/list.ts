@@ -1,11 +1,11 @@
-import type { ClaimState } from "../core/claim/state.ts";
-import { pass, unknown } from "../core/claim/verdict.ts";
 import { type ClaimReport, settle } from "./evaluate.ts";
 import { findRoot } from "./git/locate.ts";
 import type { Predicate } from "./predicates/index.ts";
+import type { ClaimState } from "./state.ts";
 import { readLastCheck } from "./store/last-check.ts";
 import type { ClaimRecord } from "./store/record.ts";
 import { findClaim, readStore } from "./store/store.ts";
+import { pass, unknown } from "./verdict.ts";
 
 function recorded(cwd: string) {
   const root = findRoot(cwd);

@@ -1,9 +1,9 @@
-import { combine, unknown, type Verdict } from "../core/claim/verdict.ts";
 import type { Context } from "./context.ts";
 import { ClaimError, messageOf } from "./errors.ts";
 import type { Files, Origin } from "./files.ts";
 import { definitionOf, type Predicate } from "./predicates/index.ts";
 import { fieldsOf } from "./text.ts";
+import { combine, unknown, type Verdict } from "./verdict.ts";
 
 export function originOf(predicate: Predicate): Origin {
   const { commit, uncommitted, untracked } = fieldsOf(

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { fail, pass, unknown, type Verdict } from "../core/claim/verdict.ts";
-import { timestamp } from "../core/time.ts";
+import { timestamp } from "#core/time.ts";
 import {
   judge,
   pinUrl,
@@ -10,9 +9,10 @@ import {
   type UrlPorts,
   type UrlReading,
   type UrlSpec,
-} from "../core/url/index.ts";
+} from "#shared/url-check/index.ts";
 import type { Context } from "./context.ts";
 import { cachePer } from "./memo.ts";
+import { fail, pass, unknown, type Verdict } from "./verdict.ts";
 
 const readings = cachePer<Promise<UrlReading>>();
 const pauses = cachePer<{ until: number }>();

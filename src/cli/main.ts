@@ -1,13 +1,13 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
-import { VERSION } from "../core/version.ts";
-import { addAgentsCommands } from "./agents/commands.ts";
-import { addClaimsCommands } from "./claims/commands.ts";
-import { EXIT } from "./errors.ts";
-import { addFencingCommands } from "./fencing/commands.ts";
-import { addOperationsCommands } from "./operations/commands.ts";
-import { addServiceCommands } from "./serve/commands.ts";
-import { addSourcesCommands } from "./sources/commands.ts";
+import { VERSION } from "#core/version.ts";
+import { addFencingCommands } from "./commands/attempts/commands.ts";
+import { addClaimsCommands } from "./commands/claims/commands.ts";
+import { addOperationsCommands } from "./commands/lineage/commands.ts";
+import { addAgentsCommands } from "./commands/mcp/commands.ts";
+import { addServiceCommands } from "./commands/serve/commands.ts";
+import { addSourcesCommands } from "./commands/sources/commands.ts";
+import { EXIT } from "./io/errors.ts";
 
 const program = new Command("stillholds")
   .description("Checks that plans and claims still rest on facts that hold.")

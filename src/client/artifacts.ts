@@ -5,7 +5,7 @@ import type {
   ArtifactQuery,
   ArtifactSummary,
   RevisionRef,
-} from "../core/schemas/artifact.ts";
+} from "#core/schemas/artifact.ts";
 import { everyItem } from "./pages.ts";
 import { type CallOptions, path, randomId, type Transport } from "./transport.ts";
 

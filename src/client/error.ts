@@ -1,4 +1,4 @@
-import type { Code, Problem } from "../core/problem.ts";
+import type { Code, Problem } from "#core/problem.ts";
 
 /** The service's codes, and those for a request that got no usable answer. */
 export type ErrorCode = Code | "unreachable" | "timeout" | "bad_answer";

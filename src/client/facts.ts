@@ -6,7 +6,7 @@ import type {
   ObserveAnswer,
   Waiver,
   WaiverInput,
-} from "../core/schemas/observation.ts";
+} from "#core/schemas/observation.ts";
 import { everyItem } from "./pages.ts";
 import {
   type Reader,

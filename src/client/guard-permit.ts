@@ -1,7 +1,7 @@
-import { digest, effectDigest } from "../core/digest.ts";
-import { assertJson } from "../core/json.ts";
-import type { RevisionRef } from "../core/schemas/artifact.ts";
-import type { Allow, Denial, Outcome, Read } from "../core/schemas/lease.ts";
+import { digest, effectDigest } from "#core/digest.ts";
+import { assertJson } from "#core/json.ts";
+import type { RevisionRef } from "#core/schemas/artifact.ts";
+import type { Allow, Denial, Outcome, Read } from "#core/schemas/lease.ts";
 import { StillholdsError } from "./error.ts";
 import type { Lineage } from "./lineage.ts";
 import { type Reader, versionOf } from "./reading.ts";

@@ -1,5 +1,5 @@
-import type { RevisionRef } from "../core/schemas/artifact.ts";
-import type { Allow, Denial } from "../core/schemas/lease.ts";
+import type { RevisionRef } from "#core/schemas/artifact.ts";
+import type { Allow, Denial } from "#core/schemas/lease.ts";
 import { askPermit, type GuardCallOptions, type GuardRules } from "./guard-permit.ts";
 import type { Lineage } from "./lineage.ts";
 

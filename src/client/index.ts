@@ -1,9 +1,9 @@
-export type { Caller, Scope } from "../core/access.ts";
-export { type ChainVerdict, type Link, verifyChain } from "../core/chain.ts";
-export type { DenialCode } from "../core/codes/gate.ts";
-export { canonicalJson, digest, effectDigest } from "../core/digest.ts";
-export { LIMITS } from "../core/limits.ts";
-export type { Code, Problem } from "../core/problem.ts";
+export type { Caller, Scope } from "#core/access.ts";
+export { type ChainVerdict, type Link, verifyChain } from "#core/chain.ts";
+export type { DenialCode } from "#core/codes/gate.ts";
+export { canonicalJson, digest, effectDigest } from "#core/digest.ts";
+export { LIMITS } from "#core/limits.ts";
+export type { Code, Problem } from "#core/problem.ts";
 export type {
   Artifact,
   ArtifactInput,
@@ -20,9 +20,9 @@ export type {
   Reconciliation,
   RevisionRef,
   Status,
-} from "../core/schemas/artifact.ts";
-export type { HistoryEvent } from "../core/schemas/history.ts";
-export type { CreatedKey, KeyInfo, KeyInput } from "../core/schemas/key.ts";
+} from "#core/schemas/artifact.ts";
+export type { HistoryEvent } from "#core/schemas/history.ts";
+export type { CreatedKey, KeyInfo, KeyInput } from "#core/schemas/key.ts";
 export type {
   Allow,
   Assurance,
@@ -35,14 +35,14 @@ export type {
   LeaseInput,
   Outcome,
   Read,
-} from "../core/schemas/lease.ts";
+} from "#core/schemas/lease.ts";
 export type {
   Fault,
   IntegrityReport,
   LineageStatus,
   Recovery,
   Settings,
-} from "../core/schemas/lineage.ts";
+} from "#core/schemas/lineage.ts";
 export type {
   FactRef,
   FactStatus,
@@ -52,7 +52,7 @@ export type {
   SuspectFact,
   Waiver,
   WaiverInput,
-} from "../core/schemas/observation.ts";
+} from "#core/schemas/observation.ts";
 export type { Artifacts, IdempotentOptions, WhichRevision } from "./artifacts.ts";
 export { type ErrorCode, StillholdsError } from "./error.ts";
 export type { Facts } from "./facts.ts";

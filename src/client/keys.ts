@@ -1,4 +1,4 @@
-import type { CreatedKey, KeyInfo, KeyInput, KeyPage } from "../core/schemas/key.ts";
+import type { CreatedKey, KeyInfo, KeyInput, KeyPage } from "#core/schemas/key.ts";
 import { everyItem } from "./pages.ts";
 import { type CallOptions, path, type Transport } from "./transport.ts";
 

@@ -8,7 +8,7 @@ import type {
   LeasePage,
   Outcome,
   ValidateInput,
-} from "../core/schemas/lease.ts";
+} from "#core/schemas/lease.ts";
 import { type IdempotentOptions, idempotent } from "./artifacts.ts";
 import { StillholdsError } from "./error.ts";
 import { everyItem } from "./pages.ts";

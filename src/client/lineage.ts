@@ -4,21 +4,16 @@ import type {
   GraphPage,
   GraphQuery,
   Reconciliation,
-} from "../core/schemas/artifact.ts";
-import type { HistoryEvent, HistoryPage } from "../core/schemas/history.ts";
-import type { Decision, GateOnceInput } from "../core/schemas/lease.ts";
-import type {
-  IntegrityReport,
-  LineageStatus,
-  Recovery,
-  Settings,
-} from "../core/schemas/lineage.ts";
+} from "#core/schemas/artifact.ts";
+import type { HistoryEvent, HistoryPage } from "#core/schemas/history.ts";
+import type { Decision, GateOnceInput } from "#core/schemas/lease.ts";
+import type { IntegrityReport, LineageStatus, Recovery, Settings } from "#core/schemas/lineage.ts";
 import { Artifacts, type IdempotentOptions, idempotent } from "./artifacts.ts";
+import { Endpoints } from "./endpoints.ts";
 import { Facts } from "./facts.ts";
 import { Attempts } from "./fencing/attempts.ts";
 import { decide, Leases, withPlainRef } from "./leases.ts";
 import { everyItem } from "./pages.ts";
-import { Endpoints } from "./sources/endpoints.ts";
 import { Tracker } from "./tracker.ts";
 import { type CallOptions, path, randomId, sleep, type Transport } from "./transport.ts";
 

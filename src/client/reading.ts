@@ -1,6 +1,6 @@
-import { digest } from "../core/digest.ts";
-import { assertJson } from "../core/json.ts";
-import type { ObservationInput } from "../core/schemas/observation.ts";
+import { digest } from "#core/digest.ts";
+import { assertJson } from "#core/json.ts";
+import type { ObservationInput } from "#core/schemas/observation.ts";
 import { StillholdsError } from "./error.ts";
 import type { Transport } from "./transport.ts";
 

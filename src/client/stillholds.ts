@@ -1,12 +1,12 @@
-import type { Caller } from "../core/access.ts";
-import type { LineagePage } from "../core/schemas/lineage.ts";
-import type { CronStatus } from "../core/schemas/source.ts";
+import type { Caller } from "#core/access.ts";
+import type { LineagePage } from "#core/schemas/lineage.ts";
+import type { CronStatus } from "#core/schemas/source.ts";
 import { Adapters } from "./fencing/adapters.ts";
 import { Keys } from "./keys.ts";
 import { Lineage } from "./lineage.ts";
 import { Operations } from "./operations/operations.ts";
 import { everyItem } from "./pages.ts";
-import { listSources, Source } from "./sources/source.ts";
+import { listSources, Source } from "./source.ts";
 import { type CallOptions, type ClientOptions, Transport } from "./transport.ts";
 
 /**

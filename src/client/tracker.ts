@@ -1,12 +1,12 @@
-import { factName } from "../core/lineage/describe.ts";
+import { factName } from "#core/describe.ts";
 import type {
   Artifact,
   ArtifactInput,
   ArtifactSummary,
   Dependency,
   RevisionRef,
-} from "../core/schemas/artifact.ts";
-import type { Observation } from "../core/schemas/observation.ts";
+} from "#core/schemas/artifact.ts";
+import type { Observation } from "#core/schemas/observation.ts";
 import type { Artifacts, IdempotentOptions, WhichRevision } from "./artifacts.ts";
 import { StillholdsError } from "./error.ts";
 import type { Facts } from "./facts.ts";

@@ -1,6 +1,6 @@
-import { JsonError, stringifyJson } from "../core/json.ts";
-import type { Problem } from "../core/problem.ts";
-import { timestamp } from "../core/time.ts";
+import { JsonError, stringifyJson } from "#core/json.ts";
+import type { Problem } from "#core/problem.ts";
+import { timestamp } from "#core/time.ts";
 import { StillholdsError } from "./error.ts";
 
 export interface ClientOptions {

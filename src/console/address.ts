@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import type { FactRef, RevisionRef } from "../client/index.ts";
+import type { FactRef, RevisionRef } from "#client/index.ts";
 
 /** Where the user is. It lives in the fragment, so every view has a link and no name reaches a log. */
 export interface Address {

@@ -1,7 +1,7 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
-import { StillholdsError } from "../client/error.ts";
-import type { CallOptions } from "../client/index.ts";
+import { StillholdsError } from "#client/error.ts";
+import type { CallOptions } from "#client/index.ts";
 import { useSession } from "./session.ts";
 
 /** A fact can lapse with no event, so every view is also loaded again on a timer. */

@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import { Stillholds } from "../client/stillholds.ts";
+import { Stillholds } from "#client/stillholds.ts";
 
 export interface Session {
   stillholds: Stillholds;

@@ -1,6 +1,6 @@
+import { OPERATIONS_CODES } from "./codes/backup.ts";
 import { FENCING_CODES } from "./codes/fencing.ts";
 import { GATE_CODES } from "./codes/gate.ts";
-import { OPERATIONS_CODES } from "./codes/operations.ts";
 import { SOURCE_CODES } from "./codes/source.ts";
 
 /** Every code that the service answers with. A released code keeps its meaning and status. */

@@ -1,5 +1,5 @@
-import type { ObjectRpc } from "../core/calls/call.ts";
-import { Refusal } from "../core/problem.ts";
+import type { ObjectRpc } from "#core/calls/call.ts";
+import { Refusal } from "#core/problem.ts";
 
 /** The bindings of wrangler.toml, and the settings, whose names all start with `STILLHOLDS_`. */
 export interface Env {

@@ -1,9 +1,9 @@
-import { refuseUrl } from "../core/url/guard.ts";
-import { URL_LIMITS } from "../core/url/limits.ts";
-import { type Fetch, Unreadable } from "../core/url/spec.ts";
+import { type Fetch, Unreadable } from "#core/schemas/url-pin.ts";
+import { refuseUrl } from "#shared/url-check/guard.ts";
+import { URL_LIMITS } from "#shared/url-check/limits.ts";
 
-export { discard, readBody } from "../core/url/body.ts";
-export { describeFailure } from "../core/url/follow.ts";
+export { discard, readBody } from "#shared/body.ts";
+export { describeFailure } from "#shared/url-check/follow.ts";
 export { refuseUrl };
 
 export interface OutboundPorts {

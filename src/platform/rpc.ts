@@ -1,6 +1,6 @@
-import type { Caller } from "../core/access.ts";
-import type { Calls, Envelope, InputOf, ObjectRpc, OutputOf } from "../core/calls/call.ts";
-import { Refusal, type Result, unwrap } from "../core/problem.ts";
+import type { Caller } from "#core/access.ts";
+import type { Calls, Envelope, InputOf, ObjectRpc, OutputOf } from "#core/calls/call.ts";
+import { Refusal, type Result, unwrap } from "#core/problem.ts";
 import { choiceSetting, type Env } from "./env.ts";
 import { logError } from "./log.ts";
 

@@ -1,8 +1,8 @@
 import { count, eq, inArray, lte, sql } from "drizzle-orm";
-import type { CronStatus } from "../core/schemas/source.ts";
-import { nextSlot, phaseOf } from "../core/source/schedule.ts";
-import { optionalTimestamp } from "../core/time.ts";
-import { withD1 } from "./d1.ts";
+import type { CronStatus } from "#core/schemas/source.ts";
+import { nextSlot, phaseOf } from "#core/source/schedule.ts";
+import { optionalTimestamp } from "#core/time.ts";
+import { withD1 } from "./databases.ts";
 import { heartbeat, schedule } from "./tables/schedule.ts";
 
 /** The list that Cron works from. D1 in production. */

@@ -1,4 +1,4 @@
-import { FENCING_LIMITS } from "../core/fencing/limits.ts";
+import { FENCING_LIMITS } from "#core/fencing/limits.ts";
 import {
   type Echo,
   isStrongEtag,
@@ -9,8 +9,8 @@ import {
   type WireAnswer,
   type WireRequest,
   wireAnswer,
-} from "../core/fencing/wire.ts";
-import { parseJson, stringifyJson } from "../core/json.ts";
+} from "#core/fencing/wire.ts";
+import { parseJson, stringifyJson } from "#core/json.ts";
 import { Rejection } from "./rejection.ts";
 import { problem, readRequest } from "./request.ts";
 import type { Settlement, TargetStore } from "./store.ts";

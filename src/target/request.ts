@@ -1,5 +1,5 @@
-import { canonicalJson, effectDigest } from "../core/digest.ts";
-import { FENCING_LIMITS } from "../core/fencing/limits.ts";
+import { canonicalJson, effectDigest } from "#core/digest.ts";
+import { FENCING_LIMITS } from "#core/fencing/limits.ts";
 import {
   DIGEST_HEADER,
   type Echo,
@@ -8,9 +8,9 @@ import {
   requestDigest,
   type WireRequest,
   wireRequest,
-} from "../core/fencing/wire.ts";
-import { readBody } from "../core/url/body.ts";
-import { Unreadable } from "../core/url/spec.ts";
+} from "#core/fencing/wire.ts";
+import { Unreadable } from "#core/schemas/url-pin.ts";
+import { readBody } from "#shared/body.ts";
 
 /** An answer with no outcome: it stores nothing and settles nothing. */
 export function problem(status: number, code: string, detail: string): Response {

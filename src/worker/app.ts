@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import type { Env } from "../platform/env.ts";
+import type { Env } from "#platform/env.ts";
 import { serveConsole, toConsole } from "./http/console-files.ts";
 import { failure, preflight, problem } from "./http/respond.ts";
 import { serveRoute } from "./http/serve-route.ts";

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { canonicalJson, digest, effectDigest } from "#core/digest.ts";
+import { assertJson, parseJson } from "#core/json.ts";
+import { publicData } from "#test/support/needs.ts";
 import vectors from "../../docs/digest-vectors.json";
-import { canonicalJson, digest, effectDigest } from "../../src/core/digest.ts";
-import { assertJson, parseJson } from "../../src/core/json.ts";
-import { publicData } from "../node/support/needs.ts";
 
 test.each(vectors)("the published vector for $domain $json holds", (vector) => {
   const value = parseJson(vector.json);

@@ -8,14 +8,14 @@ export const BUGS = [
   bug(
     "promise 1",
     "consume without writing",
-    `${LINEAGE}/leases/judge.ts`,
+    `${LINEAGE}/gate/decide.ts`,
     "const { decisionId } = allow;",
     "const { decisionId } = allow; if (lease.assurance !== 'fenced') return allow;",
   ),
   bug(
     "promise 1",
     "replay an allow to any call",
-    `${LINEAGE}/leases/gate.ts`,
+    `${LINEAGE}/gate/calls.ts`,
     "callId === lease.callId",
     "true",
   ),
@@ -29,14 +29,14 @@ export const BUGS = [
   bug(
     "promise 2",
     "settle without waiting for holders",
-    `${SOURCE}/settle.ts`,
+    `${SOURCE}/holds/settle.ts`,
     "isSettled(context, change)",
     "true",
   ),
   bug(
     "promise 2",
     "take a lost delivery as confirmed",
-    `${SOURCE}/deliver.ts`,
+    `${SOURCE}/holds/deliver.ts`,
     "if (!answer) return false;",
     "if (!answer) break;",
   ),
@@ -57,21 +57,21 @@ export const BUGS = [
   bug(
     "promise 2",
     "resend after a change",
-    `${LINEAGE}/fencing/recover.ts`,
+    `${LINEAGE}/attempts/recover.ts`,
     "stillHolds(context, row.attempt, caller)",
     "true",
   ),
   bug(
     "promise 3",
     "invalidate along optional edges",
-    `${LINEAGE}/artifacts/invalidate.ts`,
+    `${LINEAGE}/graph/invalidate.ts`,
     "e.generation = ?2 and e.required = 1",
     "e.generation = ?2",
   ),
   bug(
     "promise 3",
     "supersede with the same content",
-    `${LINEAGE}/artifacts/add-revision.ts`,
+    `${LINEAGE}/graph/add-revision.ts`,
     "head.liveContent !== content",
     "true",
   ),
@@ -85,7 +85,7 @@ export const BUGS = [
   bug(
     "promise 4",
     "take what could not be checked as a pass",
-    `${LINEAGE}/artifacts/doubts.ts`,
+    `${LINEAGE}/graph/doubts.ts`,
     "suspect.push(suspicionOf(fact))",
     "continue",
   ),
@@ -99,7 +99,7 @@ export const BUGS = [
   bug(
     "promise 4",
     "keep a closure's verdict past its deadline",
-    `${LINEAGE}/artifacts/closure.ts`,
+    `${LINEAGE}/graph/closure.ts`,
     "closure.sound?.notes === notes && now < closure.sound.until",
     "closure.sound",
   ),
@@ -113,7 +113,7 @@ export const BUGS = [
   bug(
     "promise 4",
     "revive leases after recovery",
-    "src/core/lineage/gate-order.ts",
+    `${LINEAGE}/gate/gate-order.ts`,
     "!lease.sameEpoch",
     "false",
   ),
@@ -134,7 +134,7 @@ export const BUGS = [
   bug(
     "promise 5",
     "take a result from any key",
-    `${LINEAGE}/fencing/result.ts`,
+    `${LINEAGE}/attempts/result.ts`,
     'witness.kind === "key"',
     "false",
   ),
@@ -159,5 +159,5 @@ export const BUGS = [
     "until: this.context.tick() + ms",
     "until: Infinity",
   ),
-  bug("settling", "always deny", "src/core/lineage/gate-order.ts", "!request.effectListed", "true"),
+  bug("settling", "always deny", `${LINEAGE}/gate/gate-order.ts`, "!request.effectListed", "true"),
 ];

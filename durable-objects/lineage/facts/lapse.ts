@@ -1,7 +1,7 @@
-import { SERVICE } from "../../../src/core/access.ts";
-import { LAPSED } from "../../../src/core/fact.ts";
-import type { Job } from "../../../src/platform/object/host.ts";
-import { selecter } from "../../../src/platform/object/statements.ts";
+import { SERVICE } from "#core/access.ts";
+import { LAPSED } from "#core/fact.ts";
+import type { Job } from "#platform/object/host.ts";
+import { selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { facts } from "../tables.ts";
 import { storeFact } from "./store-fact.ts";

@@ -1,18 +1,12 @@
-import type { Caller } from "../../../src/core/access.ts";
-import {
-  applyWrite,
-  eventConflict,
-  eventDigest,
-  toWrite,
-  type Write,
-} from "../../../src/core/fact.ts";
-import type { ObservationInput, ObserveAnswer } from "../../../src/core/schemas/observation.ts";
-import { requireOutboxRoom } from "../../../src/platform/object/outbox.ts";
-import { inserter, nextId, saver, selecter } from "../../../src/platform/object/statements.ts";
+import type { Caller } from "#core/access.ts";
+import { applyWrite, eventConflict, eventDigest, toWrite, type Write } from "#core/fact.ts";
+import type { ObservationInput, ObserveAnswer } from "#core/schemas/observation.ts";
+import { requireOutboxRoom } from "#platform/object/outbox.ts";
+import { inserter, nextId, saver, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
-import { generationFloor } from "../operations/generation-floor.ts";
 import { ensureLineage, isFaulted } from "../state.ts";
 import { facts, factValues, seenEvents } from "../tables.ts";
+import { generationFloor } from "./generation-floor.ts";
 import { findFact, observationOf } from "./rows.ts";
 import { storeFact } from "./store-fact.ts";
 

@@ -1,7 +1,7 @@
-import { page } from "../../../src/core/paging.ts";
-import type { PageQuery } from "../../../src/core/schemas/fields.ts";
-import type { Observation, ObservationPage } from "../../../src/core/schemas/observation.ts";
-import { selecter } from "../../../src/platform/object/statements.ts";
+import { page } from "#core/paging.ts";
+import type { PageQuery } from "#core/schemas/fields.ts";
+import type { Observation, ObservationPage } from "#core/schemas/observation.ts";
+import { selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { facts, factValues } from "../tables.ts";
 import { observationOf, requireFact } from "./rows.ts";

@@ -1,14 +1,9 @@
-import { describeFact, factStatus, LAPSED } from "../../../src/core/fact.ts";
-import { factName } from "../../../src/core/lineage/describe.ts";
-import { Refusal } from "../../../src/core/problem.ts";
-import type {
-  FactRef,
-  Observation,
-  SuspectFact,
-  Waiver,
-} from "../../../src/core/schemas/observation.ts";
-import { optionalTimestamp } from "../../../src/core/time.ts";
-import { selecter } from "../../../src/platform/object/statements.ts";
+import { factName } from "#core/describe.ts";
+import { describeFact, factStatus, LAPSED } from "#core/fact.ts";
+import { Refusal } from "#core/problem.ts";
+import type { FactRef, Observation, SuspectFact, Waiver } from "#core/schemas/observation.ts";
+import { optionalTimestamp } from "#core/time.ts";
+import { selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { type FactRow, facts, factVersions } from "../tables.ts";
 

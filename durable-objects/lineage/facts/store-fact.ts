@@ -1,8 +1,8 @@
-import { isOutdated, type Transition } from "../../../src/core/fact.ts";
-import { inserter, saver } from "../../../src/platform/object/statements.ts";
-import { noteDoubt } from "../artifacts/closure.ts";
-import { type Invalidation, invalidateFact } from "../artifacts/invalidate.ts";
+import { isOutdated, type Transition } from "#core/fact.ts";
+import { inserter, saver } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
+import { noteDoubt } from "../graph/closure.ts";
+import { type Invalidation, invalidateFact } from "../graph/invalidate.ts";
 import { type FactRow, facts, factVersions } from "../tables.ts";
 import { observationOf } from "./rows.ts";
 

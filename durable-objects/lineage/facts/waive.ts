@@ -1,10 +1,10 @@
 import { eq } from "drizzle-orm";
-import type { Caller } from "../../../src/core/access.ts";
-import { factStatus } from "../../../src/core/fact.ts";
-import { factName } from "../../../src/core/lineage/describe.ts";
-import { Refusal } from "../../../src/core/problem.ts";
-import type { FactRef, Waiver, WaiverInput } from "../../../src/core/schemas/observation.ts";
-import { timestamp } from "../../../src/core/time.ts";
+import type { Caller } from "#core/access.ts";
+import { factName } from "#core/describe.ts";
+import { factStatus } from "#core/fact.ts";
+import { Refusal } from "#core/problem.ts";
+import type { FactRef, Waiver, WaiverInput } from "#core/schemas/observation.ts";
+import { timestamp } from "#core/time.ts";
 import type { LineageContext } from "../context.ts";
 import { underHolds } from "../holds/under-holds.ts";
 import { facts } from "../tables.ts";

@@ -1,5 +1,5 @@
-import type { FaultCause } from "../../../src/core/schemas/lineage.ts";
-import type { Divergence } from "../../../src/platform/object/shipper.ts";
+import type { FaultCause } from "#core/schemas/lineage.ts";
+import type { Divergence } from "#platform/object/shipper.ts";
 import type { LineageContext } from "../context.ts";
 import { exists, stateOf, updateState } from "../state.ts";
 

@@ -1,10 +1,10 @@
-import type { Caller } from "../../../src/core/access.ts";
-import { revisionName } from "../../../src/core/lineage/describe.ts";
-import type { IntegrityInput, IntegrityReport } from "../../../src/core/schemas/lineage.ts";
-import { checkChain } from "../../../src/platform/object/check-chain.ts";
-import { scalar } from "../../../src/platform/object/statements.ts";
-import { findCause, refOf } from "../artifacts/rows.ts";
+import type { Caller } from "#core/access.ts";
+import { revisionName } from "#core/describe.ts";
+import type { IntegrityInput, IntegrityReport } from "#core/schemas/lineage.ts";
+import { checkChain } from "#platform/object/check-chain.ts";
+import { scalar } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
+import { findCause, refOf } from "../graph/rows.ts";
 import { isFaulted, stateOf } from "../state.ts";
 import { fault } from "./fault.ts";
 import { groundsFor, stepAfter } from "./recompute.ts";

@@ -1,8 +1,8 @@
-import { scalar, selecter } from "../../../src/platform/object/statements.ts";
-import { withinEdgeBudget } from "../artifacts/edge-budget.ts";
-import { type Cause, findArtifact } from "../artifacts/rows.ts";
+import { scalar, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { OUTDATED } from "../facts/rows.ts";
+import { withinEdgeBudget } from "../graph/edge-budget.ts";
+import { type Cause, findArtifact } from "../graph/rows.ts";
 import { type RevisionRow, revisions } from "../tables.ts";
 
 const STEP_REVISIONS = 2000;

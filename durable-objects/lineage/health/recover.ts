@@ -1,11 +1,11 @@
-import { type Caller, SERVICE } from "../../../src/core/access.ts";
-import { Refusal } from "../../../src/core/problem.ts";
-import type { Recovery } from "../../../src/core/schemas/lineage.ts";
-import type { Job } from "../../../src/platform/object/host.ts";
-import { scalar } from "../../../src/platform/object/statements.ts";
-import { type Cause, storeCause } from "../artifacts/rows.ts";
+import { type Caller, SERVICE } from "#core/access.ts";
+import { Refusal } from "#core/problem.ts";
+import type { Recovery } from "#core/schemas/lineage.ts";
+import type { Job } from "#platform/object/host.ts";
+import { scalar } from "#platform/object/statements.ts";
+import { arrearsOf, requireNoGap } from "../backup/catch-up.ts";
 import type { LineageContext } from "../context.ts";
-import { arrearsOf, requireNoGap } from "../operations/catch-up.ts";
+import { type Cause, storeCause } from "../graph/rows.ts";
 import { isFaulted, newEpoch, stateOf, updateState } from "../state.ts";
 import { sqliteProblems } from "./integrity.ts";
 import { groundsFor, stepAfter } from "./recompute.ts";

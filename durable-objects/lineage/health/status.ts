@@ -1,7 +1,7 @@
-import type { Caller } from "../../../src/core/access.ts";
-import type { LineageStatus, Settings } from "../../../src/core/schemas/lineage.ts";
-import { timestamp } from "../../../src/core/time.ts";
-import { outboxStatus } from "../../../src/platform/object/outbox.ts";
+import type { Caller } from "#core/access.ts";
+import type { LineageStatus, Settings } from "#core/schemas/lineage.ts";
+import { timestamp } from "#core/time.ts";
+import { outboxStatus } from "#platform/object/outbox.ts";
 import type { LineageContext } from "../context.ts";
 import { ensureLineage, faultOf, isFaulted, settingsOf, stateOf, updateState } from "../state.ts";
 

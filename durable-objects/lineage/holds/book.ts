@@ -5,7 +5,7 @@ import {
   holdEnd,
   holdEndAfterDelivery,
   isNewer,
-} from "../../../src/core/hold.ts";
+} from "#core/hold.ts";
 
 /** A source's fact that an answer rests on. */
 export interface Need {

@@ -1,13 +1,13 @@
-import type { Transition } from "../../../src/core/fact.ts";
-import { type Copy, isNewer } from "../../../src/core/hold.ts";
-import { factName } from "../../../src/core/lineage/describe.ts";
-import { Refusal } from "../../../src/core/problem.ts";
-import type { FactPin } from "../../../src/core/schemas/artifact.ts";
-import { inserter, nextId, saver, selecter } from "../../../src/platform/object/statements.ts";
-import { noteDoubt } from "../artifacts/closure.ts";
+import { factName } from "#core/describe.ts";
+import type { Transition } from "#core/fact.ts";
+import { type Copy, isNewer } from "#core/hold.ts";
+import { Refusal } from "#core/problem.ts";
+import type { FactPin } from "#core/schemas/artifact.ts";
+import { inserter, nextId, saver, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { findFact } from "../facts/rows.ts";
 import { storeFact } from "../facts/store-fact.ts";
+import { noteDoubt } from "../graph/closure.ts";
 import { type FactRow, facts, sourceLinks } from "../tables.ts";
 import type { Need } from "./book.ts";
 

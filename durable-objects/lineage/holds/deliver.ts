@@ -1,6 +1,6 @@
-import type { Caller } from "../../../src/core/access.ts";
-import type { Delivery, DeliveryAnswer } from "../../../src/core/hold.ts";
-import { scalar } from "../../../src/platform/object/statements.ts";
+import type { Caller } from "#core/access.ts";
+import type { Delivery, DeliveryAnswer } from "#core/hold.ts";
+import { scalar } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { exists, stateOf, updateState } from "../state.ts";
 import { applyCopies, linkedIncarnation } from "./copies.ts";

@@ -1,7 +1,7 @@
-import { type Caller, SERVICE } from "../../../src/core/access.ts";
-import { HOLD_KEYS, type HoldAnswer, type HoldRequest } from "../../../src/core/hold.ts";
-import { LIMITS } from "../../../src/core/limits.ts";
-import { Refusal } from "../../../src/core/problem.ts";
+import { type Caller, SERVICE } from "#core/access.ts";
+import { HOLD_KEYS, type HoldAnswer, type HoldRequest } from "#core/hold.ts";
+import { LIMITS } from "#core/limits.ts";
+import { Refusal } from "#core/problem.ts";
 import type { LineageContext } from "../context.ts";
 import { exists } from "../state.ts";
 import type { Need } from "./book.ts";

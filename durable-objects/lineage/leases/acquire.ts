@@ -1,15 +1,15 @@
-import type { Caller } from "../../../src/core/access.ts";
-import type { AcquireInput } from "../../../src/core/calls/lineage.ts";
-import type { Denial, Lease } from "../../../src/core/schemas/lease.ts";
-import { inserter } from "../../../src/platform/object/statements.ts";
-import { requireRevision } from "../artifacts/rows.ts";
+import type { Caller } from "#core/access.ts";
+import type { AcquireInput } from "#core/calls/lineage.ts";
+import type { Denial, Lease } from "#core/schemas/lease.ts";
+import { inserter } from "#platform/object/statements.ts";
+import { bind } from "../attempts/bind.ts";
 import type { LineageContext } from "../context.ts";
-import { bind } from "../fencing/bind.ts";
+import { needsToDecide, subjectOf } from "../gate/load.ts";
+import { requireRevision } from "../graph/rows.ts";
 import { underHolds } from "../holds/under-holds.ts";
 import { leases } from "../tables.ts";
 import { draftLease, earlierLease, termsOf } from "./issue.ts";
 import { leaseIdOf } from "./rows.ts";
-import { needsToDecide, subjectOf } from "./standing.ts";
 import { bindingOf, leaseView } from "./view.ts";
 
 const insertLease = inserter(leases);

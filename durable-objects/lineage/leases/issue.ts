@@ -1,22 +1,22 @@
-import type { AcquireInput } from "../../../src/core/calls/lineage.ts";
-import { canonicalJson, effectDigest } from "../../../src/core/digest.ts";
-import { LIMITS } from "../../../src/core/limits.ts";
-import { acquireReason } from "../../../src/core/lineage/gate-order.ts";
-import type { Denial, Read } from "../../../src/core/schemas/lease.ts";
-import type { Waiver } from "../../../src/core/schemas/observation.ts";
-import type { BoundPrecondition } from "../../../src/core/schemas/precondition.ts";
-import { requireOutboxRoom } from "../../../src/platform/object/outbox.ts";
-import { nextId, selecter } from "../../../src/platform/object/statements.ts";
-import { changesIn } from "../artifacts/changes.ts";
-import { idempotencyConflict } from "../artifacts/publications.ts";
-import { refOf, retiredAt } from "../artifacts/rows.ts";
-import { statusesOf } from "../artifacts/statuses.ts";
+import type { AcquireInput } from "#core/calls/lineage.ts";
+import { canonicalJson, effectDigest } from "#core/digest.ts";
+import { LIMITS } from "#core/limits.ts";
+import type { Denial, Read } from "#core/schemas/lease.ts";
+import type { Waiver } from "#core/schemas/observation.ts";
+import type { BoundPrecondition } from "#core/schemas/precondition.ts";
+import { requireOutboxRoom } from "#platform/object/outbox.ts";
+import { nextId, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
+import { acquireReason } from "../gate/gate-order.ts";
+import { type Subject, standingOf } from "../gate/load.ts";
+import { deny } from "../gate/record.ts";
+import { changesIn } from "../graph/changes.ts";
+import { idempotencyConflict } from "../graph/publications.ts";
+import { refOf, retiredAt } from "../graph/rows.ts";
+import { statusesOf } from "../graph/statuses.ts";
 import { stateOf } from "../state.ts";
 import { type LeaseRow, leases } from "../tables.ts";
-import { deny } from "./decision.ts";
 import { onceKeyUse } from "./rows.ts";
-import { type Subject, standingOf } from "./standing.ts";
 
 const selectByRequest = selecter(leases, "where request_key = ?");
 

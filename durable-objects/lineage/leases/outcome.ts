@@ -1,11 +1,11 @@
-import { type Caller, hasScope } from "../../../src/core/access.ts";
-import type { InputOf } from "../../../src/core/calls/call.ts";
-import type { LineageCalls } from "../../../src/core/calls/lineage.ts";
-import { Refusal } from "../../../src/core/problem.ts";
-import type { Lease } from "../../../src/core/schemas/lease.ts";
+import { type Caller, hasScope } from "#core/access.ts";
+import type { InputOf } from "#core/calls/call.ts";
+import type { LineageCalls } from "#core/calls/lineage.ts";
+import { Refusal } from "#core/problem.ts";
+import type { Lease } from "#core/schemas/lease.ts";
 import type { LineageContext } from "../context.ts";
-import { recordDecision } from "./decision.ts";
-import { saveLease } from "./judge.ts";
+import { saveLease } from "../gate/decide.ts";
+import { recordDecision } from "../gate/record.ts";
 import { freeOnceKey, requireLease } from "./rows.ts";
 import { leaseView } from "./view.ts";
 

@@ -1,7 +1,7 @@
-import { page } from "../../../src/core/paging.ts";
-import type { PageQuery } from "../../../src/core/schemas/fields.ts";
-import type { Lease, LeasePage } from "../../../src/core/schemas/lease.ts";
-import { selecter } from "../../../src/platform/object/statements.ts";
+import { page } from "#core/paging.ts";
+import type { PageQuery } from "#core/schemas/fields.ts";
+import type { Lease, LeasePage } from "#core/schemas/lease.ts";
+import { selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { leases } from "../tables.ts";
 import { requireLease } from "./rows.ts";

@@ -1,10 +1,10 @@
-import type { Caller } from "../../../src/core/access.ts";
-import type { InputOf } from "../../../src/core/calls/call.ts";
-import type { LineageCalls } from "../../../src/core/calls/lineage.ts";
-import { Refusal } from "../../../src/core/problem.ts";
-import type { Lease } from "../../../src/core/schemas/lease.ts";
+import type { Caller } from "#core/access.ts";
+import type { InputOf } from "#core/calls/call.ts";
+import type { LineageCalls } from "#core/calls/lineage.ts";
+import { Refusal } from "#core/problem.ts";
+import type { Lease } from "#core/schemas/lease.ts";
 import type { LineageContext } from "../context.ts";
-import { saveLease } from "./judge.ts";
+import { saveLease } from "../gate/decide.ts";
 import { requireLease } from "./rows.ts";
 import { leaseView } from "./view.ts";
 

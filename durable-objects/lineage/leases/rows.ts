@@ -1,5 +1,5 @@
-import { quote, Refusal } from "../../../src/core/problem.ts";
-import { selecter } from "../../../src/platform/object/statements.ts";
+import { quote, Refusal } from "#core/problem.ts";
+import { selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { type LeaseRow, leases, onceKeys } from "../tables.ts";
 

@@ -1,12 +1,12 @@
-import { deathReason } from "../../../src/core/lineage/gate-order.ts";
-import type { Lease } from "../../../src/core/schemas/lease.ts";
-import { optionalTimestamp, timestamp } from "../../../src/core/time.ts";
-import { refOf, revisionById } from "../artifacts/rows.ts";
+import type { Lease } from "#core/schemas/lease.ts";
+import { optionalTimestamp, timestamp } from "#core/time.ts";
 import type { LineageContext } from "../context.ts";
+import { deathReason } from "../gate/gate-order.ts";
+import { type Subject, standingOf, subjectOf } from "../gate/load.ts";
+import { refOf, revisionById } from "../graph/rows.ts";
 import { stateOf } from "../state.ts";
 import type { LeaseRow } from "../tables.ts";
 import { leaseIdOf, onceKeyUse } from "./rows.ts";
-import { type Subject, standingOf, subjectOf } from "./standing.ts";
 
 /** What a lease binds. Every event about it carries this, so history explains it after the row is gone. */
 export function bindingOf(lease: LeaseRow, { row, content }: Subject) {

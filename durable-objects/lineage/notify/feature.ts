@@ -1,6 +1,6 @@
-import { endpointCalls } from "../../../src/platform/notify/endpoints.ts";
-import { queueEvent } from "../../../src/platform/notify/queue.ts";
-import { sendJob } from "../../../src/platform/notify/send-job.ts";
+import { endpointCalls } from "#objects/notify/endpoints.ts";
+import { queueEvent } from "#objects/notify/queue.ts";
+import { sendJob } from "#objects/notify/send-job.ts";
 import type { Feature } from "../context.ts";
 
 export const notifyFeature: Feature = {

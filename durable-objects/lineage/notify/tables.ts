@@ -1,1 +1,1 @@
-export * from "../../../src/platform/notify/tables.ts";
+export * from "#objects/notify/tables.ts";

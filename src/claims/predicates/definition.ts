@@ -1,5 +1,5 @@
-import type { Verdict } from "../../core/claim/verdict.ts";
 import type { Context } from "../context.ts";
+import type { Verdict } from "../verdict.ts";
 
 /** One kind of predicate. Whatever `check` throws counts as UNKNOWN. */
 export interface Definition<P> {

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { fail, pass, unknown } from "../../core/claim/verdict.ts";
+import { fail, pass, unknown } from "../verdict.ts";
 import { type Definition, pinOf } from "./definition.ts";
 import { onePath, origin, words } from "./fields.ts";
 

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { fail, pass } from "../../core/claim/verdict.ts";
+import { fail, pass } from "../verdict.ts";
 import { type Definition, some } from "./definition.ts";
 import { onePath, origin } from "./fields.ts";
 

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import * as z from "zod/mini";
-import { fail, pass } from "../../core/claim/verdict.ts";
+import { fail, pass } from "../verdict.ts";
 import { type Definition, nothingMatches, pinOf } from "./definition.ts";
 import { onePath, origin } from "./fields.ts";
 

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { fail, pass, unknown } from "../../core/claim/verdict.ts";
 import type { Context } from "../context.ts";
+import { fail, pass, unknown } from "../verdict.ts";
 import { type Definition, pinOf } from "./definition.ts";
 import { commitId } from "./fields.ts";
 

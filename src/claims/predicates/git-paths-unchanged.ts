@@ -1,14 +1,14 @@
 import { posix } from "node:path";
 import * as z from "zod/mini";
-import { CLAIM_LIMITS } from "../../core/claim/limits.ts";
-import { fail, pass } from "../../core/claim/verdict.ts";
-import { digestCanonical } from "../../core/digest.ts";
+import { digestCanonical } from "#core/digest.ts";
 import type { Context } from "../context.ts";
 import { type Entry, UNHASHED } from "../git/listing.ts";
 import type { Tree } from "../git/tree.ts";
 import { compileGlob } from "../glob.ts";
+import { CLAIM_LIMITS } from "../limits.ts";
 import { cachePer } from "../memo.ts";
 import { count } from "../text.ts";
+import { fail, pass } from "../verdict.ts";
 import { type Definition, pinOf } from "./definition.ts";
 import { digestText, origin, path } from "./fields.ts";
 

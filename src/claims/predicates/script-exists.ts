@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import * as z from "zod/mini";
-import { fail, pass } from "../../core/claim/verdict.ts";
 import { definesScript, MAKEFILES } from "../scripts.ts";
+import { fail, pass } from "../verdict.ts";
 import { type Definition, pinOf } from "./definition.ts";
 import { onePath, origin, words } from "./fields.ts";
 

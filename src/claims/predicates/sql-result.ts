@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
-import { CLAIM_LIMITS } from "../../core/claim/limits.ts";
-import { fail, pass } from "../../core/claim/verdict.ts";
 import type { Context } from "../context.ts";
+import { CLAIM_LIMITS } from "../limits.ts";
 import { count } from "../text.ts";
+import { fail, pass } from "../verdict.ts";
 import { type Definition, pinOf } from "./definition.ts";
 import { digestText, timeoutMs, words } from "./fields.ts";
 

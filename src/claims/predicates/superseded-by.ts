@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
-import { fail, pass } from "../../core/claim/verdict.ts";
 import { realPath } from "../disk.ts";
 import { recordPath } from "../store/paths.ts";
+import { fail, pass } from "../verdict.ts";
 import { type Definition, some } from "./definition.ts";
 import { claimId, onePath, origin } from "./fields.ts";
 

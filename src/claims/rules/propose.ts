@@ -1,13 +1,13 @@
-import { CLAIM_LIMITS } from "../../core/claim/limits.ts";
-import { isFinal } from "../../core/claim/state.ts";
-import { canonicalJson } from "../../core/digest.ts";
+import { canonicalJson } from "#core/digest.ts";
 import { type Context, type LookOptions, withContext } from "../context.ts";
 import { messageOf } from "../errors.ts";
 import type { ClaimInput } from "../input.ts";
+import { CLAIM_LIMITS } from "../limits.ts";
 import { checkView, pinPredicate } from "../look.ts";
 import { remember } from "../memo.ts";
 import { mapPooled } from "../pool.ts";
 import type { Predicate } from "../predicates/index.ts";
+import { isFinal } from "../state.ts";
 import { readStoreIfAny } from "../store/store.ts";
 import { readRules } from "./documents.ts";
 import { type Mention, mentionsIn } from "./mentions.ts";

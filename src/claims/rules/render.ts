@@ -1,9 +1,9 @@
-import { CLAIM_LIMITS } from "../../core/claim/limits.ts";
-import { isBroken } from "../../core/claim/state.ts";
 import { runCheck } from "../check.ts";
 import { type LookOptions, withContext } from "../context.ts";
 import type { ClaimReport } from "../evaluate.ts";
+import { CLAIM_LIMITS } from "../limits.ts";
 import { remember } from "../memo.ts";
+import { isBroken } from "../state.ts";
 import { homeOf, importsOf, type RulesDocument, readDocument } from "./documents.ts";
 import { locate } from "./place.ts";
 import type { Sentence } from "./sentences.ts";

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
-import { CLAIM_LIMITS } from "../../core/claim/limits.ts";
-import { digest } from "../../core/digest.ts";
-import { parseJson } from "../../core/json.ts";
+import { digest } from "#core/digest.ts";
+import { parseJson } from "#core/json.ts";
 import { ClaimError, messageOf } from "../errors.ts";
+import { CLAIM_LIMITS } from "../limits.ts";
 import { claimId, commitId, digestText, onePath, words } from "../predicates/fields.ts";
 import { definitionOf, type Predicate, predicateSchema } from "../predicates/index.ts";
 import { decodeText, fieldsOf, hasConflictMarkers } from "../text.ts";

@@ -1,11 +1,11 @@
 import { closeSync, mkdirSync, openSync, readdirSync, readSync } from "node:fs";
 import { join } from "node:path";
-import { CLAIM_LIMITS } from "../../core/claim/limits.ts";
-import { dependencyOrder } from "../../core/claim/order.ts";
 import { ifPresent, lstatIfPresent } from "../disk.ts";
 import { ClaimError, messageOf } from "../errors.ts";
 import { STORE_FOLDER } from "../glob.ts";
+import { CLAIM_LIMITS } from "../limits.ts";
 import { once } from "../memo.ts";
+import { dependencyOrder } from "../order.ts";
 import { some } from "../predicates/definition.ts";
 import { decodeText, fieldsOf } from "../text.ts";
 import { CLAIMS_FOLDER, MARKER_FILE, recordPath } from "./paths.ts";

@@ -2,14 +2,14 @@ import { randomBytes } from "node:crypto";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { EXIT, UsageError } from "../errors.ts";
+import { EXIT, UsageError } from "../io/errors.ts";
 
 export async function demo(story: "gate" | "claims", { keep = false }): Promise<void> {
   if (keep && story === "claims")
     throw new UsageError("--keep goes with the gate's demo: claims need no service.");
   const asExpected =
     story === "claims"
-      ? await (await import("../claims/demo.ts")).demoClaims()
+      ? await (await import("./claims-story.ts")).demoClaims()
       : await demoGate(keep);
   if (!asExpected) process.exitCode = EXIT.failed;
 }

@@ -1,6 +1,6 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type ArtifactSummary, type Decision, verifyChain } from "../../client/index.ts";
+import { type ArtifactSummary, type Decision, verifyChain } from "#client/index.ts";
 import type { Stage } from "./narrator.ts";
 
 const FILES = {

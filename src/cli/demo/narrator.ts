@@ -1,5 +1,5 @@
 import { inspect, isDeepStrictEqual, styleText } from "node:util";
-import type { Stillholds } from "../../client/stillholds.ts";
+import type { Stillholds } from "#client/stillholds.ts";
 
 const paint = (format: Parameters<typeof styleText>[0], text: string) =>
   process.stdout.isTTY && !process.env.NO_COLOR ? styleText(format, text) : text;

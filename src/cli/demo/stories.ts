@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import { Stillholds } from "../../client/stillholds.ts";
-import { fencingStory } from "../fencing/demo-story.ts";
-import { openDataFolder } from "../serve/data-folder.ts";
-import { startService, untilStopped } from "../serve/service.ts";
-import { sourcesStory } from "../sources/demo-story.ts";
+import { Stillholds } from "#client/stillholds.ts";
+import { openDataFolder } from "../commands/serve/data-folder.ts";
+import { startService, untilStopped } from "../commands/serve/service.ts";
+import { fencingStory } from "./fencing-story.ts";
 import { gateStory } from "./gate-story.ts";
 import { Narrator } from "./narrator.ts";
+import { sourcesStory } from "./sources-story.ts";
 
 /** Tells each story to a real service over HTTP. False if any answer was not the expected one. */
 export async function runStories(folder: string, key: string, keep: boolean): Promise<boolean> {

@@ -1,5 +1,5 @@
-import type { AdapterInput, Registration } from "../../core/fencing/registration.ts";
-import type { KeySet } from "../../core/fencing/signature.ts";
+import type { AdapterInput, Registration } from "#core/fencing/registration.ts";
+import type { KeySet } from "#core/fencing/signature.ts";
 import { everyItem } from "../pages.ts";
 import { type CallOptions, path, type Transport } from "../transport.ts";
 

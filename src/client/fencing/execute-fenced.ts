@@ -1,5 +1,5 @@
-import type { LeaseInput, Read } from "../../core/schemas/lease.ts";
-import type { PreconditionInput } from "../../core/schemas/precondition.ts";
+import type { LeaseInput, Read } from "#core/schemas/lease.ts";
+import type { PreconditionInput } from "#core/schemas/precondition.ts";
 import type { IdempotentOptions } from "../artifacts.ts";
 import type { Lineage } from "../lineage.ts";
 import type { ViaOptions } from "./attempts.ts";

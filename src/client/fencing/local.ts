@@ -2,10 +2,10 @@ import {
   type Adapter,
   type HttpAdapterOptions,
   strictHttpAdapter,
-} from "../../core/fencing/http-adapter.ts";
+} from "#shared/fence-client/http-adapter.ts";
 
 // Loaded on demand: it brings in the schemas, which the rest of the SDK does without.
-export { awaitSender, carryOut, contact } from "../../core/fencing/run.ts";
+export { awaitSender, carryOut, contact } from "#shared/fence-client/run.ts";
 
 /** Settings for the strict HTTP adapter, or an adapter of your own. */
 export type Via = (HttpAdapterOptions & { fetch?: typeof fetch }) | Adapter;

@@ -1,6 +1,6 @@
-import type { AttemptState } from "../../core/fencing/attempt.ts";
-import type { AttemptAnswer } from "../../core/fencing/calls.ts";
-import type { Denial } from "../../core/schemas/lease.ts";
+import type { AttemptState } from "#core/fencing/attempt.ts";
+import type { AttemptAnswer } from "#core/fencing/calls.ts";
+import type { Denial } from "#core/schemas/lease.ts";
 
 /** `indeterminate` also stands for an attempt that is still `prepared`: either may have run. */
 export type AttemptResult = AttemptAnswer & { state: Exclude<AttemptState, "prepared"> };

@@ -1,4 +1,4 @@
-import type { KeySet, Verification } from "../../core/fencing/signature.ts";
+import type { KeySet, Verification } from "#core/fencing/signature.ts";
 
 /**
  * Checks a receipt with no network, against keys that you saved. With `effect`, also that the
@@ -11,5 +11,5 @@ export async function verifyReceipt(
   trusted: KeySet,
   expected: { effect?: unknown } = {},
 ): Promise<Verification> {
-  return (await import("../../core/fencing/signature.ts")).verifyReceipt(jws, trusted, expected);
+  return (await import("#core/fencing/signature.ts")).verifyReceipt(jws, trusted, expected);
 }

@@ -3,15 +3,15 @@ import type {
   DecisionQuery,
   DecisionRecord,
   Explanation,
-} from "../../core/schemas/audit.ts";
+} from "#core/schemas/audit.ts";
 import type {
   BackupPage,
   LineageRestoreAnswer,
   LineageRestoreInput,
-} from "../../core/schemas/backup.ts";
+} from "#core/schemas/backup.ts";
+import { type Diagnosis, type DoctorQuery, doctor } from "../doctor/doctor.ts";
 import { everyItem } from "../pages.ts";
 import { type CallOptions, path, type Transport } from "../transport.ts";
-import { type Diagnosis, type DoctorQuery, doctor } from "./doctor.ts";
 
 const WHOLE_STORE_TIMEOUT_MS = 120_000;
 

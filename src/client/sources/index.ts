@@ -1,4 +1,4 @@
-export type { Endpoint, EndpointInput } from "../../core/schemas/notification.ts";
+export type { Endpoint, EndpointInput } from "#core/schemas/notification.ts";
 export type {
   CronStatus,
   Settlement,
@@ -6,6 +6,6 @@ export type {
   SourceExport,
   SourceInput,
   SourceStatus,
-} from "../../core/schemas/source.ts";
-export type { Endpoints } from "./endpoints.ts";
-export type { Source, WriteOptions } from "./source.ts";
+} from "#core/schemas/source.ts";
+export type { Endpoints } from "../endpoints.ts";
+export type { Source, WriteOptions } from "../source.ts";

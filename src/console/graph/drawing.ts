@@ -1,4 +1,4 @@
-import type { Edge, FactRef, GraphPage, RevisionRef, Status } from "../../client/index.ts";
+import type { Edge, FactRef, GraphPage, RevisionRef, Status } from "#client/index.ts";
 
 /** Layout time grows faster than the graph, so what is drawn has bounds of its own. */
 const MOST_INPUTS = 40;

@@ -1,4 +1,4 @@
-import type { FactRef, GraphPage, Lineage } from "../../client/index.ts";
+import type { FactRef, GraphPage, Lineage } from "#client/index.ts";
 import { to } from "../address.ts";
 import { Doubt } from "../lineage/facts.tsx";
 import { useLoad } from "../load.ts";

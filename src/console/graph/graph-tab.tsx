@@ -1,6 +1,6 @@
 import { useEffect, useRef } from "preact/hooks";
-import type { CallOptions, FactRef, GraphPage, Lineage } from "../../client/index.ts";
-import { LIMITS } from "../../core/limits.ts";
+import type { CallOptions, FactRef, GraphPage, Lineage } from "#client/index.ts";
+import { LIMITS } from "#core/limits.ts";
 import { to } from "../address.ts";
 import type { TabProps } from "../lineage/lineage.tsx";
 import { useLoad } from "../load.ts";

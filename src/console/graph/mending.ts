@@ -1,4 +1,4 @@
-import type { RevisionRef } from "../../client/index.ts";
+import type { RevisionRef } from "#client/index.ts";
 import { idOf, type Revision } from "./drawing.ts";
 
 export interface Mending {

@@ -1,5 +1,5 @@
-import type { GraphPage } from "../../client/index.ts";
-import { describeChange } from "../../core/lineage/describe.ts";
+import type { GraphPage } from "#client/index.ts";
+import { describeChange } from "#core/describe.ts";
 import { Badge, toneOf } from "../ui/badge.tsx";
 import { FactLink, RevisionLink, shorten } from "../ui/text.tsx";
 import { Rows } from "./rows.tsx";

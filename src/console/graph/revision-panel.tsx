@@ -1,4 +1,4 @@
-import type { Artifact, GraphPage } from "../../client/index.ts";
+import type { Artifact, GraphPage } from "#client/index.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Notice } from "../ui/states.tsx";
 import { Digest, FactLink, Fields, Json, RevisionLink, Short } from "../ui/text.tsx";

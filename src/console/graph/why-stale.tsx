@@ -1,5 +1,5 @@
-import type { Artifact, Change, GraphPage, RevisionRef } from "../../client/index.ts";
-import { describeChange } from "../../core/lineage/describe.ts";
+import type { Artifact, Change, GraphPage, RevisionRef } from "#client/index.ts";
+import { describeChange } from "#core/describe.ts";
 import { to } from "../address.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Notice } from "../ui/states.tsx";

@@ -1,4 +1,4 @@
-import type { Attempt, CallOptions, Lineage } from "../../client/index.ts";
+import type { Attempt, CallOptions, Lineage } from "#client/index.ts";
 import { to } from "../address.ts";
 import { useList } from "../load.ts";
 import { Badge } from "../ui/badge.tsx";

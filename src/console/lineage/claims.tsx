@@ -1,7 +1,7 @@
 import { useRef } from "preact/hooks";
-import type { Artifact, ArtifactSummary, CallOptions } from "../../client/index.ts";
-import { describeChange, describeSuspects } from "../../core/lineage/describe.ts";
-import type { CLAIM_KIND } from "../../core/lineage/revision.ts";
+import type { Artifact, ArtifactSummary, CallOptions } from "#client/index.ts";
+import { describeChange, describeSuspects } from "#core/describe.ts";
+import type { CLAIM_KIND } from "#core/revision.ts";
 import { to } from "../address.ts";
 import { useList } from "../load.ts";
 import { Badge } from "../ui/badge.tsx";

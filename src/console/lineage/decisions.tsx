@@ -1,5 +1,5 @@
 import { useRef, useState } from "preact/hooks";
-import type { DecisionRecord } from "../../core/schemas/audit.ts";
+import type { DecisionRecord } from "#core/schemas/audit.ts";
 import { to } from "../address.ts";
 import { type Listed, useList } from "../load.ts";
 import { useSession } from "../session.ts";

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Observation } from "../../client/index.ts";
+import type { Observation } from "#client/index.ts";
 import { useList } from "../load.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Empty } from "../ui/states.tsx";

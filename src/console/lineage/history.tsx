@@ -1,5 +1,5 @@
-import type { CallOptions, HistoryEvent, Lineage } from "../../client/index.ts";
-import type { HistoryPage } from "../../core/schemas/history.ts";
+import type { CallOptions, HistoryEvent, Lineage } from "#client/index.ts";
+import type { HistoryPage } from "#core/schemas/history.ts";
 import { useList } from "../load.ts";
 import { Empty } from "../ui/states.tsx";
 import { List } from "../ui/table.tsx";

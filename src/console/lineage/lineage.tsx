@@ -1,5 +1,5 @@
 import type { FunctionComponent } from "preact";
-import type { Lineage, LineageStatus } from "../../client/index.ts";
+import type { Lineage, LineageStatus } from "#client/index.ts";
 import { to, useTitle } from "../address.ts";
 import { GraphTab } from "../graph/graph-tab.tsx";
 import { Pulse, useLoad } from "../load.ts";

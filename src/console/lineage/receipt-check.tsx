@@ -1,6 +1,6 @@
-import { StillholdsError } from "../../client/error.ts";
-import { verifyReceipt } from "../../client/fencing/verify-receipt.ts";
-import type { Attempt, CallOptions, KeySet, Lineage, Statement } from "../../client/index.ts";
+import { StillholdsError } from "#client/error.ts";
+import { verifyReceipt } from "#client/fencing/verify-receipt.ts";
+import type { Attempt, CallOptions, KeySet, Lineage, Statement } from "#client/index.ts";
 import { Badge } from "../ui/badge.tsx";
 
 export type ReceiptCheck =

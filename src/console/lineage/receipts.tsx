@@ -1,5 +1,5 @@
 import { useRef } from "preact/hooks";
-import type { KeySet } from "../../client/index.ts";
+import type { KeySet } from "#client/index.ts";
 import { to } from "../address.ts";
 import { useList } from "../load.ts";
 import { useSession } from "../session.ts";

@@ -1,4 +1,4 @@
-import type { Reconciliation } from "../../client/index.ts";
+import type { Reconciliation } from "#client/index.ts";
 import { useLoad } from "../load.ts";
 import { Empty, Show } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";

@@ -1,5 +1,5 @@
-import type { Attempt } from "../../client/index.ts";
-import type { DecisionRecord } from "../../core/schemas/audit.ts";
+import type { Attempt } from "#client/index.ts";
+import type { DecisionRecord } from "#core/schemas/audit.ts";
 import { Fate } from "../lineage/attempts.tsx";
 import { type ReceiptCheck, SaveReceipt, Signature, witnessOf } from "../lineage/receipt-check.tsx";
 import { Badge } from "../ui/badge.tsx";

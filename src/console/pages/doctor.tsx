@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Diagnosis } from "../../client/operations/doctor.ts";
+import type { Diagnosis } from "#client/doctor/doctor.ts";
 import { to, useTitle } from "../address.ts";
 import { useLoad } from "../load.ts";
 import { useSession } from "../session.ts";

@@ -1,4 +1,4 @@
-import { LIMITS } from "../../core/limits.ts";
+import { LIMITS } from "#core/limits.ts";
 import { to, useTitle } from "../address.ts";
 import { DecisionList } from "../lineage/decisions.tsx";
 import { useList } from "../load.ts";

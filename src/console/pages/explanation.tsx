@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
-import type { CallOptions, Stillholds } from "../../client/index.ts";
-import { DENIALS } from "../../core/codes/gate.ts";
-import type { DecisionRecord } from "../../core/schemas/audit.ts";
+import type { CallOptions, Stillholds } from "#client/index.ts";
+import { DENIALS } from "#core/codes/gate.ts";
+import type { DecisionRecord } from "#core/schemas/audit.ts";
 import { to } from "../address.ts";
 import { Verdict } from "../lineage/decisions.tsx";
 import { checkReceipt } from "../lineage/receipt-check.tsx";

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
-import { LIMITS } from "../../core/limits.ts";
-import type { LineagePage } from "../../core/schemas/lineage.ts";
+import { LIMITS } from "#core/limits.ts";
+import type { LineagePage } from "#core/schemas/lineage.ts";
 import { to, useTitle } from "../address.ts";
 import { useList } from "../load.ts";
 import { useSession } from "../session.ts";

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { requireScope } from "../../core/access.ts";
+import { requireScope } from "#core/access.ts";
 import { useTitle } from "../address.ts";
 import { connect } from "../session.ts";
 

@@ -1,4 +1,4 @@
-import type { SourceStatus } from "../../core/schemas/source.ts";
+import type { SourceStatus } from "#core/schemas/source.ts";
 import { useTitle } from "../address.ts";
 import { FACT_COLUMNS } from "../lineage/facts.tsx";
 import { Pulse, useList, useLoad } from "../load.ts";

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
-import { StillholdsError } from "../../client/error.ts";
-import { LIMITS } from "../../core/limits.ts";
-import type { CronStatus, SourceStatus } from "../../core/schemas/source.ts";
+import { StillholdsError } from "#client/error.ts";
+import { LIMITS } from "#core/limits.ts";
+import type { CronStatus, SourceStatus } from "#core/schemas/source.ts";
 import { to, useTitle } from "../address.ts";
 import { useList, useLoad } from "../load.ts";
 import { useSession } from "../session.ts";

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { FactRef, RevisionRef } from "../../client/index.ts";
+import type { FactRef, RevisionRef } from "#client/index.ts";
 import { to } from "../address.ts";
 import { Icon } from "./icon.tsx";
 import { Time } from "./time.tsx";

@@ -1,8 +1,8 @@
-import { factName } from "../lineage/describe.ts";
+import { WEAK_TOKEN } from "#shared/fence-client/http-adapter.ts";
+import { factName } from "../describe.ts";
 import { Refusal } from "../problem.ts";
 import type { FactRef } from "../schemas/observation.ts";
 import type { BoundPrecondition, PreconditionInput } from "../schemas/precondition.ts";
-import { WEAK_TOKEN } from "./http-adapter.ts";
 import type { Registration } from "./registration.ts";
 import { isStrongEtag, tokenDigest } from "./wire.ts";
 

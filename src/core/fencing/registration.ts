@@ -1,8 +1,8 @@
 import * as z from "zod";
+import { headerProblem, urlProblem } from "#shared/fence-client/http-adapter.ts";
 import { LIMITS } from "../limits.ts";
 import * as field from "../schemas/fields.ts";
 import { MECHANISMS, REPLAY_ASSURANCES } from "../schemas/precondition.ts";
-import { headerProblem, urlProblem } from "./http-adapter.ts";
 import { FENCING_LIMITS } from "./limits.ts";
 
 /** The prefix keeps an adapter from sending out any other secret, such as the admin key. */

@@ -1,11 +1,11 @@
 import * as z from "zod";
+import { commitSchema } from "#objects/source/kinds/github/push.ts";
 import { LIMITS } from "../limits.ts";
-import { commitSchema } from "../source/github/push.ts";
 import { SOURCE_LIMITS } from "../source/limits.ts";
-import { URL_PREDICATES } from "../url/spec.ts";
 import * as field from "./fields.ts";
 import { outboxStatus } from "./lineage.ts";
 import { FACT_STATUSES, observation } from "./observation.ts";
+import { URL_PREDICATES } from "./url-pin.ts";
 
 export const SOURCE_KINDS = ["push", "github", "url"] as const;
 

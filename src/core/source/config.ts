@@ -1,10 +1,10 @@
+import { fullRef } from "#objects/source/kinds/github/push.ts";
+import { STANDARD_SECRET } from "#shared/signatures.ts";
 import { canonicalJson } from "../digest.ts";
 import { invalidField } from "../problem.ts";
 import type { SourceConfig, SourceInput, UrlConfig } from "../schemas/source.ts";
-import type { UrlSpec } from "../url/spec.ts";
-import { fullRef } from "./github/push.ts";
+import type { UrlSpec } from "../schemas/url-pin.ts";
 import { SOURCE_LIMITS } from "./limits.ts";
-import { STANDARD_SECRET } from "./signatures.ts";
 
 /** Covers a Cron that runs once a minute, late. */
 const CRON_SLACK_MS = 3 * 60_000;

@@ -1,6 +1,6 @@
 import { asSchema, type FlexibleSchema, jsonSchema } from "ai";
-import type { DenialCode } from "../../core/codes/gate.ts";
-import type { Denial } from "../../core/schemas/lease.ts";
+import type { DenialCode } from "#core/codes/gate.ts";
+import type { Denial } from "#core/schemas/lease.ts";
 
 const TYPE = "stillholds.denial";
 

@@ -1,9 +1,9 @@
 import type { ToolExecutionOptions } from "ai";
-import { askPermit, type GuardRules, type Permit } from "../../client/guard-permit.ts";
-import type { Lineage } from "../../client/lineage.ts";
-import type { Tracker } from "../../client/tracker.ts";
-import { digest, effectDigest } from "../../core/digest.ts";
-import { timestamp } from "../../core/time.ts";
+import { askPermit, type GuardRules, type Permit } from "#client/guard-permit.ts";
+import type { Lineage } from "#client/lineage.ts";
+import type { Tracker } from "#client/tracker.ts";
+import { digest, effectDigest } from "#core/digest.ts";
+import { timestamp } from "#core/time.ts";
 import { hasCode } from "../has-code.ts";
 import { type ToolDenial, toolDenial } from "./denial.ts";
 

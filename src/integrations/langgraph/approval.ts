@@ -1,8 +1,8 @@
-import { StillholdsError } from "../../client/error.ts";
-import { randomId } from "../../client/transport.ts";
-import { Refusal } from "../../core/problem.ts";
-import type { Artifact } from "../../core/schemas/artifact.ts";
-import { validate } from "../../core/validate.ts";
+import { StillholdsError } from "#client/error.ts";
+import { randomId } from "#client/transport.ts";
+import { Refusal } from "#core/problem.ts";
+import type { Artifact } from "#core/schemas/artifact.ts";
+import { validate } from "#core/validate.ts";
 import { withdraw } from "./leasing.ts";
 import { type Progress, requestSchema } from "./progress.ts";
 import { askApproval } from "./prompt.ts";

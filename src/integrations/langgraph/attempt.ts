@@ -1,4 +1,4 @@
-import type { Lease } from "../../core/schemas/lease.ts";
+import type { Lease } from "#core/schemas/lease.ts";
 import { hasCode } from "../has-code.ts";
 import { currentLease, RENEWALS, stopFor, withdraw } from "./leasing.ts";
 import { askRecovery } from "./prompt.ts";

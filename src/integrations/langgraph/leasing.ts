@@ -1,5 +1,5 @@
-import { digest } from "../../core/digest.ts";
-import type { Denial, Lease } from "../../core/schemas/lease.ts";
+import { digest } from "#core/digest.ts";
+import type { Denial, Lease } from "#core/schemas/lease.ts";
 import { hasCode } from "../has-code.ts";
 import type { Stop } from "./result.ts";
 import { type Run, referenceOf, type Terms } from "./run.ts";

@@ -1,9 +1,9 @@
 import type { LangGraphRunnableConfig } from "@langchain/langgraph";
-import type { Reread } from "../../client/fencing/execute-fenced.ts";
-import type { Via } from "../../client/fencing/local.ts";
-import type { Stillholds } from "../../client/stillholds.ts";
-import type { Effect } from "../../core/schemas/artifact.ts";
-import type { PreconditionInput } from "../../core/schemas/precondition.ts";
+import type { Reread } from "#client/fencing/execute-fenced.ts";
+import type { Via } from "#client/fencing/local.ts";
+import type { Stillholds } from "#client/stillholds.ts";
+import type { Effect } from "#core/schemas/artifact.ts";
+import type { PreconditionInput } from "#core/schemas/precondition.ts";
 import type { FencedRequest } from "./state.ts";
 
 type Lookup<T> = (request: FencedRequest, config: LangGraphRunnableConfig) => T | Promise<T>;

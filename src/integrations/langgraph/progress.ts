@@ -2,9 +2,9 @@ import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
-import { StillholdsError } from "../../client/error.ts";
-import { digest } from "../../core/digest.ts";
-import * as field from "../../core/schemas/fields.ts";
+import { StillholdsError } from "#client/error.ts";
+import { digest } from "#core/digest.ts";
+import * as field from "#core/schemas/fields.ts";
 import { FORMAT } from "./result.ts";
 import type { FencedRequest, State } from "./state.ts";
 

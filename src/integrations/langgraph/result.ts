@@ -1,8 +1,8 @@
-import type { AttemptResult } from "../../client/fencing/result.ts";
-import type { DenialCode } from "../../core/codes/gate.ts";
-import type { Receipt } from "../../core/fencing/receipt.ts";
-import type { Reason } from "../../core/fencing/wire.ts";
-import type { Change } from "../../core/schemas/artifact.ts";
+import type { AttemptResult } from "#client/fencing/result.ts";
+import type { DenialCode } from "#core/codes/gate.ts";
+import type { Receipt } from "#core/fencing/receipt.ts";
+import type { Reason } from "#core/fencing/wire.ts";
+import type { Change } from "#core/schemas/artifact.ts";
 
 /** The version of all that the graph leaves in a checkpoint. */
 export const FORMAT = 1;

@@ -1,8 +1,8 @@
 import type { LangGraphRunnableConfig } from "@langchain/langgraph";
-import type { AttemptResult } from "../../client/fencing/result.ts";
-import type { Lineage } from "../../client/lineage.ts";
-import { digest, effectDigest } from "../../core/digest.ts";
-import { assertJson } from "../../core/json.ts";
+import type { AttemptResult } from "#client/fencing/result.ts";
+import type { Lineage } from "#client/lineage.ts";
+import { digest, effectDigest } from "#core/digest.ts";
+import { assertJson } from "#core/json.ts";
 import type { FencedGraphOptions } from "./options.ts";
 import { type Progress, type Step, seal } from "./progress.ts";
 import { concluded, type Stop, stopped } from "./result.ts";

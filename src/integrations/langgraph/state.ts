@@ -1,5 +1,5 @@
 import { Annotation } from "@langchain/langgraph";
-import type { RevisionRef } from "../../core/schemas/artifact.ts";
+import type { RevisionRef } from "#core/schemas/artifact.ts";
 import type { Progress } from "./progress.ts";
 import type { FencedGraphResult } from "./result.ts";
 

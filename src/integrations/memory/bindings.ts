@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { ClaimError, messageOf } from "../../claims/errors.ts";
-import { parsePredicates } from "../../claims/input.ts";
-import type { Predicate } from "../../claims/predicates/index.ts";
-import { fieldsOf } from "../../claims/text.ts";
-import { DIGEST_PATTERN, digest, sha256Hex } from "../../core/digest.ts";
-import { parseJson } from "../../core/json.ts";
+import { ClaimError, messageOf } from "#claims/errors.ts";
+import { parsePredicates } from "#claims/input.ts";
+import type { Predicate } from "#claims/predicates/index.ts";
+import { fieldsOf } from "#claims/text.ts";
+import { DIGEST_PATTERN, digest, sha256Hex } from "#core/digest.ts";
+import { parseJson } from "#core/json.ts";
 import type { BindingStore } from "./binding-store.ts";
 
 const FORMAT = 1;

@@ -1,5 +1,5 @@
-export { ClaimError } from "../../claims/errors.ts";
-export type { Predicate } from "../../claims/predicates/index.ts";
+export { ClaimError } from "#claims/errors.ts";
+export type { Predicate } from "#claims/predicates/index.ts";
 export { type BindingStore, folderStore } from "./binding-store.ts";
 export type { MemoryState, MemoryVerdict } from "./judge.ts";
 export { letta } from "./letta.ts";

@@ -1,7 +1,7 @@
-import { evaluatePredicates } from "../../claims/bindings.ts";
-import type { LookOptions } from "../../claims/context.ts";
-import { messageOf } from "../../claims/errors.ts";
-import { mapPooled } from "../../claims/pool.ts";
+import { evaluatePredicates } from "#claims/bindings.ts";
+import type { LookOptions } from "#claims/context.ts";
+import { messageOf } from "#claims/errors.ts";
+import { mapPooled } from "#claims/pool.ts";
 import { type Binding, type Bindings, textDigestOf } from "./bindings.ts";
 import type { Memory } from "./provider.ts";
 

@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import { pinPredicates } from "../../claims/bindings.ts";
-import type { LookOptions } from "../../claims/context.ts";
-import { ClaimError } from "../../claims/errors.ts";
-import { findRoot } from "../../claims/git/locate.ts";
-import { STORE_FOLDER } from "../../claims/glob.ts";
-import type { Predicate } from "../../claims/predicates/index.ts";
-import { isRecord } from "../../claims/text.ts";
+import { pinPredicates } from "#claims/bindings.ts";
+import type { LookOptions } from "#claims/context.ts";
+import { ClaimError } from "#claims/errors.ts";
+import { findRoot } from "#claims/git/locate.ts";
+import { STORE_FOLDER } from "#claims/glob.ts";
+import type { Predicate } from "#claims/predicates/index.ts";
+import { isRecord } from "#claims/text.ts";
 import { type BindingStore, folderStore } from "./binding-store.ts";
 import { Bindings } from "./bindings.ts";
 import { judge, type MemoryState, type MemoryVerdict } from "./judge.ts";

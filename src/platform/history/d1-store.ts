@@ -1,7 +1,7 @@
 import { and, desc, eq, gt, lte, sql } from "drizzle-orm";
 import type { DrizzleD1Database } from "drizzle-orm/d1";
-import { CHAIN_START } from "../../core/chain.ts";
-import { withD1 } from "../d1.ts";
+import { CHAIN_START } from "#core/chain.ts";
+import { withD1 } from "../databases.ts";
 import { checkpoints, directory, events } from "../tables/history.ts";
 import {
   type HistoryStore,

@@ -1,7 +1,7 @@
-import type { Link } from "../../core/chain.ts";
-import { LIMITS } from "../../core/limits.ts";
-import type { PageQuery } from "../../core/schemas/fields.ts";
-import type { HistoryEvent, HistoryPage } from "../../core/schemas/history.ts";
+import type { Link } from "#core/chain.ts";
+import { LIMITS } from "#core/limits.ts";
+import type { PageQuery } from "#core/schemas/fields.ts";
+import type { HistoryEvent, HistoryPage } from "#core/schemas/history.ts";
 import type { ObjectKind } from "../rpc.ts";
 
 /** An event as the outbox and D1 keep it. */

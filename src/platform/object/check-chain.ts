@@ -1,5 +1,5 @@
-import { CHAIN_START, type Link, verifyChain } from "../../core/chain.ts";
-import type { HistoryEvent } from "../../core/schemas/history.ts";
+import { CHAIN_START, type Link, verifyChain } from "#core/chain.ts";
+import type { HistoryEvent } from "#core/schemas/history.ts";
 import { type StoredEvent, toEvent } from "../history/store.ts";
 import type { ObjectContext } from "./context.ts";
 import { chainHead } from "./outbox.ts";

@@ -1,9 +1,9 @@
 import { type DrizzleSqliteDODatabase, drizzle } from "drizzle-orm/durable-sqlite";
-import { type Caller, SERVICE } from "../../core/access.ts";
-import type { Calls } from "../../core/calls/call.ts";
-import { CHAIN_START } from "../../core/chain.ts";
-import type { Actor } from "../../core/schemas/fields.ts";
-import type { HistoryEvent } from "../../core/schemas/history.ts";
+import { type Caller, SERVICE } from "#core/access.ts";
+import type { Calls } from "#core/calls/call.ts";
+import { CHAIN_START } from "#core/chain.ts";
+import type { Actor } from "#core/schemas/fields.ts";
+import type { HistoryEvent } from "#core/schemas/history.ts";
 import { logError } from "../log.ts";
 import { type ObjectClient, type ObjectKind, objectClient } from "../rpc.ts";
 import { appendEvent, chainHead, type EventIndex } from "./outbox.ts";

@@ -1,6 +1,6 @@
-import type { Caller } from "../../core/access.ts";
-import type { Calls, Envelope, InputOf, ObjectRpc, OutputOf } from "../../core/calls/call.ts";
-import { Refusal, type Result } from "../../core/problem.ts";
+import type { Caller } from "#core/access.ts";
+import type { Calls, Envelope, InputOf, ObjectRpc, OutputOf } from "#core/calls/call.ts";
+import { Refusal, type Result } from "#core/problem.ts";
 import { logError } from "../log.ts";
 import type { ObjectContext } from "./context.ts";
 

@@ -1,10 +1,10 @@
-import type { Link } from "../../core/chain.ts";
-import { canonicalJson, digestCanonical } from "../../core/digest.ts";
-import { LIMITS } from "../../core/limits.ts";
-import { Refusal } from "../../core/problem.ts";
-import type { HistoryEvent } from "../../core/schemas/history.ts";
-import type { OutboxStatus } from "../../core/schemas/lineage.ts";
-import { optionalTimestamp, timestamp } from "../../core/time.ts";
+import type { Link } from "#core/chain.ts";
+import { canonicalJson, digestCanonical } from "#core/digest.ts";
+import { LIMITS } from "#core/limits.ts";
+import { Refusal } from "#core/problem.ts";
+import type { HistoryEvent } from "#core/schemas/history.ts";
+import type { OutboxStatus } from "#core/schemas/lineage.ts";
+import { optionalTimestamp, timestamp } from "#core/time.ts";
 import { streamName } from "../history/store.ts";
 import type { ObjectContext } from "./context.ts";
 import { remembered } from "./remembered.ts";

@@ -1,4 +1,4 @@
-import type { ObjectRpc } from "../../core/calls/call.ts";
+import type { ObjectRpc } from "#core/calls/call.ts";
 import { within } from "../deadline.ts";
 import { allowsPrivateUrls, type Env } from "../env.ts";
 import { d1History } from "../history/d1-store.ts";

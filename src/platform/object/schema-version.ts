@@ -1,4 +1,4 @@
-import { Refusal } from "../../core/problem.ts";
+import { Refusal } from "#core/problem.ts";
 
 /** The statements of each migration, oldest first. */
 export type Migrations = readonly (readonly string[])[];

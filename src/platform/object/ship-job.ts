@@ -1,4 +1,4 @@
-import type { OutboxStatus } from "../../core/schemas/lineage.ts";
+import type { OutboxStatus } from "#core/schemas/lineage.ts";
 import type { ObjectContext } from "./context.ts";
 import type { Job } from "./host.ts";
 import { outboxStatus } from "./outbox.ts";

@@ -1,6 +1,6 @@
 import { eq, lte } from "drizzle-orm";
-import { SERVICE } from "../../core/access.ts";
-import type { Link } from "../../core/chain.ts";
+import { SERVICE } from "#core/access.ts";
+import type { Link } from "#core/chain.ts";
 import { type Listing, toEvent } from "../history/store.ts";
 import type { ObjectContext } from "./context.ts";
 import { chainHead, pendingEvents, seal } from "./outbox.ts";

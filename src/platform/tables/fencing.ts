@@ -1,5 +1,5 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { AdapterSettings } from "../../core/fencing/registration.ts";
+import type { AdapterSettings } from "#core/fencing/registration.ts";
 
 export const adapters = sqliteTable("adapters", {
   name: text("name").primaryKey(),

@@ -1,11 +1,11 @@
-import { SERVICE } from "../../core/access.ts";
-import type { SourceCalls } from "../../core/calls/source.ts";
-import { CRON_LIMITS } from "../../core/source/schedule.ts";
-import { within } from "../../platform/deadline.ts";
-import { type Env, numberSetting } from "../../platform/env.ts";
-import { callsTo } from "../../platform/rpc.ts";
-import { d1Schedule } from "../../platform/schedule.ts";
-import { retainHistory } from "../operations/retention.ts";
+import { SERVICE } from "#core/access.ts";
+import type { SourceCalls } from "#core/calls/source.ts";
+import { CRON_LIMITS } from "#core/source/schedule.ts";
+import { within } from "#platform/deadline.ts";
+import { type Env, numberSetting } from "#platform/env.ts";
+import { callsTo } from "#platform/rpc.ts";
+import { d1Schedule } from "#platform/schedule.ts";
+import { retainHistory } from "./retention.ts";
 import { wakeDue } from "./wake-due.ts";
 
 /** Cron's period, which the platform does not tell. It must agree with `crons` in wrangler.toml. */

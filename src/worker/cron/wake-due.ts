@@ -1,7 +1,7 @@
-import type { SourceCalls } from "../../core/calls/source.ts";
-import { CRON_LIMITS, wakeDelay } from "../../core/source/schedule.ts";
-import { inPool } from "../../platform/pool.ts";
-import type { Schedule } from "../../platform/schedule.ts";
+import type { SourceCalls } from "#core/calls/source.ts";
+import { CRON_LIMITS, wakeDelay } from "#core/source/schedule.ts";
+import type { Schedule } from "#platform/schedule.ts";
+import { inPool } from "#shared/pool.ts";
 
 type Relay = SourceCalls["relay"];
 

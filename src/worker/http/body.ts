@@ -1,6 +1,6 @@
-import { JsonError, parseJson } from "../../core/json.ts";
-import { LIMITS } from "../../core/limits.ts";
-import { Refusal } from "../../core/problem.ts";
+import { JsonError, parseJson } from "#core/json.ts";
+import { LIMITS } from "#core/limits.ts";
+import { Refusal } from "#core/problem.ts";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
 

@@ -1,5 +1,5 @@
-import { Refusal } from "../../core/problem.ts";
-import type { Env } from "../../platform/env.ts";
+import { Refusal } from "#core/problem.ts";
+import type { Env } from "#platform/env.ts";
 
 const PREFIX = "/console";
 

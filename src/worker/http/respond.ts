@@ -1,5 +1,5 @@
-import { CODES, type Problem, Refusal } from "../../core/problem.ts";
-import { logError } from "../../platform/log.ts";
+import { CODES, type Problem, Refusal } from "#core/problem.ts";
+import { logError } from "#platform/log.ts";
 
 function respond(
   body: unknown,

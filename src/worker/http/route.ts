@@ -1,6 +1,6 @@
 import type * as z from "zod";
-import type { Caller, Scope } from "../../core/access.ts";
-import type { Env } from "../../platform/env.ts";
+import type { Caller, Scope } from "#core/access.ts";
+import type { Env } from "#platform/env.ts";
 
 /** A request that has passed its key, its scope and its schemas. */
 export interface Call<Params, Query, Body> {

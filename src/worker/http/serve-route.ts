@@ -1,15 +1,15 @@
 import type { Context } from "hono";
-import { type Caller, requireReach, requireScope } from "../../core/access.ts";
-import { invalidField, type Problem, Refusal } from "../../core/problem.ts";
-import * as field from "../../core/schemas/fields.ts";
-import { validate } from "../../core/validate.ts";
-import type { Env } from "../../platform/env.ts";
+import { type Caller, requireReach, requireScope } from "#core/access.ts";
+import { invalidField, type Problem, Refusal } from "#core/problem.ts";
+import * as field from "#core/schemas/fields.ts";
+import { validate } from "#core/validate.ts";
+import type { Env } from "#platform/env.ts";
 import { authenticate, requireAdminSecret } from "../keys/authenticate.ts";
-import { takeRequest } from "../operations/rate-limit.ts";
-import { endTrace, startTrace, type Trace } from "../operations/trace.ts";
 import { decodeJson, readBytes } from "./body.ts";
+import { takeRequest } from "./rate-limit.ts";
 import { json, problem, problemOf } from "./respond.ts";
 import type { Route } from "./route.ts";
+import { endTrace, startTrace, type Trace } from "./trace.ts";
 
 const ANONYMOUS: Caller = { id: "anonymous", name: "anonymous", scopes: [] };
 

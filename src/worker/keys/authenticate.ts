@@ -1,10 +1,10 @@
 import { eq } from "drizzle-orm";
-import type { Caller } from "../../core/access.ts";
-import { sha256Hex } from "../../core/digest.ts";
-import { Refusal } from "../../core/problem.ts";
-import { withD1 } from "../../platform/d1.ts";
-import { type Env, numberSetting } from "../../platform/env.ts";
-import { keys } from "../../platform/tables/keys.ts";
+import type { Caller } from "#core/access.ts";
+import { sha256Hex } from "#core/digest.ts";
+import { Refusal } from "#core/problem.ts";
+import { withD1 } from "#platform/databases.ts";
+import { type Env, numberSetting } from "#platform/env.ts";
+import { keys } from "#platform/tables/keys.ts";
 import { idOfKey } from "./secret.ts";
 
 /** With a lookup's own time, this keeps a revoked key's life under 30 s. */

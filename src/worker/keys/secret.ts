@@ -1,4 +1,4 @@
-import { randomHex } from "../../platform/random.ts";
+import { randomHex } from "#platform/random.ts";
 
 /** A key carries its own id, so that D1 is asked by primary key and junk is never asked about. */
 export function newKey(): { id: string; key: string } {

@@ -1,6 +1,6 @@
-import type { KeyInfo } from "../../core/schemas/key.ts";
-import { optionalTimestamp, timestamp } from "../../core/time.ts";
-import type { keys } from "../../platform/tables/keys.ts";
+import type { KeyInfo } from "#core/schemas/key.ts";
+import { optionalTimestamp, timestamp } from "#core/time.ts";
+import type { keys } from "#platform/tables/keys.ts";
 
 export function keyView(row: typeof keys.$inferSelect): KeyInfo {
   return {

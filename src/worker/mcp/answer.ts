@@ -1,9 +1,9 @@
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
-import { hasScope, requireReach, requireScope, type Scope } from "../../core/access.ts";
-import { createServer } from "../../core/mcp/server.ts";
-import { type ServicePort, serviceTools } from "../../core/mcp/service-tools.ts";
-import { Refusal } from "../../core/problem.ts";
-import { logError } from "../../platform/log.ts";
+import { hasScope, requireReach, requireScope, type Scope } from "#core/access.ts";
+import { Refusal } from "#core/problem.ts";
+import { logError } from "#platform/log.ts";
+import { createServer } from "#shared/mcp/server.ts";
+import { type ServicePort, serviceTools } from "#shared/mcp/service-tools.ts";
 import { json } from "../http/respond.ts";
 import type { Call } from "../http/route.ts";
 import { lineageOf } from "../routes/lineage.ts";

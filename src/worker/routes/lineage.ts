@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { type Caller, requireReach } from "../../core/access.ts";
-import type { Calls } from "../../core/calls/call.ts";
-import type { LineageCalls } from "../../core/calls/lineage.ts";
-import type { ArtifactInput } from "../../core/schemas/artifact.ts";
-import * as field from "../../core/schemas/fields.ts";
-import type { Env } from "../../platform/env.ts";
-import { callsTo, type ObjectClient } from "../../platform/rpc.ts";
+import { type Caller, requireReach } from "#core/access.ts";
+import type { Calls } from "#core/calls/call.ts";
+import type { LineageCalls } from "#core/calls/lineage.ts";
+import type { ArtifactInput } from "#core/schemas/artifact.ts";
+import * as field from "#core/schemas/fields.ts";
+import type { Env } from "#platform/env.ts";
+import { callsTo, type ObjectClient } from "#platform/rpc.ts";
 
 export const L = "/v1/lineages/{lineage}";
 

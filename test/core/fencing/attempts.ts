@@ -1,4 +1,4 @@
-import { digest, effectDigest } from "../../../src/core/digest.ts";
+import { digest, effectDigest } from "#core/digest.ts";
 
 export const DEADLINE = 30_000;
 export const SERVICE = { kind: "service" };

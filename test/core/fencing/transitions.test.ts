@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { deriveStatement } from "../../../src/core/fencing/receipt.ts";
-import { applyReport, planRecovery } from "../../../src/core/fencing/transitions.ts";
+import { deriveStatement } from "#core/fencing/receipt.ts";
+import { applyReport, planRecovery } from "#core/fencing/transitions.ts";
 import { committed, DEADLINE, prepared, refused, SERVICE } from "./attempts.ts";
 
 const lost = { outcome: "indeterminate", cause: "timeout" };

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { effectDigest } from "../../../src/core/digest.ts";
-import { readAnswer } from "../../../src/core/fencing/report.ts";
-import { echoOf, executeBody, requestDigest, resolveBody } from "../../../src/core/fencing/wire.ts";
+import { effectDigest } from "#core/digest.ts";
+import { readAnswer } from "#core/fencing/report.ts";
+import { echoOf, executeBody, requestDigest, resolveBody } from "#core/fencing/wire.ts";
 
 test("the examples of the wire profile are what is sent and accepted", () => {
   const page = readFileSync(new URL("../../../docs/wire-profile.md", import.meta.url), "utf8");

@@ -1,6 +1,6 @@
-import { Refusal } from "../../../src/core/problem.ts";
-import { within } from "../../../src/platform/deadline.ts";
-import { objectClient } from "../../../src/platform/rpc.ts";
+import { Refusal } from "#core/problem.ts";
+import { within } from "#platform/deadline.ts";
+import { objectClient } from "#platform/rpc.ts";
 
 const TIMEOUT_MS = 6000;
 const TRIES = 3;

@@ -1,9 +1,9 @@
 import { createPrivateKey, createPublicKey } from "node:crypto";
-import { offerPrecondition } from "../../../src/core/fencing/binding.ts";
-import { strictHttpAdapter } from "../../../src/core/fencing/http-adapter.ts";
-import { withDefaults } from "../../../src/core/fencing/registration.ts";
-import { carryOut } from "../../../src/core/fencing/run.ts";
-import * as effects from "../../../src/platform/fencing/effects.ts";
+import { offerPrecondition } from "#core/fencing/binding.ts";
+import { withDefaults } from "#core/fencing/registration.ts";
+import { strictHttpAdapter } from "#shared/fence-client/http-adapter.ts";
+import { carryOut } from "#shared/fence-client/run.ts";
+import * as effects from "#worker/fencing/effects.ts";
 import { TARGET_URL } from "../world/target.ts";
 import { AGENT, nameOf } from "./client.ts";
 import { disturbFact } from "./facts.ts";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { workerData } from "node:worker_threads";
-import { migrationNames } from "../../../migrations/d1/index.ts";
+import { migrationNames } from "#migrations/d1/index.ts";
 
 const SCHEMA = migrationNames.flatMap((name) =>
   readFileSync(join(workerData.root, "migrations/d1", name), "utf8").split(

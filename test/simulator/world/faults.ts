@@ -1,4 +1,4 @@
-import { HOLD_MARGIN_MS } from "../../../src/core/hold.ts";
+import { HOLD_MARGIN_MS } from "#core/hold.ts";
 
 /** No message, and no repeat of one, arrives later than this after it was sent. */
 export const LONGEST_DELAY_MS = 8000;

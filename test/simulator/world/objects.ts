@@ -1,8 +1,8 @@
-import { createLineage } from "../../../durable-objects/lineage/host.ts";
-import { createSource } from "../../../durable-objects/source/host.ts";
-import { within } from "../../../src/platform/deadline.ts";
-import { d1History } from "../../../src/platform/history/d1-store.ts";
-import { d1Schedule } from "../../../src/platform/schedule.ts";
+import { createLineage } from "#objects/lineage/host.ts";
+import { createSource } from "#objects/source/host.ts";
+import { within } from "#platform/deadline.ts";
+import { d1History } from "#platform/history/d1-store.ts";
+import { d1Schedule } from "#platform/schedule.ts";
 import { durableStorage } from "./database.ts";
 
 const ALARM_RETRY_MS = 2000;

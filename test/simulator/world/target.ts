@@ -1,5 +1,5 @@
-import { durableObjectStore } from "../../../src/target/durable-object-store.ts";
-import { fencedHandler } from "../../../src/target/handler.ts";
+import { durableObjectStore } from "#target/durable-object-store.ts";
+import { fencedHandler } from "#target/handler.ts";
 import { durableStorage } from "./database.ts";
 
 export const TARGET_URL = "https://shop.example/refunds";

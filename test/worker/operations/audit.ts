@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
-import { api, newKey, newLineage, ok, sdk, verdict, withPlan } from "../support/api.ts";
+import { api, newKey, newLineage, ok, sdk, verdict, withPlan } from "#test/support/workerd/api.ts";
 
 export function auditTests() {
   const { operations } = sdk();

@@ -1,13 +1,13 @@
 import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
-import { createLineage } from "../../../durable-objects/lineage/host.ts";
-import { d1History } from "../../../src/platform/history/d1-store.ts";
-import { trimHistory } from "../../../src/platform/history/trim.ts";
-import { livePorts } from "../../../src/platform/object/ports.ts";
-import { objectClient } from "../../../src/platform/rpc.ts";
-import { EFFECT, newLineage } from "../support/api.ts";
-import { ageAllHistory, DAY } from "./time.ts";
+import { createLineage } from "#objects/lineage/host.ts";
+import { d1History } from "#platform/history/d1-store.ts";
+import { livePorts } from "#platform/object/ports.ts";
+import { objectClient } from "#platform/rpc.ts";
+import { EFFECT, newLineage } from "#test/support/workerd/api.ts";
+import { ageAllHistory, DAY } from "#test/support/workerd/time.ts";
+import { trimHistory } from "#worker/cron/trim-history.ts";
 
 const DECISIONS = 200;
 const ADMIN = { id: "admin", name: "admin", scopes: ["admin"] };

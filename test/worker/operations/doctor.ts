@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { expect, onTestFinished, test } from "vitest";
-import { advanceClock, newLineage, sdk, send } from "../support/api.ts";
-import { HOUR } from "./time.ts";
+import { advanceClock, newLineage, sdk, send } from "#test/support/workerd/api.ts";
+import { HOUR } from "#test/support/workerd/time.ts";
 
 /** The problems that need a broken D1 or another clock. test/node/operations has the others. */
 export function doctorTests() {

@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { stubOf } from "../../../src/platform/rpc.ts";
-import { api, newKey, ok, verdict, withPlan } from "../support/api.ts";
+import { stubOf } from "#platform/rpc.ts";
+import { api, newKey, ok, verdict, withPlan } from "#test/support/workerd/api.ts";
 
 export function requestTests() {
   function captureLog() {

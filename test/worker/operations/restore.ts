@@ -1,8 +1,8 @@
 import { runInDurableObject } from "cloudflare:test";
 import { expect, test } from "vitest";
-import { verifyChain } from "../../../src/core/chain.ts";
-import { api, newKey, newLineage, ok, sdk, verdict, withPlan } from "../support/api.ts";
-import { ageAllHistory, DAY, pass, rows } from "./time.ts";
+import { verifyChain } from "#core/chain.ts";
+import { api, newKey, newLineage, ok, sdk, verdict, withPlan } from "#test/support/workerd/api.ts";
+import { ageAllHistory, DAY, pass, rows } from "#test/support/workerd/time.ts";
 
 export function restoreTests() {
   const { operations } = sdk();

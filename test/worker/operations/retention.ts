@@ -1,10 +1,10 @@
 import { createExecutionContext, createScheduledController } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
-import { verifyChain } from "../../../src/core/chain.ts";
-import worker from "../../../src/worker/index.ts";
-import { advanceClock, ok, sdk, verdict, withPlan } from "../support/api.ts";
-import { ageAllHistory, DAY, pass } from "./time.ts";
+import { verifyChain } from "#core/chain.ts";
+import { advanceClock, ok, sdk, verdict, withPlan } from "#test/support/workerd/api.ts";
+import { ageAllHistory, DAY, pass } from "#test/support/workerd/time.ts";
+import worker from "#worker/index.ts";
 
 export function retentionTests() {
   const { operations } = sdk();

@@ -1,7 +1,7 @@
 import { runInDurableObject } from "cloudflare:test";
 import { expect, test } from "vitest";
-import { newLineage, ok, sdk, verdict, withPlan } from "../support/api.ts";
-import { DAY, HOUR, pass, rows } from "./time.ts";
+import { newLineage, ok, sdk, verdict, withPlan } from "#test/support/workerd/api.ts";
+import { DAY, HOUR, pass, rows } from "#test/support/workerd/time.ts";
 
 export function sweepTests() {
   const kept = async (lineage) =>

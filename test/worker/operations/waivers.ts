@@ -8,8 +8,8 @@ import {
   sdk,
   verdict,
   withPlan,
-} from "../support/api.ts";
-import { DAY, HOUR, pass } from "./time.ts";
+} from "#test/support/workerd/api.ts";
+import { DAY, HOUR, pass } from "#test/support/workerd/time.ts";
 
 export function waiverTests() {
   const terms = { key: "policy", forMs: HOUR, reason: "The policy service is down." };

@@ -1,5 +1,5 @@
-import { requireScope } from "../../../core/access.ts";
-import { batchAnswer, batchInput } from "../../../core/schemas/artifact.ts";
+import { requireScope } from "#core/access.ts";
+import { batchAnswer, batchInput } from "#core/schemas/artifact.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageOf, lineageParams, requirePinnedSources } from "../lineage.ts";
 

@@ -1,5 +1,5 @@
-import { publishAnswer } from "../../../core/schemas/artifact.ts";
-import * as field from "../../../core/schemas/fields.ts";
+import { publishAnswer } from "#core/schemas/artifact.ts";
+import * as field from "#core/schemas/fields.ts";
 import { route } from "../../http/route.ts";
 import { artifactParams, L, lineageOf } from "../lineage.ts";
 

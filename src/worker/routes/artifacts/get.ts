@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { artifact } from "../../../core/schemas/artifact.ts";
+import { artifact } from "#core/schemas/artifact.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageOf, revisionParams } from "../lineage.ts";
 

@@ -1,4 +1,4 @@
-import { graphPage, graphQuery } from "../../../core/schemas/artifact.ts";
+import { graphPage, graphQuery } from "#core/schemas/artifact.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageOf, lineageParams } from "../lineage.ts";
 

@@ -1,4 +1,4 @@
-import { artifactInput, publishAnswer } from "../../../core/schemas/artifact.ts";
+import { artifactInput, publishAnswer } from "#core/schemas/artifact.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageOf, lineageParams, requirePinnedSources } from "../lineage.ts";
 

@@ -1,5 +1,5 @@
-import { reconciliation } from "../../../core/schemas/artifact.ts";
-import * as field from "../../../core/schemas/fields.ts";
+import { reconciliation } from "#core/schemas/artifact.ts";
+import * as field from "#core/schemas/fields.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageOf, lineageParams } from "../lineage.ts";
 

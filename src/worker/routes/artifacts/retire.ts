@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { artifactSummary } from "../../../core/schemas/artifact.ts";
-import { reasonInput } from "../../../core/schemas/lease.ts";
+import { artifactSummary } from "#core/schemas/artifact.ts";
+import { reasonInput } from "#core/schemas/lease.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageOf, revisionParams } from "../lineage.ts";
 

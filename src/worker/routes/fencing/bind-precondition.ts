@@ -1,9 +1,9 @@
-import { type Offer, offerPrecondition } from "../../../core/fencing/binding.ts";
-import { invalidField } from "../../../core/problem.ts";
-import type { LeaseInput } from "../../../core/schemas/lease.ts";
-import type { Env } from "../../../platform/env.ts";
-import { findAdapter } from "../../../platform/fencing/adapters.ts";
-import { requireAdapter } from "../../../platform/fencing/ports.ts";
+import { type Offer, offerPrecondition } from "#core/fencing/binding.ts";
+import { invalidField } from "#core/problem.ts";
+import type { LeaseInput } from "#core/schemas/lease.ts";
+import type { Env } from "#platform/env.ts";
+import { findAdapter } from "../../fencing/adapters.ts";
+import { requireAdapter } from "../../fencing/ports.ts";
 
 /** Checks a lease's precondition against its adapter. The raw token goes no further. */
 export async function bindPrecondition(

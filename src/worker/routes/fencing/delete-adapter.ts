@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { removeAdapter } from "../../../platform/fencing/adapters.ts";
+import { removeAdapter } from "../../fencing/adapters.ts";
 import { route } from "../../http/route.ts";
 import { ADAPTER, adapterParams } from "./shared.ts";
 

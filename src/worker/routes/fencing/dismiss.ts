@@ -1,4 +1,4 @@
-import { attemptAnswer, dismissInput } from "../../../core/fencing/calls.ts";
+import { attemptAnswer, dismissInput } from "#core/fencing/calls.ts";
 import { route } from "../../http/route.ts";
 import { ATTEMPT, attemptParams, portsOf } from "./shared.ts";
 

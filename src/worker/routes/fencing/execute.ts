@@ -1,6 +1,6 @@
-import { attemptAnswer, executeInput } from "../../../core/fencing/calls.ts";
-import { Refusal } from "../../../core/problem.ts";
-import { execute } from "../../../platform/fencing/effects.ts";
+import { attemptAnswer, executeInput } from "#core/fencing/calls.ts";
+import { Refusal } from "#core/problem.ts";
+import { execute } from "../../fencing/effects.ts";
 import { route } from "../../http/route.ts";
 import { L, leaseParams } from "../lineage.ts";
 import { portsOf, toTheEnd } from "./shared.ts";

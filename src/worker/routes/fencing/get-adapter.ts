@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { registration } from "../../../core/fencing/registration.ts";
-import { findAdapter } from "../../../platform/fencing/adapters.ts";
-import { requireAdapter } from "../../../platform/fencing/ports.ts";
+import { registration } from "#core/fencing/registration.ts";
+import { findAdapter } from "../../fencing/adapters.ts";
+import { requireAdapter } from "../../fencing/ports.ts";
 import { route } from "../../http/route.ts";
 import { ADAPTER, adapterParams } from "./shared.ts";
 

@@ -1,5 +1,5 @@
-import { attemptAnswer } from "../../../core/fencing/calls.ts";
-import { readAttempt, withReceipt } from "../../../platform/fencing/attempts.ts";
+import { attemptAnswer } from "#core/fencing/calls.ts";
+import { readAttempt, withReceipt } from "../../fencing/attempts.ts";
 import { route } from "../../http/route.ts";
 import { ATTEMPT, attemptParams, portsOf } from "./shared.ts";
 

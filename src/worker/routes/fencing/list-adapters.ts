@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { registration } from "../../../core/fencing/registration.ts";
-import * as field from "../../../core/schemas/fields.ts";
-import { listAdapters } from "../../../platform/fencing/adapters.ts";
+import { registration } from "#core/fencing/registration.ts";
+import * as field from "#core/schemas/fields.ts";
+import { listAdapters } from "../../fencing/adapters.ts";
 import { route } from "../../http/route.ts";
 
 export const listAdaptersRoute = route({

@@ -1,4 +1,4 @@
-import { attemptPage, attemptQuery } from "../../../core/fencing/calls.ts";
+import { attemptPage, attemptQuery } from "#core/fencing/calls.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageParams } from "../lineage.ts";
 import { portsOf } from "./shared.ts";

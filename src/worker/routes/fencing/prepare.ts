@@ -1,5 +1,5 @@
-import { order, prepareInput } from "../../../core/fencing/calls.ts";
-import { prepare } from "../../../platform/fencing/effects.ts";
+import { order, prepareInput } from "#core/fencing/calls.ts";
+import { prepare } from "../../fencing/effects.ts";
 import { route } from "../../http/route.ts";
 import { L, leaseParams } from "../lineage.ts";
 import { portsOf } from "./shared.ts";

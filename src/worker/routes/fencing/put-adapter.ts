@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { adapterInput, registration, withDefaults } from "../../../core/fencing/registration.ts";
-import { invalidField } from "../../../core/problem.ts";
-import { allowsPrivateUrls } from "../../../platform/env.ts";
-import { saveAdapter } from "../../../platform/fencing/adapters.ts";
-import { refuseUrl } from "../../../platform/outbound.ts";
+import { adapterInput, registration, withDefaults } from "#core/fencing/registration.ts";
+import { invalidField } from "#core/problem.ts";
+import { allowsPrivateUrls } from "#platform/env.ts";
+import { refuseUrl } from "#platform/outbound.ts";
+import { saveAdapter } from "../../fencing/adapters.ts";
 import { route } from "../../http/route.ts";
 import { ADAPTER, adapterParams } from "./shared.ts";
 

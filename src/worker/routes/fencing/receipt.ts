@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { deriveStatement, receipt, WITHHELD } from "../../../core/fencing/receipt.ts";
-import { signReceipt } from "../../../core/fencing/signature.ts";
-import { Refusal } from "../../../core/problem.ts";
-import { readAttempt } from "../../../platform/fencing/attempts.ts";
+import { deriveStatement, receipt, WITHHELD } from "#core/fencing/receipt.ts";
+import { signReceipt } from "#core/fencing/signature.ts";
+import { Refusal } from "#core/problem.ts";
+import { readAttempt } from "../../fencing/attempts.ts";
 import { route } from "../../http/route.ts";
 import { ATTEMPT, attemptParams, portsOf } from "./shared.ts";
 

@@ -1,5 +1,5 @@
-import { order, recoverInput } from "../../../core/fencing/calls.ts";
-import { recover } from "../../../platform/fencing/effects.ts";
+import { order, recoverInput } from "#core/fencing/calls.ts";
+import { recover } from "../../fencing/effects.ts";
 import { route } from "../../http/route.ts";
 import { ATTEMPT, attemptParams, portsOf, toTheEnd } from "./shared.ts";
 

@@ -1,6 +1,6 @@
-import { attemptAnswer } from "../../../core/fencing/calls.ts";
-import { report } from "../../../core/fencing/report.ts";
-import { recordResult } from "../../../platform/fencing/effects.ts";
+import { attemptAnswer } from "#core/fencing/calls.ts";
+import { report } from "#core/fencing/report.ts";
+import { recordResult } from "../../fencing/effects.ts";
 import { route } from "../../http/route.ts";
 import { ATTEMPT, attemptParams, portsOf } from "./shared.ts";
 

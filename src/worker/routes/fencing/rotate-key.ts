@@ -1,6 +1,6 @@
-import { keySet } from "../../../core/fencing/signature.ts";
-import * as field from "../../../core/schemas/fields.ts";
-import { rotateKey } from "../../../platform/fencing/key-ring.ts";
+import { keySet } from "#core/fencing/signature.ts";
+import * as field from "#core/schemas/fields.ts";
+import { rotateKey } from "../../fencing/key-ring.ts";
 import { route } from "../../http/route.ts";
 
 export const rotateSigningKeyRoute = route({

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import * as field from "../../../core/schemas/fields.ts";
-import { type FencingPorts, liveFencingPorts } from "../../../platform/fencing/ports.ts";
+import * as field from "#core/schemas/fields.ts";
+import { type FencingPorts, liveFencingPorts } from "../../fencing/ports.ts";
 import type { Call } from "../../http/route.ts";
 import { L, lineageParams } from "../lineage.ts";
 

@@ -1,5 +1,5 @@
-import { keySet } from "../../../core/fencing/signature.ts";
-import { publishedKeys } from "../../../platform/fencing/key-ring.ts";
+import { keySet } from "#core/fencing/signature.ts";
+import { publishedKeys } from "../../fencing/key-ring.ts";
 import { route } from "../../http/route.ts";
 
 export const getSigningKeysRoute = route({

@@ -1,7 +1,7 @@
-import { sha256Hex } from "../../../core/digest.ts";
-import { createdKey, keyInput } from "../../../core/schemas/key.ts";
-import { withD1 } from "../../../platform/d1.ts";
-import { keys } from "../../../platform/tables/keys.ts";
+import { sha256Hex } from "#core/digest.ts";
+import { createdKey, keyInput } from "#core/schemas/key.ts";
+import { withD1 } from "#platform/databases.ts";
+import { keys } from "#platform/tables/keys.ts";
 import { route } from "../../http/route.ts";
 import { newKey } from "../../keys/secret.ts";
 import { keyView } from "../../keys/view.ts";

@@ -1,11 +1,11 @@
 import { gt } from "drizzle-orm";
 import * as z from "zod";
-import { LIMITS } from "../../../core/limits.ts";
-import { cutPage } from "../../../core/paging.ts";
-import * as field from "../../../core/schemas/fields.ts";
-import { keyPage } from "../../../core/schemas/key.ts";
-import { withD1 } from "../../../platform/d1.ts";
-import { keys } from "../../../platform/tables/keys.ts";
+import { LIMITS } from "#core/limits.ts";
+import { cutPage } from "#core/paging.ts";
+import * as field from "#core/schemas/fields.ts";
+import { keyPage } from "#core/schemas/key.ts";
+import { withD1 } from "#platform/databases.ts";
+import { keys } from "#platform/tables/keys.ts";
 import { route } from "../../http/route.ts";
 import { keyView } from "../../keys/view.ts";
 

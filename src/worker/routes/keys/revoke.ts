@@ -1,10 +1,10 @@
 import { eq, sql } from "drizzle-orm";
 import * as z from "zod";
-import { Refusal } from "../../../core/problem.ts";
-import * as field from "../../../core/schemas/fields.ts";
-import { keyInfo } from "../../../core/schemas/key.ts";
-import { withD1 } from "../../../platform/d1.ts";
-import { keys } from "../../../platform/tables/keys.ts";
+import { Refusal } from "#core/problem.ts";
+import * as field from "#core/schemas/fields.ts";
+import { keyInfo } from "#core/schemas/key.ts";
+import { withD1 } from "#platform/databases.ts";
+import { keys } from "#platform/tables/keys.ts";
 import { route } from "../../http/route.ts";
 import { forgetKey } from "../../keys/authenticate.ts";
 import { keyView } from "../../keys/view.ts";

@@ -1,4 +1,4 @@
-import { callerInfo } from "../../../core/schemas/key.ts";
+import { callerInfo } from "#core/schemas/key.ts";
 import { route } from "../../http/route.ts";
 
 export const whoamiRoute = route({

@@ -1,4 +1,4 @@
-import { leaseAnswer, leaseInput } from "../../../core/schemas/lease.ts";
+import { leaseAnswer, leaseInput } from "#core/schemas/lease.ts";
 import { route } from "../../http/route.ts";
 import { bindPrecondition } from "../fencing/bind-precondition.ts";
 import { L, lineageOf, lineageParams } from "../lineage.ts";

@@ -1,4 +1,4 @@
-import { allow, gateOnceInput } from "../../../core/schemas/lease.ts";
+import { allow, gateOnceInput } from "#core/schemas/lease.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageOf, lineageParams } from "../lineage.ts";
 

@@ -1,4 +1,4 @@
-import { allow, gateInput } from "../../../core/schemas/lease.ts";
+import { allow, gateInput } from "#core/schemas/lease.ts";
 import { route } from "../../http/route.ts";
 import { L, leaseParams, lineageOf } from "../lineage.ts";
 

@@ -1,5 +1,5 @@
-import * as field from "../../../core/schemas/fields.ts";
-import { leasePage } from "../../../core/schemas/lease.ts";
+import * as field from "#core/schemas/fields.ts";
+import { leasePage } from "#core/schemas/lease.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageOf, lineageParams } from "../lineage.ts";
 

@@ -1,4 +1,4 @@
-import { leaseAnswer, reasonInput } from "../../../core/schemas/lease.ts";
+import { leaseAnswer, reasonInput } from "#core/schemas/lease.ts";
 import { route } from "../../http/route.ts";
 import { L, leaseParams, lineageOf } from "../lineage.ts";
 

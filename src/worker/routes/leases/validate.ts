@@ -1,4 +1,4 @@
-import { allow, validateInput } from "../../../core/schemas/lease.ts";
+import { allow, validateInput } from "#core/schemas/lease.ts";
 import { route } from "../../http/route.ts";
 import { L, leaseParams, lineageOf } from "../lineage.ts";
 

@@ -1,4 +1,4 @@
-import { integrityInput, integrityReport } from "../../../core/schemas/lineage.ts";
+import { integrityInput, integrityReport } from "#core/schemas/lineage.ts";
 import { json } from "../../http/respond.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageOf, lineageParams } from "../lineage.ts";

@@ -1,4 +1,4 @@
-import { settings } from "../../../core/schemas/lineage.ts";
+import { settings } from "#core/schemas/lineage.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageOf, lineageParams } from "../lineage.ts";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { lineageStatus } from "../../../core/schemas/lineage.ts";
+import { lineageStatus } from "#core/schemas/lineage.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageOf, lineageParams } from "../lineage.ts";
 

@@ -1,7 +1,7 @@
-import * as field from "../../../core/schemas/fields.ts";
-import { historyPage } from "../../../core/schemas/history.ts";
-import { d1History } from "../../../platform/history/d1-store.ts";
-import { historyPageOf } from "../../../platform/history/store.ts";
+import * as field from "#core/schemas/fields.ts";
+import { historyPage } from "#core/schemas/history.ts";
+import { d1History } from "#platform/history/d1-store.ts";
+import { historyPageOf } from "#platform/history/store.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageOf, lineageParams } from "../lineage.ts";
 

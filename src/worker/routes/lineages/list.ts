@@ -1,5 +1,5 @@
-import { directoryQuery, lineagePage } from "../../../core/schemas/lineage.ts";
-import { listDirectory } from "../../../platform/history/directory.ts";
+import { directoryQuery, lineagePage } from "#core/schemas/lineage.ts";
+import { listDirectory } from "../../audit/directory.ts";
 import { route } from "../../http/route.ts";
 
 export const listLineagesRoute = route({

@@ -1,5 +1,5 @@
-import * as field from "../../../core/schemas/fields.ts";
-import { recovery } from "../../../core/schemas/lineage.ts";
+import * as field from "#core/schemas/fields.ts";
+import { recovery } from "#core/schemas/lineage.ts";
 import { json } from "../../http/respond.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageOf, lineageParams } from "../lineage.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import * as field from "../../../core/schemas/fields.ts";
-import { observation } from "../../../core/schemas/observation.ts";
+import * as field from "#core/schemas/fields.ts";
+import { observation } from "#core/schemas/observation.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageOf, lineageParams } from "../lineage.ts";
 

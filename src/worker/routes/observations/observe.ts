@@ -1,4 +1,4 @@
-import { observationInput, observeAnswer } from "../../../core/schemas/observation.ts";
+import { observationInput, observeAnswer } from "#core/schemas/observation.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageOf, lineageParams } from "../lineage.ts";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { waiver, waiverInput } from "../../../core/schemas/observation.ts";
+import { waiver, waiverInput } from "#core/schemas/observation.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageOf, lineageParams } from "../lineage.ts";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { OperationsCalls } from "../../../core/calls/operations.ts";
+import type { OperationsCalls } from "#core/calls/backup.ts";
+import { flush } from "../../audit/caught-up.ts";
 import { route } from "../../http/route.ts";
-import { flush } from "../../operations/caught-up.ts";
 import { L, lineageOf, lineageParams } from "../lineage.ts";
 
 export const deleteLineageRoute = route({

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { explanation } from "../../../core/schemas/audit.ts";
-import * as field from "../../../core/schemas/fields.ts";
+import { explanation } from "#core/schemas/audit.ts";
+import * as field from "#core/schemas/fields.ts";
+import { explain } from "../../audit/explain.ts";
 import { route } from "../../http/route.ts";
-import { explain } from "../../operations/explain.ts";
 
 export const explainRoute = route({
   id: "explain",

@@ -1,5 +1,5 @@
-import type { OperationsCalls } from "../../../core/calls/operations.ts";
-import { backupPage, backupQuery } from "../../../core/schemas/backup.ts";
+import type { OperationsCalls } from "#core/calls/backup.ts";
+import { backupPage, backupQuery } from "#core/schemas/backup.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageOf, lineageParams } from "../lineage.ts";
 

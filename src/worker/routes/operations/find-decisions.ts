@@ -1,8 +1,8 @@
-import { requireReach } from "../../../core/access.ts";
-import { decisionPage, referenceQuery } from "../../../core/schemas/audit.ts";
-import { findDecisions } from "../../../platform/history/decisions.ts";
+import { requireReach } from "#core/access.ts";
+import { decisionPage, referenceQuery } from "#core/schemas/audit.ts";
+import { caughtUp } from "../../audit/caught-up.ts";
+import { findDecisions } from "../../audit/decisions.ts";
 import { route } from "../../http/route.ts";
-import { caughtUp } from "../../operations/caught-up.ts";
 
 export const findDecisionsRoute = route({
   id: "findDecisions",

@@ -1,5 +1,5 @@
-import { decisionPage, decisionQuery } from "../../../core/schemas/audit.ts";
-import { listDecisions } from "../../../platform/history/decisions.ts";
+import { decisionPage, decisionQuery } from "#core/schemas/audit.ts";
+import { listDecisions } from "../../audit/decisions.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageOf, lineageParams } from "../lineage.ts";
 

@@ -1,9 +1,9 @@
-import { requireReach } from "../../../core/access.ts";
-import type { OperationsCalls } from "../../../core/calls/operations.ts";
-import { lineageRestoreAnswer, lineageRestoreInput } from "../../../core/schemas/backup.ts";
+import { requireReach } from "#core/access.ts";
+import type { OperationsCalls } from "#core/calls/backup.ts";
+import { lineageRestoreAnswer, lineageRestoreInput } from "#core/schemas/backup.ts";
+import { flush } from "../../audit/caught-up.ts";
 import { json } from "../../http/respond.ts";
 import { route } from "../../http/route.ts";
-import { flush } from "../../operations/caught-up.ts";
 import { L, lineageOf, lineageParams } from "../lineage.ts";
 
 export const restoreLineageRoute = route({

@@ -1,10 +1,10 @@
-import { migrationNames } from "../../../../migrations/d1/index.ts";
-import { serviceStatus } from "../../../core/schemas/service.ts";
-import { VERSION } from "../../../core/version.ts";
-import { withD1 } from "../../../platform/d1.ts";
-import { numberSetting } from "../../../platform/env.ts";
+import { serviceStatus } from "#core/schemas/service.ts";
+import { VERSION } from "#core/version.ts";
+import { migrationNames } from "#migrations/d1/index.ts";
+import { withD1 } from "#platform/databases.ts";
+import { numberSetting } from "#platform/env.ts";
+import { historyDays } from "../../cron/retention.ts";
 import { route } from "../../http/route.ts";
-import { historyDays } from "../../operations/retention.ts";
 
 const PAID_LIMIT_MB = 10_000;
 

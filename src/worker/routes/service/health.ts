@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { VERSION } from "../../../core/version.ts";
+import { VERSION } from "#core/version.ts";
 import { route } from "../../http/route.ts";
 
 export const healthRoute = route({

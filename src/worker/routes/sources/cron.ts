@@ -1,5 +1,5 @@
-import { cronStatus } from "../../../core/schemas/source.ts";
-import { d1Schedule } from "../../../platform/schedule.ts";
+import { cronStatus } from "#core/schemas/source.ts";
+import { d1Schedule } from "#platform/schedule.ts";
 import { cronPeriodMs } from "../../cron/scheduled.ts";
 import { route } from "../../http/route.ts";
 

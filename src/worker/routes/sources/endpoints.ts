@@ -1,8 +1,8 @@
 import * as z from "zod";
-import type { NotifyCalls } from "../../../core/calls/notify.ts";
-import * as field from "../../../core/schemas/fields.ts";
-import { endpointAnswer, endpointInput, endpointList } from "../../../core/schemas/notification.ts";
-import { callsTo, type ObjectKind } from "../../../platform/rpc.ts";
+import type { NotifyCalls } from "#core/calls/notify.ts";
+import * as field from "#core/schemas/fields.ts";
+import { endpointAnswer, endpointInput, endpointList } from "#core/schemas/notification.ts";
+import { callsTo, type ObjectKind } from "#platform/rpc.ts";
 import { type Call, type Route, route } from "../../http/route.ts";
 
 /** Lineages and sources have the same three routes. A receiver's URL can be a secret, so all take `admin`. */

@@ -1,5 +1,5 @@
-import * as field from "../../../core/schemas/fields.ts";
-import { sourceExport } from "../../../core/schemas/source.ts";
+import * as field from "#core/schemas/fields.ts";
+import { sourceExport } from "#core/schemas/source.ts";
 import { route } from "../../http/route.ts";
 import { S, sourceOf, sourceParams } from "./source.ts";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { sourceStatus } from "../../../core/schemas/source.ts";
+import { sourceStatus } from "#core/schemas/source.ts";
 import { route } from "../../http/route.ts";
 import { S, sourceOf, sourceParams } from "./source.ts";
 

@@ -1,5 +1,5 @@
-import * as field from "../../../core/schemas/fields.ts";
-import { observationPage } from "../../../core/schemas/observation.ts";
+import * as field from "#core/schemas/fields.ts";
+import { observationPage } from "#core/schemas/observation.ts";
 import { route } from "../../http/route.ts";
 import { S, sourceOf, sourceParams } from "./source.ts";
 

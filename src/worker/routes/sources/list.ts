@@ -1,6 +1,6 @@
-import { directoryQuery } from "../../../core/schemas/lineage.ts";
-import { sourcePage } from "../../../core/schemas/source.ts";
-import { listDirectory } from "../../../platform/history/directory.ts";
+import { directoryQuery } from "#core/schemas/lineage.ts";
+import { sourcePage } from "#core/schemas/source.ts";
+import { listDirectory } from "../../audit/directory.ts";
 import { route } from "../../http/route.ts";
 
 export const listSourcesRoute = route({

@@ -1,5 +1,5 @@
-import { observationInput } from "../../../core/schemas/observation.ts";
-import { sourceObserveAnswer } from "../../../core/schemas/source.ts";
+import { observationInput } from "#core/schemas/observation.ts";
+import { sourceObserveAnswer } from "#core/schemas/source.ts";
 import { route } from "../../http/route.ts";
 import { bySettlement, S, sourceOf, sourceParams, UNSETTLED } from "./source.ts";
 

@@ -1,4 +1,4 @@
-import { readAnswer, readInput } from "../../../core/schemas/source.ts";
+import { readAnswer, readInput } from "#core/schemas/source.ts";
 import { route } from "../../http/route.ts";
 import { S, sourceOf, sourceParams } from "./source.ts";
 

@@ -1,4 +1,4 @@
-import { putAnswer, restoreInput } from "../../../core/schemas/source.ts";
+import { putAnswer, restoreInput } from "#core/schemas/source.ts";
 import { route } from "../../http/route.ts";
 import { bySettlement, S, sourceOf, sourceParams, UNSETTLED } from "./source.ts";
 

@@ -1,4 +1,4 @@
-import { rotateAnswer, rotateInput } from "../../../core/schemas/source.ts";
+import { rotateAnswer, rotateInput } from "#core/schemas/source.ts";
 import { route } from "../../http/route.ts";
 import { S, sourceOf, sourceParams } from "./source.ts";
 

@@ -1,4 +1,4 @@
-import { settleInput, settlement } from "../../../core/schemas/source.ts";
+import { settleInput, settlement } from "#core/schemas/source.ts";
 import { route } from "../../http/route.ts";
 import { bySettlement, S, sourceOf, sourceParams, UNSETTLED } from "./source.ts";
 

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import type { SourceCalls } from "../../../core/calls/source.ts";
-import * as field from "../../../core/schemas/fields.ts";
-import type { Settlement } from "../../../core/schemas/source.ts";
-import { callsTo } from "../../../platform/rpc.ts";
+import type { SourceCalls } from "#core/calls/source.ts";
+import * as field from "#core/schemas/fields.ts";
+import type { Settlement } from "#core/schemas/source.ts";
+import { callsTo } from "#platform/rpc.ts";
 import { json } from "../../http/respond.ts";
 import type { Call } from "../../http/route.ts";
 

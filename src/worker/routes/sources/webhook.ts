@@ -1,7 +1,7 @@
-import { Refusal, type Result, unwrap } from "../../../core/problem.ts";
-import { type WebhookAnswer, webhookAnswer } from "../../../core/schemas/source.ts";
-import { logError } from "../../../platform/log.ts";
-import { stubOf } from "../../../platform/rpc.ts";
+import { Refusal, type Result, unwrap } from "#core/problem.ts";
+import { type WebhookAnswer, webhookAnswer } from "#core/schemas/source.ts";
+import { logError } from "#platform/log.ts";
+import { stubOf } from "#platform/rpc.ts";
 import { route } from "../../http/route.ts";
 import { bySettlement, sourceParams, UNSETTLED } from "./source.ts";
 

@@ -1,0 +1,47 @@
+import { type Caller, requireScope } from "#core/access.ts";
+import type { InputOf } from "#core/calls/call.ts";
+import type { Attempt } from "#core/fencing/attempt.ts";
+import type { FencingCalls } from "#core/fencing/calls.ts";
+import { applyReport } from "#core/fencing/transitions.ts";
+import { inserter } from "#platform/object/statements.ts";
+import type { LineageContext } from "../context.ts";
+import { saveLease } from "../gate/decide.ts";
+import { fault } from "../health/fault.ts";
+import { findLease, freeOnceKey } from "../leases/rows.ts";
+import { onceKeys } from "../tables.ts";
+import { requireAttempt, saveAttempt } from "./rows.ts";
+
+const retakeOnceKey = inserter(onceKeys, "on conflict do nothing");
+
+/** Taken even when the lineage is faulted or its outbox is full: the effect has already happened. */
+export function recordResult(
+  context: LineageContext,
+  { attemptId, report, witness }: InputOf<FencingCalls["recordResult"]>,
+  caller: Caller,
+): { attempt: Attempt } {
+  return context.transact(caller, () => {
+    const row = requireAttempt(context, attemptId);
+    if (witness.kind === "key") requireScope(caller, `adapter:${row.attempt.precondition.adapter}`);
+    const attempt = applyReport(row.attempt, report, witness, context.now);
+    if (attempt === row.attempt) return { attempt };
+    saveAttempt(context, row, attempt);
+    if (attempt.state !== "indeterminate") conclude(context, attempt, row.onceKey);
+    return { attempt };
+  });
+}
+
+function conclude(context: LineageContext, attempt: Attempt, onceKey: string | null): void {
+  const { state, decisionId } = attempt;
+  const lease = findLease(context, attempt.leaseId);
+  const outcome =
+    state === "committed" ? "done" : state === "disputed" ? "unknown" : "failed_no_effect";
+  if (lease) saveLease(context, { ...lease, outcome });
+  if (state === "not_committed") freeOnceKey(context, { onceKey, decisionId });
+  if (state !== "disputed") return;
+  if (onceKey !== null) retakeOnceKey(context, { onceKey, decisionId });
+  fault(
+    context,
+    "attempt_disputed",
+    `The target gave two outcomes for attempt ${attempt.id}. Check its records.`,
+  );
+}

@@ -1,0 +1,73 @@
+import { BACKUP_PAGE_RECORDS, type BackupRecord } from "#core/schemas/backup.ts";
+import { selecter } from "#platform/object/statements.ts";
+import type { LineageContext } from "../context.ts";
+import { contentOf, factEdgesOf, findCause, payloadOf, revisionEdgesOf } from "../graph/rows.ts";
+import * as tables from "../tables.ts";
+
+type Position = (string | number)[];
+
+/** The records of one kind that come after a position, each with its own. */
+type Section = (
+  context: LineageContext,
+  after: Position,
+  bounds: { lastFact: number; lastRevision: number },
+) => Iterable<[Position, BackupRecord]>;
+
+/** One more than a page takes, so that a section never seems to end where the page does. */
+const LIMIT = `limit ${BACKUP_PAGE_RECORDS + 1}`;
+const BY_ID = `where id > ? and id <= ? order by id ${LIMIT}`;
+
+const selectLinks = selecter(tables.sourceLinks, `where source > ? order by source ${LIMIT}`);
+const selectFacts = selecter(tables.facts, BY_ID);
+const selectValue = selecter(tables.factValues, "where fact = ?");
+const selectVersions = selecter(
+  tables.factVersions,
+  `where (fact, generation) > (?, ?) and fact <= ? order by fact, generation ${LIMIT}`,
+);
+const selectRevisions = selecter(tables.revisions, BY_ID);
+const selectArtifacts = selecter(tables.artifacts, `where id > ? order by id ${LIMIT}`);
+const selectOnceKeys = selecter(tables.onceKeys, `where once_key > ? order by once_key ${LIMIT}`);
+
+/**
+ * In the order that a restore needs. Links come before copies: if a source is made again meanwhile,
+ * new copies under the old link count as changed, where old copies under the new one would not.
+ */
+export const SECTIONS: Section[] = [
+  (context, [after = ""]) =>
+    selectLinks(context, after).map((link) => [[link.source], { type: "source", ...link }]),
+
+  function* (context, [after = 0], { lastFact }) {
+    for (const { waiver: _, ...fact } of selectFacts(context, after, lastFact)) {
+      yield [[fact.id], { type: "fact", ...fact, value: selectValue(context, fact.id)[0]?.value }];
+    }
+  },
+
+  (context, [fact = 0, generation = 0], { lastFact }) =>
+    selectVersions(context, fact, generation, lastFact).map((row) => [
+      [row.fact, row.generation],
+      { type: "version", ...row },
+    ]),
+
+  function* (context, [after = 0], { lastRevision }) {
+    for (const { cause, ...row } of selectRevisions(context, after, lastRevision)) {
+      yield [
+        [row.id],
+        {
+          type: "revision",
+          ...row,
+          ...contentOf(context, row),
+          stale: cause === null ? undefined : findCause(context, cause),
+          payload: payloadOf(context, row),
+          facts: factEdgesOf(context, row.id).map(({ child: _, ...edge }) => edge),
+          parents: revisionEdgesOf(context, row.id).map(({ child: _, ...edge }) => edge),
+        },
+      ];
+    }
+  },
+
+  (context, [after = ""]) =>
+    selectArtifacts(context, after).map((head) => [[head.id], { type: "artifact", ...head }]),
+
+  (context, [after = ""]) =>
+    selectOnceKeys(context, after).map((use) => [[use.onceKey], { type: "onceKey", ...use }]),
+];

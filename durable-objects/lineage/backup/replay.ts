@@ -1,0 +1,100 @@
+import * as z from "zod";
+import { contentDigest } from "#core/revision.ts";
+import { revisionRef } from "#core/schemas/artifact.ts";
+import { publication } from "#core/schemas/audit.ts";
+import type { HistoryEvent } from "#core/schemas/history.ts";
+import { type Observation, observation } from "#core/schemas/observation.ts";
+import { inserter, nextId, saver } from "#platform/object/statements.ts";
+import type { LineageContext } from "../context.ts";
+import { raiseGenerationFloor } from "../facts/generation-floor.ts";
+import { findFact, observationOf } from "../facts/rows.ts";
+import { contentOf, findArtifact, findRevision } from "../graph/rows.ts";
+import { exists } from "../state.ts";
+import { artifacts, facts, factVersions, onceKeys } from "../tables.ts";
+
+const saveOnceKey = saver(onceKeys);
+const saveArtifact = saver(artifacts);
+const saveFact = saver(facts);
+const insertVersion = inserter(factVersions, "on conflict do nothing");
+
+const allow = z.object({ decisionId: z.string(), onceKey: z.string().optional() });
+
+/**
+ * Takes from one missed event all that could turn an allow into a denial, and nothing that could do
+ * the reverse: a onceKey that was freed stays used. Recovery then marks what has gone stale.
+ */
+export function replay(context: LineageContext, { type, at, data }: HistoryEvent): void {
+  if (type === "gate.allowed") {
+    const { onceKey, decisionId } = allow.parse(data);
+    if (onceKey !== undefined) saveOnceKey(context, { onceKey, decisionId });
+  } else if (type === "artifact.published") {
+    replayPublication(context, publication.parse(data));
+  } else if (type === "artifact.retired") {
+    const { id, revision } = revisionRef.parse(data.artifact);
+    context.sql.exec(
+      "update revisions set retired_at = ? where artifact = ? and revision = ? and retired_at is null",
+      Date.parse(at),
+      id,
+      revision,
+    );
+  } else if (type.startsWith("fact.") && data.source === undefined) {
+    replayFact(context, observation.parse(data));
+  }
+}
+
+/** History holds no payload, so the revision is lost. Its number and what it superseded are not. */
+function replayPublication(context: LineageContext, event: z.infer<typeof publication>): void {
+  const { id, revision } = event.artifact;
+  const head = findArtifact(context, id) ?? { id, latest: 0, liveFrom: 1, liveContent: null };
+  const content = contentDigest(event.payloadDigest, event.effectDigests ?? null);
+  const differs = !event.bornStale && content !== head.liveContent;
+  if (revision > head.latest) {
+    const live = differs && { liveFrom: revision, liveContent: content };
+    saveArtifact(context, { ...head, latest: revision, ...live });
+    return;
+  }
+  const own = findRevision(context, event.artifact);
+  const givenTwice = own
+    ? contentOf(context, own).closureDigest !== event.closureDigest
+    : differs && revision >= head.liveFrom;
+  // Nobody can tell which of the two a caller means by that number, so neither counts.
+  if (givenTwice) saveArtifact(context, { ...head, liveFrom: head.latest + 1, liveContent: null });
+}
+
+function replayFact(context: LineageContext, seen: Observation): void {
+  if (!exists(context)) {
+    raiseGenerationFloor(context, seen.generation);
+    return;
+  }
+  const own = findFact(context, seen);
+  if (own && own.generation > seen.generation) return;
+  const spoiled = seen.status === "disputed" || seen.status === "revoked";
+  const givenTwice = own?.generation === seen.generation;
+  if (givenTwice && own.version === seen.version && own.digest === seen.digest) {
+    if (!spoiled || own.state === seen.status) return;
+  }
+  const observedAt = Date.parse(seen.observedAt);
+  const fact = {
+    id: own?.id ?? nextId(context, facts),
+    source: "",
+    key: seen.key,
+    version: seen.version,
+    digest: seen.digest,
+    generation: seen.generation + (givenTwice ? 1 : 0),
+    state: spoiled ? seen.status : ("suspect" as const),
+    observedAt,
+    validForMs: seen.validUntil
+      ? Date.parse(seen.validUntil) - observedAt
+      : (own?.validForMs ?? null),
+    doubtAt: spoiled ? null : context.now,
+    cause: spoiled ? (seen.cause ?? null) : "It was taken from history, and not read since.",
+    stamp: 0,
+    replaced: false,
+    waiver: null,
+  };
+  saveFact(context, fact);
+  context.sql.exec("delete from fact_values where fact = ?", fact.id);
+  const { id, generation, version, digest } = fact;
+  insertVersion(context, { fact: id, generation, version, digest: spoiled ? null : digest });
+  if (givenTwice) context.record("fact.changed", observationOf(context, fact));
+}

@@ -1,0 +1,72 @@
+import { numbers, scalar, selecter } from "#platform/object/statements.ts";
+import type { LineageContext } from "../context.ts";
+import { withinEdgeBudget } from "../graph/edge-budget.ts";
+import { putToRest } from "../graph/retirement.ts";
+import { contentOf, findArtifact, findCause, refOf } from "../graph/rows.ts";
+import { type RevisionRow, revisions } from "../tables.ts";
+import { KEPT_MS } from "./limits.ts";
+import type { SweepPart } from "./sweep.ts";
+
+/** One event names all that a step drops. */
+const STEP_REVISIONS = 200;
+
+const selectFinished = selecter(
+  revisions,
+  `where id < ?1 and id >= ?2 and (retired_at is not null or cause is not null) order by id desc limit ${STEP_REVISIONS}`,
+);
+const SCANNED_REVISIONS = 10_000;
+
+/** Newest first, so that a child goes before the parent that it holds back. */
+export const sweepRevisions: SweepPart = (context, after, asOf) => {
+  const top = scalar(context, "select max(id) from revisions") ?? 0;
+  const before = after === null ? top + 1 : Number(after);
+  const floor = Math.max(1, before - SCANNED_REVISIONS);
+  const found = selectFinished(context, before, floor);
+  const rows = [...withinEdgeBudget(context, found)];
+  putToRest(
+    context,
+    rows.filter((row) => row.retiredAt !== null && !row.dormant).map((row) => row.id),
+  );
+
+  const aged = rows.map((row) => ({ row, ripeAt: finishedAt(context, row) + KEPT_MS.revision }));
+  // The newest row stays, or its id would be given out again.
+  const ripe = aged.filter(({ row, ripeAt }) => ripeAt <= asOf && row.id < top);
+  drop(
+    context,
+    ripe.map(({ row }) => row),
+  );
+  const ripeAt = Math.min(...aged.map((one) => one.ripeAt).filter((time) => time > asOf));
+  const reachedFloor = found.length < STEP_REVISIONS && rows.length === found.length;
+  const next = reachedFloor ? floor : (rows.at(-1)?.id ?? floor);
+  return { next: next > 1 ? next : null, ripeAt: ripeAt < Infinity ? ripeAt : null };
+};
+
+/** A stale revision that is still its artifact's latest is work to redo, and never finished. */
+function finishedAt(context: LineageContext, row: RevisionRow): number {
+  if (row.retiredAt !== null) return row.retiredAt;
+  if (row.revision === findArtifact(context, row.artifact)?.latest) return Infinity;
+  const cause = findCause(context, row.cause ?? 0);
+  return Math.max(cause?.at ?? Infinity, contentOf(context, row).publishedAt);
+}
+
+function drop(context: LineageContext, ripe: RevisionRow[]): void {
+  if (ripe.length === 0) return;
+  const leased = numbers(
+    context,
+    "select distinct revision from leases where revision in (select value from json_each(?))",
+    JSON.stringify(ripe.map((row) => row.id)),
+  );
+  const dropped = [];
+  for (const row of ripe) {
+    const named = scalar(context, "select 1 from revision_edges where parent = ? limit 1", row.id);
+    if (named !== null || leased.includes(row.id)) continue;
+    dropped.push({ ...refOf(row), closureDigest: contentOf(context, row).closureDigest });
+    for (const table of ["fact_edges", "revision_edges"])
+      context.sql.exec(`delete from ${table} where child = ?`, row.id);
+    for (const table of ["payloads", "contents", "revisions"])
+      context.sql.exec(`delete from ${table} where id = ?`, row.id);
+  }
+  if (dropped.length === 0) return;
+  context.forget();
+  context.record("artifacts.dropped", { revisions: dropped });
+}

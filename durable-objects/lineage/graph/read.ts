@@ -1,0 +1,87 @@
+import type { Caller } from "#core/access.ts";
+import type { RevisionSelector } from "#core/calls/lineage.ts";
+import { page } from "#core/paging.ts";
+import type { Artifact, ArtifactPage, ArtifactQuery } from "#core/schemas/artifact.ts";
+import { selecter } from "#platform/object/statements.ts";
+import type { LineageContext } from "../context.ts";
+import { underHolds } from "../holds/under-holds.ts";
+import { revisions } from "../tables.ts";
+import { changesIn, pathToCause } from "./changes.ts";
+import { needsOfAll } from "./closure.ts";
+import { doubtsIn } from "./doubts.ts";
+import { contentOf, payloadOf, requireRevision } from "./rows.ts";
+import { statusesOf } from "./statuses.ts";
+import { edgesOf, inputsOf, needsToShow, summariesOf, summaryOf } from "./views.ts";
+
+/** For a query on `revisions`: keeps each artifact's latest. */
+export const IS_LATEST =
+  "revisions.revision = (select latest from artifacts where artifacts.id = revisions.artifact)";
+const OF_KIND = "(?3 is null or (select kind from contents where contents.id = revisions.id) = ?3)";
+
+const selectLatest = selecter(
+  revisions,
+  `where id > ?1 and ${IS_LATEST} and ${OF_KIND} order by id limit ?2`,
+);
+const selectOfArtifact = selecter(
+  revisions,
+  `where artifact = ?4 and revision > ?1 and ${OF_KIND} order by revision limit ?2`,
+);
+
+export function getArtifact(
+  context: LineageContext,
+  selector: RevisionSelector,
+  caller: Caller,
+): Promise<{ artifact: Artifact }> {
+  const needs = () => needsToShow(context, [requireRevision(context, selector)]);
+  return underHolds(context, caller, needs, () => {
+    const row = requireRevision(context, selector);
+    const inputs = inputsOf(context, row);
+    const statusOf = statusesOf(context, [row, ...inputs.parents.map((parent) => parent.row)]);
+    const status = statusOf(row);
+    return {
+      artifact: {
+        ...summaryOf(context, row, status),
+        payload: JSON.parse(payloadOf(context, row)),
+        dependencies: edgesOf(context, inputs, statusOf),
+        ...(status === "stale" && {
+          changed: changesIn(context, row),
+          path: pathToCause(context, row).path,
+        }),
+        ...(status === "suspect" && {
+          suspect: doubtsIn(context, contentOf(context, row), { waivable: false }).suspect,
+        }),
+      },
+    };
+  });
+}
+
+export function listArtifacts(
+  context: LineageContext,
+  query: ArtifactQuery,
+  caller: Caller,
+): Promise<ArtifactPage> {
+  const { id, kind = null, after = 0 } = query;
+  const load = () =>
+    id === undefined
+      ? page(
+          query.limit,
+          (size) => selectLatest(context, after, size, kind),
+          (row) => row.id,
+        )
+      : page(
+          query.limit,
+          (size) => selectOfArtifact(context, after, size, kind, id),
+          (row) => row.revision,
+        );
+  const needs = () =>
+    needsOfAll(
+      context,
+      load()
+        .rows.filter((row) => row.cause === null)
+        .map((row) => row.id),
+    );
+  return underHolds(context, caller, needs, () => {
+    const { rows, next } = load();
+    return { artifacts: summariesOf(context, rows), next };
+  });
+}

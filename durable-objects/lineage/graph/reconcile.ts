@@ -1,0 +1,86 @@
+import type { Caller } from "#core/access.ts";
+import { describeChange } from "#core/describe.ts";
+import { LIMITS } from "#core/limits.ts";
+import type { Reconciliation } from "#core/schemas/artifact.ts";
+import type { PageQuery } from "#core/schemas/fields.ts";
+import { selecter } from "#platform/object/statements.ts";
+import type { LineageContext } from "../context.ts";
+import type { Need } from "../holds/book.ts";
+import { underHolds } from "../holds/under-holds.ts";
+import { isFaulted } from "../state.ts";
+import { revisions } from "../tables.ts";
+import { candidatesFor, inputsToCarry, needsToCarry, rowsOf } from "./carry-forward.ts";
+import { changeOf, pathToCause } from "./changes.ts";
+import { withinEdgeBudget } from "./edge-budget.ts";
+import { IS_LATEST } from "./read.ts";
+import { contentOf, findCause, refOf, retiredAt } from "./rows.ts";
+import { statusesOf } from "./statuses.ts";
+
+const COPIES_HELD = 10_000;
+
+const selectStale = selecter(
+  revisions,
+  `where id > ?1 and cause is not null and retired_at is null and (expires_at is null or expires_at > ?3)
+   and ${IS_LATEST} order by id limit ?2`,
+);
+
+/** What to redo, in order, and what can be kept. */
+export function reconcile(
+  context: LineageContext,
+  query: PageQuery,
+  caller: Caller,
+): Promise<Reconciliation> {
+  const size = query.limit ?? LIMITS.pageItems;
+  const load = () => {
+    const stale = selectStale(context, query.after ?? 0, size + 1, context.now);
+    const items = [...withinEdgeBudget(context, stale.slice(0, size))].map((row) =>
+      candidatesFor(context, row),
+    );
+    return { items, next: stale.length > items.length ? (items.at(-1)?.row.id ?? null) : null };
+  };
+  return underHolds(
+    context,
+    caller,
+    () => [...liveCopies(context), ...needsToCarry(context, load().items)],
+    () => {
+      const { items, next } = load();
+      const statusOf = statusesOf(context, items.flatMap(rowsOf));
+      const reusable = items
+        .flatMap(({ inputs, latest }) =>
+          inputs.parents.map(({ row }) =>
+            statusOf(row) === "stale" ? (latest.get(row.artifact) ?? row) : row,
+          ),
+        )
+        .filter((row) => statusOf(row) === "fresh" && retiredAt(context, row) === null);
+      return {
+        items: items.map((item) => {
+          const { row } = item;
+          const { kind, action } = contentOf(context, row);
+          const cause = changeOf(context, findCause(context, row.cause ?? 0));
+          return {
+            artifact: refOf(row),
+            kind,
+            action,
+            reason: describeChange(cause),
+            cause,
+            ...pathToCause(context, row),
+            canCarryForward: typeof inputsToCarry(context, item, statusOf) !== "string",
+          };
+        }),
+        reusable: [...new Map(reusable.map((row) => [row.id, refOf(row)])).values()],
+        faulted: isFaulted(context),
+        next,
+      };
+    },
+  );
+}
+
+/** Any of them may have changed while the lineage was idle, which would add to the plan. */
+function liveCopies(context: LineageContext): Need[] {
+  return context.sql
+    .exec<{ source: string; key: string }>(
+      "select source, key from facts where source > '' and replaced = 0 limit ?",
+      COPIES_HELD,
+    )
+    .toArray();
+}

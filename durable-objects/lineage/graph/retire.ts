@@ -1,0 +1,31 @@
+import type { Caller } from "#core/access.ts";
+import type { InputOf } from "#core/calls/call.ts";
+import type { LineageCalls } from "#core/calls/lineage.ts";
+import type { ArtifactSummary } from "#core/schemas/artifact.ts";
+import type { LineageContext } from "../context.ts";
+import { underHolds } from "../holds/under-holds.ts";
+import { needsOf } from "./closure.ts";
+import { publishAnswer } from "./publish.ts";
+import { storeRetirement } from "./retirement.ts";
+import { contentOf, requireRevision, retiredAt } from "./rows.ts";
+
+export function retire(
+  context: LineageContext,
+  input: InputOf<LineageCalls["retire"]>,
+  caller: Caller,
+): Promise<{ artifact: ArtifactSummary }> {
+  // Retiring ends the revision's leases, so it must not wait for a source as the answer's status does.
+  const row = context.transact(caller, () => {
+    const row = requireRevision(context, input);
+    if (retiredAt(context, row) === null) storeRetirement(context, row, context.now, input.reason);
+    return row;
+  });
+  return underHolds(
+    context,
+    caller,
+    () => needsOf(context, contentOf(context, row)),
+    () => ({
+      artifact: publishAnswer(context, row.id, 0).artifact,
+    }),
+  );
+}

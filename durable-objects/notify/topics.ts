@@ -1,0 +1,28 @@
+import type { HistoryEvent } from "#core/schemas/history.ts";
+import type { Topic } from "#core/schemas/notification.ts";
+
+export const NOTIFY_LIMITS = {
+  endpoints: 8,
+  /** Beyond these, one `overflow` notification stands for the rest. */
+  pending: 10_000,
+  /** With a check of GitHub in the same alarm, this stays within the Free plan's 50 requests. */
+  sendsPerRun: 8,
+  timeoutMs: 5000,
+  firstRetryMs: 1000,
+  longestRetryMs: 3_600_000,
+} as const;
+
+const OUTDATING = /^(fact\.(changed|disputed|revoked)|source\.(repointed|restored))$/;
+
+/** What an event is news of, if anything. In a lineage, a change is news only if it reached a revision. */
+export function topicOf({ stream, type, data }: HistoryEvent): Topic | undefined {
+  if (type === "lineage.faulted") return "faulted";
+  if (stream.startsWith("source/") ? OUTDATING.test(type) : Number(data.staleCount) > 0)
+    return "stale";
+  return type === "fact.suspect" || type === "source.suspect" ? "suspect" : undefined;
+}
+
+/** The wait after this many failures in a row. */
+export function retryDelay(failures: number): number {
+  return Math.min(NOTIFY_LIMITS.firstRetryMs * 2 ** (failures - 1), NOTIFY_LIMITS.longestRetryMs);
+}

@@ -1,0 +1,53 @@
+import { SERVICE } from "#core/access.ts";
+import type { LineageCalls } from "#core/calls/lineage.ts";
+import { HOLD_KEYS } from "#core/hold.ts";
+import { SOURCE_LIMITS } from "#core/source/limits.ts";
+import { selecter } from "#platform/object/statements.ts";
+import type { SourceContext } from "../context.ts";
+import { facts } from "../tables.ts";
+import { selectSubscriber } from "./hold.ts";
+import { mayUnsubscribe, toCopy } from "./settling.ts";
+
+const selectNews = selecter(
+  facts,
+  `join subscriptions s on s.key = facts.key
+   where s.lineage = ? and s.key > ? and facts.stamp > ? order by s.key limit ${HOLD_KEYS}`,
+);
+
+/** Sends a lineage every change to its keys that it has not confirmed. Resolves to whether it now has. */
+export async function deliver(context: SourceContext, name: string): Promise<boolean> {
+  const askedAt = context.tick();
+  const upTo = context.state.stamp;
+  const told = selectSubscriber(context, name)[0]?.told ?? upTo;
+  const lineage = context.peer<LineageCalls>("lineage", name, SOURCE_LIMITS.deliveryTimeoutMs);
+  let subscribed = true;
+  for (let after: string | undefined = ""; after !== undefined; ) {
+    const now = context.tick();
+    const news = selectNews(context, name, after, told);
+    if (news.length === 0) break;
+    const copies = news.map((fact) => toCopy(fact, now));
+    const delivery = { source: context.name, incarnation: context.state.incarnation, copies };
+    const answer = await lineage("deliver", delivery).catch(() => undefined);
+    if (!answer) return false;
+    subscribed = answer.subscribed;
+    if (!answer.confirmed) {
+      // A lineage that was deleted can confirm nothing, and once its hold is over it need not.
+      const holdUntil = selectSubscriber(context, name)[0]?.holdUntil ?? 0;
+      if (subscribed || !mayUnsubscribe(askedAt, holdUntil)) return false;
+      break;
+    }
+    after = news[HOLD_KEYS - 1]?.key;
+  }
+  context.transact(SERVICE, () => {
+    const { sql } = context;
+    sql.exec("delete from debts where lineage = ? and stamp <= ?", name, upTo);
+    const [subscriber] = selectSubscriber(context, name);
+    if (subscriber && !subscribed && mayUnsubscribe(askedAt, subscriber.holdUntil)) {
+      sql.exec("delete from subscriptions where lineage = ?", name);
+      sql.exec("delete from subscribers where lineage = ?", name);
+    } else {
+      sql.exec("update subscribers set told = ?1 where lineage = ?2 and told < ?1", upTo, name);
+    }
+  });
+  return true;
+}

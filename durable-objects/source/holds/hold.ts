@@ -1,0 +1,41 @@
+import type { Caller } from "#core/access.ts";
+import type { HoldAnswer, HoldRequest } from "#core/hold.ts";
+import { SOURCE_LIMITS } from "#core/source/limits.ts";
+import { saver, selecter } from "#platform/object/statements.ts";
+import type { SourceContext } from "../context.ts";
+import { facts, subscribers } from "../tables.ts";
+import { honouredUntil, toCopy } from "./settling.ts";
+
+const selectFacts = selecter(facts, "where key in (select value from json_each(?))");
+const saveSubscriber = saver(subscribers);
+export const selectSubscriber = selecter(subscribers, "where lineage = ?");
+
+/** Stores the holder and reads its copies in one transaction, so that no change falls between. */
+export function hold(
+  context: SourceContext,
+  { lineage, keys }: HoldRequest,
+  caller: Caller,
+): HoldAnswer {
+  return context.transact(caller, () => {
+    const { now, state } = context;
+    // A deleted source answers too: its new incarnation is how a lineage learns that its copies are dead.
+    const holdMs = state.config?.holdMs ?? SOURCE_LIMITS.defaultHoldMs;
+    const copies = selectFacts(context, JSON.stringify(keys)).map((fact) => toCopy(fact, now));
+    if (copies.length > 0) {
+      const [known] = selectSubscriber(context, lineage);
+      saveSubscriber(context, {
+        lineage,
+        holdUntil: honouredUntil(now, holdMs, known?.holdUntil),
+        grants: (known?.grants ?? 0) + 1,
+        // The answer may be lost, so it never counts as having told the lineage anything.
+        told: known?.told ?? state.stamp,
+      });
+      context.sql.exec(
+        "insert or ignore into subscriptions (lineage, key) select ?, value from json_each(?)",
+        lineage,
+        JSON.stringify(copies.map(({ key }) => key)),
+      );
+    }
+    return { incarnation: state.incarnation, now, holdMs, copies };
+  });
+}

@@ -1,0 +1,121 @@
+import type { Caller } from "#core/access.ts";
+import { factStatus } from "#core/fact.ts";
+import { invalidField, quote, Refusal } from "#core/problem.ts";
+import type { Observation } from "#core/schemas/observation.ts";
+import type { ReadInput } from "#core/schemas/source.ts";
+import { SOURCE_LIMITS } from "#core/source/limits.ts";
+import { requireOutboxRoom } from "#platform/object/outbox.ts";
+import { scalar } from "#platform/object/statements.ts";
+import { checkForReader } from "../../check.ts";
+import type { SourceContext } from "../../context.ts";
+import { allFacts, describe, type Fact, findFact } from "../../facts.ts";
+import { advance, branchOf, matcher, putFinding } from "./advance.ts";
+import { keptDiffs } from "./diffs.ts";
+import { BEFORE_FIRST_PUSH, headFinding, readAt } from "./findings.ts";
+import { branchAt, headOf } from "./order.ts";
+import { HEAD_KEY, keyProblem, provenAlike } from "./paths.ts";
+import { needsFilling } from "./poll.ts";
+import type { Diff } from "./push.ts";
+
+export async function readGithub(context: SourceContext, { keys, at }: ReadInput, caller: Caller) {
+  for (const [index, key] of keys.entries()) {
+    const problem = keyProblem(key);
+    if (problem) throw invalidField(`keys.${index}`, problem);
+  }
+  if (context.state.secrets.token) {
+    const head = headOf(branchOf(context));
+    const placed = at === head || keptDiffs(context).some(({ before }) => before === at);
+    const wanted = head === undefined || (at !== undefined && (!placed || needsFilling(context)));
+    if (wanted) await checkForReader(context, caller, placed ? undefined : at);
+  }
+  return context.transact(caller, () => {
+    if (context.config.kind !== "github")
+      throw new Refusal("unavailable", "The source changed. Try again.");
+    const diffs = at === undefined ? [] : keptDiffs(context);
+    return keys.map((key) => {
+      const fact = findFact(context, key) ?? start(context, key);
+      return at === undefined ? describe(context, fact) : seenFrom(context, fact, at, diffs);
+    });
+  });
+}
+
+function start(context: SourceContext, key: string): Fact {
+  requireOutboxRoom(context);
+  const branch = branchOf(context);
+  const finding = headFinding(branch);
+  if (key === HEAD_KEY) return putFinding(context, key, finding);
+  makeRoom(context, key);
+  const head = headOf(branch);
+  const waitsForPush = head === undefined && !branch.doubt && !context.state.secrets.token;
+  if (waitsForPush) return putFinding(context, key, readAt(BEFORE_FIRST_PUSH));
+  return putFinding(
+    context,
+    key,
+    finding,
+    finding.is === "unknown" ? (head ?? BEFORE_FIRST_PUSH) : null,
+  );
+}
+
+/** At the limit, the oldest glob that no lineage uses gives way. */
+function makeRoom(context: SourceContext, key: string): void {
+  if ((scalar(context, "select count(*) from facts where dropped = 0") ?? 0) <= SOURCE_LIMITS.globs)
+    return;
+  const generation = scalar(
+    context,
+    `delete from facts where id = (
+       select min(id) from facts where key != ? and dropped = 0 and stamp < ?
+       and not exists (select 1 from subscriptions where key = facts.key)
+     ) returning generation`,
+    HEAD_KEY,
+    context.stamp(),
+  );
+  if (generation === null) {
+    const detail = `${quote(key)} would pass the limit of ${SOURCE_LIMITS.globs} globs in use. Use fewer, wider globs.`;
+    throw new Refusal("too_many_globs", detail);
+  }
+  context.save({ floor: Math.max(context.state.floor, generation) });
+}
+
+/**
+ * A fact for a reader who saw the commit `at`. Where that may differ from the fact, the answer has
+ * generation 0: the real one would let a plan made from other code count as fresh.
+ */
+function seenFrom(context: SourceContext, fact: Fact, at: string, diffs: Diff[]): Observation {
+  const branch = branchOf(context);
+  const head = headOf(branch);
+  const alike = (commit: string | undefined) =>
+    commit !== undefined &&
+    (fact.key === HEAD_KEY
+      ? at === commit
+      : provenAlike(at, commit, diffs, matcher(context, fact.key)));
+  if (alike(fact.key === HEAD_KEY ? fact.version : (fact.anchor ?? head)))
+    return describe(context, fact);
+  if (head && fact.anchor !== null && !branch.doubt && alike(head)) {
+    // Nobody can say what the gap did to the old generation, but this reader has seen the new.
+    return describe(context, putFinding(context, fact.key, readAt(head, true)));
+  }
+  const cause = head
+    ? `It is not known to be the same at ${at.slice(0, 12)} as at the head, ${head.slice(0, 12)}. Read it at the head.`
+    : "The source knows no head yet. Push, or refresh the source with its head.";
+  const status = factStatus(fact, context.now) === "revoked" ? "revoked" : "suspect";
+  return {
+    ...describe(context, fact),
+    version: at,
+    generation: 0,
+    status,
+    cause,
+    validUntil: undefined,
+  };
+}
+
+/** With no token, a caller's word stands in for a poll: facts behind a gap start anew at that head. */
+export function acceptHead(context: SourceContext, head: string): void {
+  const first = headOf(branchOf(context)) === undefined;
+  context.watch({ confirmedAt: context.now });
+  // A stated first head is no gap, just as a first push is none.
+  const news = first ? [{ before: head, after: head, paths: [], complete: true }] : [];
+  advance(context, branchAt(head, context.now), news);
+  for (const { key, anchor } of allFacts(context)) {
+    if (anchor !== null) putFinding(context, key, readAt(head, true));
+  }
+}

@@ -1,0 +1,91 @@
+import type { WebhookOutcome } from "#core/schemas/source.ts";
+import type { SourceContext } from "../../context.ts";
+import { advance, branchOf } from "./advance.ts";
+import { keepDiff, keptDiffs } from "./diffs.ts";
+import { headOf, place } from "./order.ts";
+import { needsFilling } from "./poll.ts";
+import { type Push, parseOpening, parsePush } from "./push.ts";
+
+/** The first three fields of a push fit in this, however they are encoded. */
+const OPENING_CHARS = 4096;
+const DELIVERY_ID_CHARS = 64;
+
+/** Takes a genuine delivery from GitHub. `body.whole` is false if only its start was kept. */
+export function takeGithubEvent(
+  context: SourceContext,
+  headers: Record<string, string | undefined>,
+  body: { text: string; whole: boolean },
+): WebhookOutcome {
+  if ((headers["x-github-event"] ?? "push") !== "push") {
+    return { outcome: "ignored", reason: "Only push events change anything." };
+  }
+  const push = pushIn(body);
+  const delivery = (headers["x-github-delivery"] ?? "").slice(0, DELIVERY_ID_CHARS);
+  const outcome = push ? takePush(context, push, delivery) : takeUnreadable(context);
+  if (context.state.secrets.token && needsFilling(context)) {
+    context.save({ checkAt: context.now });
+    context.wakeSoon();
+  }
+  return outcome;
+}
+
+function pushIn({ text, whole }: { text: string; whole: boolean }): Push | undefined {
+  const sent = whole ? text : text.slice(0, OPENING_CHARS);
+  // A webhook's content type is a form unless someone chose JSON.
+  const json = sent.startsWith("payload=")
+    ? (new URLSearchParams(sent).get("payload") ?? "")
+    : sent;
+  try {
+    return parsePush(JSON.parse(json));
+  } catch {
+    return parseOpening(json);
+  }
+}
+
+function takePush(context: SourceContext, push: Push, delivery: string): WebhookOutcome {
+  const { config, state, now } = context;
+  if (config.kind !== "github" || push.ref !== config.ref) {
+    return { outcome: "ignored", reason: "The push is to another ref." };
+  }
+  const { id, name } = push.repository ?? {};
+  if (config.repository && name) {
+    if (name.toLowerCase() === config.repository.toLowerCase()) context.watch({ repositoryId: id });
+    else if (id === undefined || id !== state.watch.repositoryId) {
+      return { outcome: "ignored", reason: "The push is to another repository." };
+    }
+  }
+  const branch = branchOf(context);
+  const { before, after, pushedAt } = push;
+  // After a forced push back, the same step can truly be taken twice.
+  const seen = keptDiffs(context).some(
+    (kept) =>
+      kept.delivery !== null &&
+      kept.before === before &&
+      kept.after === after &&
+      ((delivery !== "" && kept.delivery === delivery) ||
+        (kept.pushedAt === pushedAt && headOf(branch) !== before)),
+  );
+  if (seen) return { outcome: "duplicate" };
+
+  const next = place(branch, push, now);
+  const moved = headOf(next) !== headOf(branch);
+  // A push tells where the head was when it was made, which for a redelivery is long ago.
+  const confirmedAt = Math.max(state.watch.confirmedAt ?? 0, Math.min(now, pushedAt ?? now));
+  if (moved) {
+    context.watch({ confirmedAt });
+    context.dropRunningChecks();
+  }
+  keepDiff(context, push, { pushedAt, delivery });
+  advance(context, next, [push]);
+  context.record("source.pushed", { before, after, delivery, complete: push.complete });
+  if (moved && push.complete) return { outcome: "applied" };
+  if (!moved) return { outcome: "late", reason: "The head is already at or past this push." };
+  return { outcome: "suspect", reason: "The push does not list all that it changed." };
+}
+
+function takeUnreadable(context: SourceContext): WebhookOutcome {
+  const doubt = { cause: "delivery_unreadable", until: context.now } as const;
+  context.dropRunningChecks();
+  advance(context, { ...branchOf(context), doubt }, []);
+  return { outcome: "suspect", reason: "The push could not be read, so every fact is suspect." };
+}

@@ -1,0 +1,94 @@
+import type { Explanation } from "#client/index.ts";
+import { WITHHELD } from "#core/fencing/receipt.ts";
+import { factLabel, revisionLabel } from "../../io/arguments.ts";
+import { EXIT, UsageError } from "../../io/errors.ts";
+import { connect, labelled, type Shared, show } from "../../io/session.ts";
+
+type Explained = Omit<Explanation, "next">;
+
+const EXPLAINED_DECISIONS = 100;
+
+export async function explain(
+  id: string | undefined,
+  options: Shared & { reference?: string },
+): Promise<void> {
+  const { reference, lineage } = options;
+  if (id !== undefined && reference === undefined) {
+    const explained = await connect().operations.explain(id);
+    return show(options, explained, () => describe(explained));
+  }
+  if (id !== undefined || reference === undefined)
+    throw new UsageError("Give a decision's id, or --reference: one of the two.");
+
+  const { operations } = connect();
+  const decisions: Explained[] = [];
+  let more = false;
+  for await (const found of operations.findDecisions({ reference, lineage })) {
+    more = decisions.length === EXPLAINED_DECISIONS;
+    if (more) break;
+    decisions.push(await operations.explain(found.id));
+  }
+  if (decisions.length === 0) process.exitCode = EXIT.failed;
+  show(options, { decisions, more }, () => [
+    ...decisions.flatMap((explained) => [...describe(explained), ""]),
+    ...(decisions.length === 0 ? ["History has no decision with that reference."] : []),
+    ...(more ? ["There are older ones. GET /v1/decisions?reference= lists them all."] : []),
+  ]);
+}
+
+function describe({ decision, revisions, facts, complete, ...fenced }: Explained): string[] {
+  const { key, evidence, reported } = decision;
+  const allowed =
+    decision.type === "gate.allowed" ? "allowed" : "validated, which consumed nothing";
+  return [
+    `${decision.id}: ${decision.allowed ? allowed : `denied (${decision.code})`}`,
+    ...labelled([
+      ["why", decision.detail],
+      ["at", decision.at],
+      ["lineage", decision.lineage],
+      ["key", `${key.name} (${key.id})`],
+      ["artifact", revisionLabel(decision.artifact)],
+      ["effect", `${decision.operation} on ${decision.target}, ${decision.effectDigest}`],
+      ["assurance", decision.assurance],
+      ["lease", decision.leaseId],
+      ["once key", decision.onceKey],
+      ["reference", decision.reference],
+      ["evidence", evidence && `read by ${evidence.authority} at ${evidence.observedAt}`],
+      ["re-read", decision.readCount ? `${decision.readCount} of its facts` : undefined],
+    ]),
+    ...labelled(
+      (decision.waivers ?? []).map((waiver) => [
+        "waiver",
+        `${factLabel(waiver)}, by ${waiver.by.name} until ${waiver.until}: ${waiver.reason}`,
+      ]),
+    ),
+    ...labelled(
+      revisions.map(({ artifact, kind, publishedAt, publishedBy }) => [
+        "revision",
+        `${revisionLabel(artifact)}, a ${kind} published by ${publishedBy.name} at ${publishedAt}`,
+      ]),
+    ),
+    ...labelled(
+      facts.map((fact) => [
+        fact.required ? "fact" : "optional",
+        `${factLabel(fact)}@${fact.generation} at version ${fact.version ?? "unknown"}, pinned by ${revisionLabel(fact.pinnedBy)}`,
+      ]),
+    ),
+    ...labelled([
+      ["missing", !complete && "History lacks some of the revisions that this rested on."],
+      [
+        "outcome",
+        reported
+          ? `${reported.outcome}, said ${reported.by.name} at ${reported.at}. ${reported.note ?? ""}`
+          : decision.type === "gate.allowed" && !fenced.attempt && "none was reported",
+      ],
+      ["attempt", fenced.attempt && `${fenced.attempt.id} is ${fenced.attempt.state}`],
+      ["receipt", receiptOf(fenced)],
+    ]),
+  ];
+}
+
+function receiptOf({ receipt, noReceipt }: Pick<Explained, "receipt" | "noReceipt">) {
+  if (noReceipt === "not_signed_yet") return "It could not be signed just now. Try again.";
+  return noReceipt ? `None. ${WITHHELD[noReceipt]}` : receipt?.jws;
+}

@@ -1,0 +1,119 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Source, type SourceInput, Stillholds } from "#client/index.ts";
+import { specOf } from "#core/source/config.ts";
+import { URL_LIMITS, type UrlPredicate, volatileAdvice } from "#shared/url-check/index.ts";
+import { EXIT, UsageError } from "../../io/errors.ts";
+import { type OutputOptions, output, secretLines, trouble } from "./output.ts";
+
+interface AddOptions extends OutputOptions {
+  kind?: SourceInput["kind"];
+  url?: string;
+  predicate?: UrlPredicate;
+  selector?: string;
+  pointer?: string;
+  headerEnv?: string[];
+  github?: string;
+  ref?: string;
+  tokenEnv?: string;
+  apiUrl?: string;
+  webhookSecretEnv?: string;
+  every?: number;
+  maxAge?: number;
+  hold?: number;
+}
+
+const TAKEN_BY_ALL = ["kind", "maxAge", "hold", "json"];
+const TAKEN_BY = {
+  push: ["webhookSecretEnv"],
+  github: ["webhookSecretEnv", "every", "github", "ref", "tokenEnv", "apiUrl"],
+  url: ["every", "url", "predicate", "selector", "pointer", "headerEnv"],
+};
+
+export async function add(name: string, options: AddOptions): Promise<void> {
+  const input = inputOf(options);
+  const source = new Stillholds().source(name);
+  const answer = await source.put(input);
+  const polled = input.kind === "url" || answer.source.secrets.token;
+  // Whatever goes wrong from here, the secret must still be printed.
+  const checked = polled
+    ? await firstCheck(source).catch((error) => ({ problem: String(error) }))
+    : {};
+  const { source: status, problem } = { ...answer, problem: undefined, ...checked };
+  output(options, { ...answer, source: status }, [
+    `${name} is a ${input.kind} source.`,
+    ...secretLines(source, answer.webhookSecret),
+    ...status.advice.map((advice) => `Note: ${advice}.`),
+    ...(problem ? [`${problem} The source is kept, and Cron will try again.`] : []),
+  ]);
+  if (problem) process.exitCode = EXIT.failed;
+}
+
+/** Looks at a page twice, to notice one that would make every plan stale at once. */
+async function firstCheck(source: Source) {
+  const { source: first } = await source.refresh();
+  const { config } = first;
+  if (config.kind !== "url" || trouble(first)) return { source: first, problem: trouble(first) };
+  const [before] = await source.read(["content"]);
+  await sleep(URL_LIMITS.secondLookMs);
+  const { source: second } = await source.refresh();
+  const [after] = await source.read(["content"]);
+  const restless = after?.status === "current" && after.generation !== before?.generation;
+  const advice = new Set([...second.advice, ...(restless ? [volatileAdvice(specOf(config))] : [])]);
+  return { source: { ...second, advice: [...advice] }, problem: trouble(second) };
+}
+
+function inputOf(options: AddOptions): SourceInput {
+  const { url, selector, pointer, github, ref, every: everyMs } = options;
+  const kind =
+    options.kind ?? (url !== undefined ? "url" : (github ?? ref) !== undefined ? "github" : "push");
+  const stray = Object.keys(options).find(
+    (option) => ![...TAKEN_BY_ALL, ...TAKEN_BY[kind]].includes(option),
+  );
+  if (stray) {
+    const flag = stray.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+    throw new UsageError(
+      `--${flag} does not go with a ${kind} source. See stillholds source add --help.`,
+    );
+  }
+  const common = { maxAgeMs: options.maxAge, holdMs: options.hold };
+  const webhookSecret = options.webhookSecretEnv && fromEnvironment(options.webhookSecretEnv);
+  if (kind === "push") return { kind, ...common, webhookSecret };
+  if (kind === "github") {
+    const token = options.tokenEnv && fromEnvironment(options.tokenEnv);
+    const repository = github?.replace(/^(https:\/\/[^/]+\/|git@[^:]+:)|(\.git)?\/?$/g, "");
+    return {
+      kind,
+      ...common,
+      everyMs,
+      webhookSecret,
+      token,
+      repository,
+      ref: ref ?? "main",
+      apiUrl: options.apiUrl,
+    };
+  }
+  if (url === undefined) throw new UsageError("A url source needs --url.");
+  const predicate =
+    options.predicate ?? ((selector ?? pointer) === undefined ? "url_etag" : "url_content");
+  const headers = options.headerEnv && Object.fromEntries(options.headerEnv.map(headerOf));
+  return { kind, ...common, everyMs, url, predicate, selector, pointer, headers };
+}
+
+function headerOf(option: string): [string, string] {
+  const [, header, variable] = /^([^=]+)=(.+)$/.exec(option) ?? [];
+  if (header && variable) return [header, fromEnvironment(variable)];
+  throw new UsageError(
+    "--header-env takes a header and a variable, as in Authorization=WIKI_AUTH.",
+  );
+}
+
+/** Secrets come from the environment, since arguments show in process lists and shell history. */
+function fromEnvironment(variable: string): string {
+  const value = process.env[variable]?.trim();
+  if (value) return value;
+  // What was typed may be the secret itself.
+  const named = /^[A-Z_][A-Z0-9_]*$/.test(variable) ? variable : "named";
+  throw new UsageError(
+    `The environment variable ${named} is not set. Give its name, not its value.`,
+  );
+}

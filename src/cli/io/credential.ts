@@ -1,0 +1,24 @@
+import { headerProblem } from "#shared/fence-client/http-adapter.ts";
+import { UsageError } from "./errors.ts";
+
+export interface CredentialOptions {
+  credentialEnv?: string;
+  credentialHeader: string;
+}
+
+/** Comes from the environment, because arguments show in the list of processes. */
+export function credential({
+  credentialEnv,
+  credentialHeader,
+}: CredentialOptions): Record<string, string> {
+  if (credentialEnv === undefined) return {};
+  const value = process.env[credentialEnv]?.trim();
+  if (!value) {
+    throw new UsageError(
+      "The variable that --credential-env names is not set. Give its name, not the credential.",
+    );
+  }
+  const problem = headerProblem(credentialHeader, value);
+  if (problem) throw new UsageError(`Cannot send the credential: ${problem}.`);
+  return { [credentialHeader]: value };
+}

@@ -1,0 +1,46 @@
+import { createReadStream } from "node:fs";
+import { errnoOf, messageOf } from "#claims/errors.ts";
+import { decodeText } from "#claims/text.ts";
+import { UsageError } from "./errors.ts";
+
+const LINE_CHARS = 16_000_000;
+
+/** The lines of a file of any size, as editors and shells save it. `-` is standard input. */
+export async function* linesOf(file: string): AsyncGenerator<string, void> {
+  let decoding: ReturnType<typeof decodingOf> | undefined;
+  let rest = "";
+  try {
+    for await (const chunk of file === "-" ? process.stdin : createReadStream(file)) {
+      decoding ??= decodingOf(file, chunk);
+      // A CR at the very end may be half of a CRLF.
+      const lines = (rest + decoding.chunk(chunk)).split(/\r\n|\r(?!$)|\n/);
+      rest = lines.pop() ?? "";
+      if (rest.length > LINE_CHARS)
+        throw new UsageError(`${file} has a line of more than ${LINE_CHARS} characters.`);
+      yield* lines.map(decoding.line);
+    }
+  } catch (error) {
+    if (errnoOf(error) === undefined) throw error;
+    throw new UsageError(`Cannot read ${file}: ${messageOf(error)}`);
+  }
+  if (decoding && rest !== "") yield decoding.line(rest);
+}
+
+/** UTF-16 is decoded as it comes. Anything else is split as bytes, and then decoded line by line. */
+function decodingOf(file: string, [first, second]: Buffer) {
+  if (first === 0x1f && second === 0x8b)
+    throw new UsageError(`${file} is gzip. Unpack it, or pipe it in and pass - for the file.`);
+  const little = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);
+  const big = (first === 0xfe && second === 0xff) || first === 0;
+  if (!little && !big) {
+    return {
+      chunk: (bytes: Buffer) => bytes.toString("latin1"),
+      line: (text: string) => decodeText(Buffer.from(text, "latin1")),
+    };
+  }
+  const decoder = new TextDecoder(little ? "utf-16le" : "utf-16be");
+  return {
+    chunk: (bytes: Buffer) => decoder.decode(bytes, { stream: true }),
+    line: (text: string) => text,
+  };
+}

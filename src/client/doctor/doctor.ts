@@ -1,0 +1,137 @@
+import type { Attempt } from "#core/fencing/attempt.ts";
+import type { HistoryPage } from "#core/schemas/history.ts";
+import type { LineagePage } from "#core/schemas/lineage.ts";
+import type { ServiceStatus } from "#core/schemas/service.ts";
+import type { CronStatus } from "#core/schemas/source.ts";
+import { StillholdsError } from "../error.ts";
+import { Lineage } from "../lineage.ts";
+import { everyItem } from "../pages.ts";
+import { listSources, Source } from "../source.ts";
+import { type CallOptions, sleep, type Transport } from "../transport.ts";
+import {
+  cronFindings,
+  type DoctorFinding,
+  databaseFindings,
+  lineageFindings,
+  sourceFindings,
+} from "./findings.ts";
+
+export interface DoctorQuery {
+  /** With either, only the objects named are asked. That works while D1, which lists them, is down. */
+  lineage?: string | undefined;
+  source?: string | undefined;
+}
+
+export interface Diagnosis {
+  healthy: boolean;
+  problems: DoctorFinding[];
+  /** `all` is false if there were more objects than one run asks. Those in trouble are listed first. */
+  checked: { lineages: number; sources: number; all: boolean };
+}
+
+const OBJECTS_PER_KIND = 1000;
+const AT_ONCE = 8;
+const NAMED_ATTEMPTS = 20;
+/** How long a new or newly troubled object takes to show in the lists. */
+const TRAIL_MS = 1200;
+const OUTAGES = ["unreachable", "timeout", "bad_answer"];
+
+type About = Pick<DoctorFinding, "lineage" | "source">;
+
+export async function doctor(
+  transport: Transport,
+  query: DoctorQuery,
+  options: CallOptions | undefined,
+): Promise<Diagnosis> {
+  const problems: DoctorFinding[] = [];
+  const checked = { lineages: 0, sources: 0, all: true };
+  const named = query.lineage !== undefined || query.source !== undefined;
+  const now = () => Date.parse(transport.now());
+  /** @returns Whether the check could be made. */
+  const check = async (about: About, look: () => Promise<Iterable<DoctorFinding>>) => {
+    try {
+      for (const finding of await look()) problems.push({ ...about, ...finding });
+      return true;
+    } catch (error) {
+      if (!(error instanceof StillholdsError)) throw error;
+      // A list trails a deletion too.
+      if (error.status === 404 && !named && (about.lineage || about.source)) return true;
+      if ((error.status ?? 503) < 500 && !OUTAGES.includes(error.code)) throw error;
+      problems.push({
+        ...about,
+        code: "unreachable",
+        detail: error.message,
+        fix: "npx wrangler tail",
+      });
+      return false;
+    }
+  };
+
+  const answered = await check({}, async () => {
+    const status = await transport.get<ServiceStatus>("/v1/status", {}, options);
+    if (status.database.pendingMigrations.length > 0) return databaseFindings(status);
+    const cron = await transport.get<CronStatus>("/v1/cron", {}, options);
+    return [...databaseFindings(status), ...cronFindings(cron, status, now())];
+  });
+  const checkLineage = (name: string, hasAttempts: boolean) =>
+    check({ lineage: name }, async () => {
+      const lineage = new Lineage(transport, name);
+      const status = await lineage.status(options);
+      checked.lineages++;
+      return lineageFindings(status, hasAttempts ? await waiting(lineage, options) : [], now());
+    });
+  const checkSource = (name: string) =>
+    check({ source: name }, async () => {
+      const source = new Source(transport, name);
+      const status = await source.status(options);
+      checked.sources++;
+      const last = { after: status.outbox.seq - 1, limit: 1 };
+      const page = status.unsettled
+        ? await transport.get<HistoryPage>(`${source.base}/history`, last, options)
+        : undefined;
+      return sourceFindings(status, page?.events[0]?.at, now());
+    });
+
+  if (query.lineage !== undefined) await checkLineage(query.lineage, true);
+  if (query.source !== undefined) await checkSource(query.source);
+  if (!named && answered) {
+    await sleep(TRAIL_MS, options?.signal);
+    await check({}, async () => {
+      const lineages = everyItem(
+        (after?: string) => transport.get<LineagePage>("/v1/lineages", { after }, options),
+        (page) => page.lineages,
+      );
+      const ends = [
+        await each(lineages, (row) => checkLineage(row.name, row.attempts !== undefined)),
+        await each(listSources(transport, {}, options), (row) => checkSource(row.name)),
+      ];
+      checked.all = ends.every(Boolean);
+      return [];
+    });
+  }
+  const place = ({ lineage, source }: DoctorFinding) => lineage ?? source ?? "";
+  problems.sort((a, b) => place(a).localeCompare(place(b)));
+  return { healthy: problems.length === 0, problems, checked };
+}
+
+async function waiting(lineage: Lineage, options: CallOptions | undefined): Promise<Attempt[]> {
+  const found: Attempt[] = [];
+  for (const state of ["disputed", "indeterminate"] as const) {
+    for await (const attempt of lineage.attempts.list({ state }, options)) {
+      if (!attempt.dismissed && found.push(attempt) === NAMED_ATTEMPTS) return found;
+    }
+  }
+  return found;
+}
+
+/** @returns Whether it reached the end of the list. */
+async function each<Row>(rows: AsyncIterable<Row>, work: (row: Row) => Promise<unknown>) {
+  const taken: Row[] = [];
+  for await (const row of rows) if (taken.push(row) > OBJECTS_PER_KIND) break;
+  const queue = taken.slice(0, OBJECTS_PER_KIND).values();
+  const worker = async () => {
+    for (const row of queue) await work(row);
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, worker));
+  return taken.length <= OBJECTS_PER_KIND;
+}

@@ -1,0 +1,172 @@
+import type { Attempt } from "#core/fencing/attempt.ts";
+import type { LineageStatus, OutboxStatus } from "#core/schemas/lineage.ts";
+import type { ServiceStatus } from "#core/schemas/service.ts";
+import type { CronStatus, SourceStatus } from "#core/schemas/source.ts";
+
+/** One thing that is wrong with a service. */
+export interface DoctorFinding {
+  code:
+    | "unreachable"
+    | "migrations_pending"
+    | "database_nearly_full"
+    | "cron_dead"
+    | "cron_behind"
+    | "lineage_faulted"
+    | "outbox_backlog"
+    | "attempt_indeterminate"
+    | "attempt_disputed"
+    | "webhook_gap"
+    | "check_failing"
+    | "source_suspect"
+    | "change_unsettled";
+  /** Neither, if it concerns the whole service. */
+  lineage?: string | undefined;
+  source?: string | undefined;
+  detail: string;
+  /** Left out where the service cannot know. */
+  since?: string | undefined;
+  /** A command. */
+  fix: string;
+}
+
+const NEARLY_FULL = 0.8;
+/** Events reach D1 within a second. */
+const BACKLOG_MS = 60_000;
+/** How long Cloudflare may take to start a new Cron trigger. */
+const FIRST_CRON_MS = 15 * 60_000;
+
+const megabytes = (bytes: number) => `${(bytes / 1_000_000).toFixed(1)} MB`;
+
+export function* databaseFindings({ database }: ServiceStatus): Generator<DoctorFinding> {
+  const { pendingMigrations, sizeBytes, limitBytes } = database;
+  if (pendingMigrations.length > 0) {
+    yield {
+      code: "migrations_pending",
+      detail: `D1 lacks the migrations ${pendingMigrations.join(", ")}.`,
+      fix: "npm run deploy",
+    };
+  }
+  if (sizeBytes >= limitBytes * NEARLY_FULL) {
+    yield {
+      code: "database_nearly_full",
+      detail:
+        `D1 holds ${megabytes(sizeBytes)} of ${megabytes(limitBytes)}. In wrangler.toml, keep less ` +
+        "history with STILLHOLDS_HISTORY_DAYS, or raise STILLHOLDS_D1_LIMIT_MB if your plan gives more.",
+      fix: "npm run deploy",
+    };
+  }
+}
+
+export function* cronFindings(
+  { alive, lastRunAt, periodMs, overdue }: CronStatus,
+  { database }: ServiceStatus,
+  now: number,
+): Generator<DoctorFinding> {
+  const since = lastRunAt ?? database.createdAt;
+  const notYetDue =
+    !lastRunAt && now - Date.parse(since ?? "") < Math.max(FIRST_CRON_MS, 3 * periodMs);
+  if (!alive && !notYetDue) {
+    yield {
+      code: "cron_dead",
+      detail:
+        `Cron has ${lastRunAt ? "stopped" : "never run"}, so polled sources turn suspect. ` +
+        "Deploying sets its trigger again. Under serve, restart it.",
+      since,
+      fix: "npm run deploy",
+    };
+  } else if (alive && overdue > 0) {
+    yield {
+      code: "cron_behind",
+      detail: `Cron runs, but is late for ${overdue} of its sources. Check some of them less often.`,
+      fix: "stillholds source list",
+    };
+  }
+}
+
+function* outboxFindings(
+  { pending, oldestAt }: OutboxStatus,
+  now: number,
+): Generator<DoctorFinding> {
+  if (!oldestAt || now - Date.parse(oldestAt) < BACKLOG_MS) return;
+  yield {
+    code: "outbox_backlog",
+    detail: `${pending} events are waiting for D1. They leave by themselves once D1 takes writes.`,
+    since: oldestAt,
+    fix: "npx wrangler tail --search d1_failed",
+  };
+}
+
+export function* lineageFindings(
+  { name, fault, recovering, history }: LineageStatus,
+  attempts: Attempt[],
+  now: number,
+): Generator<DoctorFinding> {
+  if (fault) {
+    yield {
+      code: "lineage_faulted",
+      detail: `Every gate denies${recovering ? " until recovery ends" : ""}. ${fault.detail}`,
+      since: fault.since,
+      fix: `stillholds recover --lineage ${name}`,
+    };
+  }
+  yield* outboxFindings(history, now);
+  for (const { id, state, target, preparedAt: since } of attempts) {
+    yield state === "disputed"
+      ? {
+          code: "attempt_disputed",
+          detail: `${target} gave two outcomes for attempt ${id}. Check its records first.`,
+          since,
+          fix: `stillholds attempts dismiss ${id} --lineage ${name} --reason REASON`,
+        }
+      : {
+          code: "attempt_indeterminate",
+          detail: `Nobody knows whether attempt ${id} took effect at ${target}.`,
+          since,
+          fix: `stillholds attempts recover ${id} --lineage ${name}`,
+        };
+  }
+}
+
+/** @param changedAt When the source last recorded anything. */
+export function* sourceFindings(
+  source: SourceStatus,
+  changedAt: string | undefined,
+  now: number,
+): Generator<DoctorFinding> {
+  const { name, kind, gaps, lastCheck, suspect, unsettled } = source;
+  const needsHead = kind === "github" && !source.secrets.token;
+  const refresh = `stillholds source refresh ${name}${needsHead ? " --head COMMIT" : ""}`;
+  const [gap] = gaps;
+  if (gap) {
+    yield {
+      code: "webhook_gap",
+      detail: `No push from ${gap.from} to ${gap.to} has come. Have GitHub redeliver it, or refresh.`,
+      since: suspect?.since ?? source.lastWebhookAt,
+      fix: refresh,
+    };
+  }
+  if (lastCheck?.ok === false) {
+    yield {
+      code: "check_failing",
+      detail: `Its last check failed: ${lastCheck.reason}`,
+      since: suspect?.since ?? lastCheck.at,
+      fix: refresh,
+    };
+  } else if (suspect && !gap) {
+    yield {
+      code: "source_suspect",
+      detail: `Suspect facts: ${suspect.facts}, the oldest ${JSON.stringify(suspect.key)}. ${suspect.cause}`,
+      since: suspect.since,
+      fix: kind === "push" ? `stillholds observe KEY --source ${name} --value JSON` : refresh,
+    };
+  }
+  if (unsettled) {
+    yield {
+      code: "change_unsettled",
+      detail: `A change has not reached ${unsettled.holders} of its lineages. It settles by ${unsettled.until}.`,
+      since: changedAt,
+      fix: `stillholds source show ${name}`,
+    };
+  }
+  yield* outboxFindings(source.outbox, now);
+}

@@ -1,5 +1,0 @@
-export { refuseUrl } from "./guard.ts";
-export { URL_LIMITS } from "./limits.ts";
-export { readUrl, type UrlReading } from "./read.ts";
-export * from "./spec.ts";
-export * from "./verdict.ts";

@@ -1,0 +1,96 @@
+import { hmac } from "@noble/hashes/hmac.js";
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import { SOURCE_LIMITS } from "#core/source/limits.ts";
+
+const PREFIX = "whsec_";
+export const STANDARD_SECRET =
+  /^whsec_(?:[A-Za-z0-9+/]{4}){8,21}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/;
+
+/** Checks a body as it arrives, so that its size does not matter. */
+export interface Verifier {
+  update(chunk: Uint8Array): void;
+  /** Call once, after the last chunk. */
+  genuine(): boolean;
+}
+
+const toBase64 = (bytes: Uint8Array) => btoa(String.fromCharCode(...bytes));
+const keyOf = (secret: string) =>
+  Uint8Array.from(atob(secret.slice(PREFIX.length)), (char) => char.charCodeAt(0));
+
+/** A Standard Webhooks secret. GitHub takes the same text as its secret. */
+export const webhookSecret = (random: Uint8Array): string => PREFIX + toBase64(random);
+
+/**
+ * The headers that sign a body as a Standard Webhooks delivery, with each of the secrets.
+ *
+ * @example fetch(url, { method: "POST", body, headers: signStandard([secret], "msg_1", now, body) })
+ */
+export function signStandard(secrets: string[], id: string, now: number, body: string) {
+  const seconds = String(Math.floor(now / 1000));
+  const signed = utf8ToBytes(`${id}.${seconds}.${body}`);
+  const signatures = secrets.map((secret) => `v1,${toBase64(hmac(sha256, keyOf(secret), signed))}`);
+  return {
+    "webhook-id": id,
+    "webhook-timestamp": seconds,
+    "webhook-signature": signatures.join(" "),
+  };
+}
+
+/** A verifier for a Standard Webhooks delivery, or the reason its headers cannot be genuine. */
+export function standardVerifier(
+  secrets: string[],
+  headers: Record<string, string | undefined>,
+  now: number,
+): Verifier | string {
+  const [id, seconds, signatures] = ["id", "timestamp", "signature"].map(
+    (name) => headers[`webhook-${name}`] ?? headers[`svix-${name}`],
+  );
+  if (!id || !seconds || !signatures) {
+    return "it lacks one of webhook-id, webhook-timestamp and webhook-signature";
+  }
+  if (!(Math.abs(Number(seconds) * 1000 - now) <= SOURCE_LIMITS.toleranceMs)) {
+    return "its webhook-timestamp is more than five minutes from now: sign each attempt anew";
+  }
+  const claimed = signatures.split(/,? +/, SOURCE_LIMITS.signaturesPerDelivery);
+  const verifier = verifierOf(secrets.map(keyOf), claimed, (mac) => `v1,${toBase64(mac)}`);
+  verifier.update(utf8ToBytes(`${id}.${seconds}.`));
+  return verifier;
+}
+
+/** As {@link standardVerifier}, for GitHub's `X-Hub-Signature-256`. */
+export function githubVerifier(
+  secrets: string[],
+  headers: Record<string, string | undefined>,
+): Verifier | string {
+  const claimed = headers["x-hub-signature-256"];
+  if (!claimed) return "it lacks X-Hub-Signature-256: give the webhook a secret on GitHub";
+  const keys = secrets.map((secret) => utf8ToBytes(secret));
+  return verifierOf(keys, [claimed], (mac) => `sha256=${bytesToHex(mac)}`);
+}
+
+function verifierOf(
+  keys: Uint8Array[],
+  claimed: string[],
+  spell: (mac: Uint8Array) => string,
+): Verifier {
+  const macs = keys.map((key) => hmac.create(sha256, key));
+  return {
+    update(chunk) {
+      for (const mac of macs) mac.update(chunk);
+    },
+    genuine() {
+      const expected = macs.map((mac) => spell(mac.digest()));
+      return expected.flatMap((right) => claimed.map((one) => same(right, one))).includes(true);
+    },
+  };
+}
+
+/** Takes the same time wherever the two differ. */
+function same(expected: string, claimed: string): boolean {
+  let difference = expected.length ^ claimed.length;
+  for (let index = 0; index < expected.length; index++) {
+    difference |= expected.charCodeAt(index) ^ claimed.charCodeAt(index);
+  }
+  return difference === 0;
+}

@@ -1,0 +1,58 @@
+import { digest } from "#core/digest.ts";
+import { Unreadable, type UrlPorts, type UrlSpec } from "#core/schemas/url-pin.ts";
+import { discard, readBody } from "../body.ts";
+import { decodeText } from "./charset.ts";
+import { valueWithReferences } from "./closure.ts";
+import { parseDocument } from "./document.ts";
+import { follow } from "./follow.ts";
+import { URL_LIMITS } from "./limits.ts";
+import { parsePointer } from "./pointer.ts";
+import { retryAt } from "./retry-after.ts";
+
+/** The digest of what `url_content` watches in a 200 answer. */
+export async function contentDigest(
+  spec: UrlSpec,
+  page: { response: Response; url: string },
+  ports: UrlPorts,
+): Promise<string> {
+  let budget: number = URL_LIMITS.bodyBytes;
+  const decode = async (response: Response) => {
+    const bytes = await readBody(response, budget);
+    budget -= bytes.length;
+    const type = response.headers.get("content-type") ?? "";
+    return { text: decodeText(bytes, type), type };
+  };
+  const { text, type } = await decode(page.response);
+  if (spec.pointer === undefined) return digest("url-text", await textOf(spec, text, type));
+
+  const steps = parsePointer(spec.pointer);
+  const root = { value: await parseDocument(text, type), base: page.url };
+  const load = async (address: string) => {
+    const trusted = new URL(spec.url).origin;
+    const { response, url } = await follow({ url: address, trusted }, ports);
+    if (response.status !== 200) {
+      await discard(response);
+      const message = `a file that a $ref names answered ${response.status}`;
+      throw new Unreadable(message, retryAt(response.headers, ports.now()));
+    }
+    const other = await decode(response);
+    return { value: await parseDocument(other.text, other.type), base: url };
+  };
+  const value = steps && (await valueWithReferences(root, steps, load));
+  if (value === undefined) throw new Unreadable(`the pointer ${spec.pointer} finds nothing`);
+  return digest("url-value", value);
+}
+
+async function textOf({ selector }: UrlSpec, text: string, type: string): Promise<string[]> {
+  const html = /html/i.test(type);
+  if (selector === undefined && !html) return [text.replace(/\r\n?/g, "\n")];
+  const { selectText } = await import("./html-text.ts");
+  const texts = selectText(text, selector, !html && /xml/i.test(type));
+  if (texts.length === 0) throw new Unreadable(`the selector ${selector} finds nothing`);
+  // An empty shell that a script fills in would pass for ever.
+  if (texts.every((found) => found === "")) {
+    const what = selector === undefined ? "the page has" : `the selector ${selector} finds`;
+    throw new Unreadable(`${what} no text: scripts are not run, so watch the data they load`);
+  }
+  return texts;
+}

@@ -1,0 +1,67 @@
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex } from "@noble/hashes/utils.js";
+import { digest } from "#core/digest.ts";
+import { Unreadable, type UrlPin, type UrlPorts, type UrlSpec } from "#core/schemas/url-pin.ts";
+import { discard, eachChunk } from "../body.ts";
+import { contentDigest } from "./content.ts";
+import { describeFailure, follow } from "./follow.ts";
+import { URL_LIMITS } from "./limits.ts";
+import { retryAt } from "./retry-after.ts";
+import { conditionFor, confirms, validatorOf } from "./validators.ts";
+
+export type UrlReading =
+  /** `note` says when the body's hash stands in for a validator. */
+  | { outcome: "read"; pin: UrlPin; note?: string }
+  | { outcome: "gone"; reason: string }
+  | { outcome: "unknown"; reason: string; retryAt?: number };
+
+/**
+ * Reads a URL once, conditionally if there is an earlier pin. It never throws.
+ *
+ * @example await readUrl({ type: "url_etag", url }, undefined, { fetch, now: Date.now, signal })
+ */
+export async function readUrl(
+  spec: UrlSpec,
+  pinned: UrlPin | undefined,
+  ports: UrlPorts,
+): Promise<UrlReading> {
+  try {
+    return await read(spec, pinned, ports);
+  } catch (error) {
+    const reason = describeFailure(error, ports.signal);
+    const wait = error instanceof Unreadable && error.retryAt ? { retryAt: error.retryAt } : {};
+    return { outcome: "unknown", reason, ...wait };
+  }
+}
+
+async function read(
+  spec: UrlSpec,
+  pinned: UrlPin | undefined,
+  ports: UrlPorts,
+): Promise<UrlReading> {
+  const headersFor = (url: string) => (pinned ? conditionFor(spec, pinned, url) : {});
+  const trusted = URL.canParse(spec.url) ? new URL(spec.url).origin : "";
+  const page = await follow({ url: spec.url, trusted, headersFor }, ports);
+  const { status, headers } = page.response;
+  if (status !== 200 && status !== 203) {
+    await discard(page.response);
+    if (status === 304 && pinned && Object.keys(headersFor(page.url)).length > 0) {
+      if (!confirms(pinned, headers)) return read(spec, undefined, ports);
+      return { outcome: "read", pin: pinned };
+    }
+    const reason = `the server answered ${status}`;
+    if (status === 404 || status === 410) return { outcome: "gone", reason };
+    throw new Unreadable(reason, retryAt(headers, ports.now()));
+  }
+  if (spec.type === "url_content") {
+    return { outcome: "read", pin: { digest: await contentDigest(spec, page, ports) } };
+  }
+  const hash = sha256.create();
+  await eachChunk(page.response, URL_LIMITS.bodyBytes, (chunk) => hash.update(chunk));
+  const validator = validatorOf(spec, page, ports.now());
+  const pin = { digest: digest("url-body", bytesToHex(hash.digest())), ...validator };
+  if (validator) return { outcome: "read", pin };
+  const missing = spec.type === "url_etag" ? "ETag" : "Last-Modified";
+  const note = `the server sends no usable ${missing}, so the hash of the body is compared`;
+  return { outcome: "read", pin, note };
+}

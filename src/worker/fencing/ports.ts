@@ -1,0 +1,64 @@
+import type { Caller } from "#core/access.ts";
+import type { LineageCalls } from "#core/calls/lineage.ts";
+import type { Attempt } from "#core/fencing/attempt.ts";
+import type { FencingCalls } from "#core/fencing/calls.ts";
+import type { Registration } from "#core/fencing/registration.ts";
+import type { SigningKey } from "#core/fencing/signature.ts";
+import { Refusal } from "#core/problem.ts";
+import { allowsPrivateUrls, type Env } from "#platform/env.ts";
+import type { OutboundPorts } from "#platform/outbound.ts";
+import { randomHex } from "#platform/random.ts";
+import { callsTo, type ObjectClient } from "#platform/rpc.ts";
+import { findAdapter } from "./adapters.ts";
+import { attemptInHistory } from "./history.ts";
+import { currentKey } from "./key-ring.ts";
+
+type Calls = FencingCalls & Pick<LineageCalls, "getLease">;
+
+/** Everything that the Worker's side of a fenced effect touches. A simulator passes its own. */
+export interface FencingPorts {
+  lineage: string;
+  caller: Caller;
+  call: ObjectClient<Calls>;
+  findAdapter(name: string): Promise<Registration | undefined>;
+  attemptInHistory(attemptId: string): Promise<Attempt | undefined>;
+  secret(name: string): string | undefined;
+  signingKey(): Promise<SigningKey>;
+  outbound: OutboundPorts;
+  abortAfter(ms: number): AbortSignal;
+  sleep(ms: number): Promise<void>;
+  now(): number;
+  randomHex(bytes: number): string;
+}
+
+export function liveFencingPorts(env: Env, lineage: string, caller: Caller): FencingPorts {
+  return {
+    lineage,
+    caller,
+    call: callsTo<Calls>(env, "lineage", lineage, caller),
+    findAdapter: (name) => findAdapter(env.DB, name),
+    attemptInHistory: (attemptId) => attemptInHistory(env.DB, lineage, attemptId),
+    secret: (name) => {
+      const value: unknown = Reflect.get(env, name);
+      return typeof value === "string" ? value : undefined;
+    },
+    signingKey: () => currentKey(env),
+    outbound: { fetch: (url, init) => fetch(url, init), allowPrivate: allowsPrivateUrls(env) },
+    abortAfter: (ms) => AbortSignal.timeout(ms),
+    sleep: (ms) => scheduler.wait(ms),
+    now: () => Date.now(),
+    randomHex,
+  };
+}
+
+export async function requireAdapter(
+  ports: Pick<FencingPorts, "findAdapter">,
+  name: string,
+): Promise<Registration> {
+  const adapter = await ports.findAdapter(name);
+  if (adapter) return adapter;
+  throw new Refusal(
+    "adapter_not_found",
+    `There is no adapter ${name}. An admin registers one with PUT /v1/adapters/${name}.`,
+  );
+}

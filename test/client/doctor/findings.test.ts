@@ -1,0 +1,27 @@
+import { expect, test } from "vitest";
+import { sourceFindings } from "#client/doctor/findings.ts";
+
+const source = {
+  name: "policy",
+  kind: "push",
+  gaps: [],
+  secrets: {},
+  outbox: { seq: 1, pending: 0 },
+};
+const since = "2030-01-01T00:00:00.000Z";
+const findings = (more) => [...sourceFindings({ ...source, ...more }, since, Date.parse(since))];
+
+test("a change that has not settled is named with when it will", () => {
+  expect(findings({})).toEqual([]);
+  const until = "2030-01-01T00:00:06.000Z";
+  expect(findings({ unsettled: { holders: 2, until } })).toMatchObject([
+    { code: "change_unsettled", since, detail: expect.stringContaining(until) },
+  ]);
+});
+
+test("suspect facts are one problem with the failing check that caused them", () => {
+  const suspect = { facts: 1, key: "limit", cause: "It lapsed.", since };
+  expect(findings({ suspect })).toMatchObject([{ code: "source_suspect", since }]);
+  const lastCheck = { ok: false, at: since, reason: "It answered 503." };
+  expect(findings({ suspect, lastCheck }).map(({ code }) => code)).toEqual(["check_failing"]);
+});

@@ -1,0 +1,58 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { LIMITS } from "#core/limits.ts";
+import { CODES } from "#core/problem.ts";
+import { root } from "#test/support/cli.ts";
+
+const read = (path) => readFileSync(join(root, path), "utf8");
+const docs = readdirSync(join(root, "docs"), { recursive: true })
+  .filter((name) => name.endsWith(".md"))
+  .map((name) => `docs/${name}`);
+const pages = ["README.md", ...docs];
+const prose = (page) => read(page).replace(/^```.*?^```/gms, "");
+const linksOf = (page) =>
+  [...prose(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].map(([, path, anchor]) => ({
+    path: path ? join(dirname(page), path) : page,
+    anchor,
+  }));
+
+test("the limits page gives the limits in the code", () => {
+  const rows = [
+    ...read("docs/limits.md")
+      .split("\n## ")[0]
+      .matchAll(/^\| `(\w+)` \| ([\d,]+) \|/gm),
+  ];
+  expect(
+    Object.fromEntries(rows.map(([, name, figure]) => [name, Number(figure.replaceAll(",", ""))])),
+  ).toEqual(LIMITS);
+});
+
+test("every code that the service can answer with is documented", () => {
+  const text = pages.map(read).join();
+  expect(Object.keys(CODES).filter((code) => !text.includes(`\`${code}\``))).toEqual([]);
+});
+
+test("every link leads to a file and a heading that exist", () => {
+  const anchorsOf = (page) =>
+    [...prose(page).matchAll(/^#+ (.+)$/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w\- ]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const broken = pages.flatMap((page) =>
+    linksOf(page)
+      .filter(
+        ({ path, anchor }) =>
+          !existsSync(join(root, path)) || (anchor && !anchorsOf(path).includes(anchor)),
+      )
+      .map(({ path, anchor = "" }) => `${page}: ${path}#${anchor}`),
+  );
+  expect(broken).toEqual([]);
+});
+
+test("the README leads to every page", () => {
+  const linked = linksOf("README.md").map(({ path }) => path);
+  expect(docs.filter((page) => !linked.includes(page))).toEqual([]);
+});

@@ -1,0 +1,168 @@
+import { afterAll, beforeEach, expect, test } from "vitest";
+import { barrier, objectWorld } from "#test/support/objects.ts";
+import { startOrigin } from "#test/support/origin.ts";
+import { planOn, typesIn } from "#test/support/plans.ts";
+
+const origin = await startOrigin();
+const elsewhere = await startOrigin({ "*": { body: "30 days" } });
+afterAll(() => Promise.all([origin.close(), elsewhere.close()]));
+const SETTINGS = {
+  kind: "url",
+  url: `${origin.url}/terms`,
+  predicate: "url_etag",
+  everyMs: 60_000,
+};
+
+let world;
+let terms;
+const serve = (page) => Object.assign(origin.pages, { "/terms": page });
+const status = async () => (await terms("status", {})).source;
+async function cron() {
+  await terms("wake", { delayMs: 0 });
+  await world.pass(1000);
+}
+async function watched(settings) {
+  await terms("put", { ...SETTINGS, ...settings });
+  return planOn(world, "terms", "content");
+}
+beforeEach(() => {
+  world = objectWorld();
+  terms = world.source("terms");
+  origin.requests.length = 0;
+  serve({ headers: { etag: '"1"' }, body: "30 days" });
+});
+
+test("one source is one fetch, however many lineages read it and however often it is woken", async () => {
+  await terms("put", SETTINGS);
+  const plans = await Promise.all(
+    ["a", "b", "c"].map((lineage) => planOn(world, "terms", "content", { lineage })),
+  );
+  expect(origin.requests).toHaveLength(1);
+  serve({ headers: { etag: '"2"' }, body: "14 days" });
+  await terms("wake", { delayMs: 10 });
+  await cron();
+  expect(origin.requests.map(({ headers }) => headers["if-none-match"])).toEqual([
+    undefined,
+    '"1"',
+  ]);
+  for (const plan of plans) expect(await plan.gate()).toBe("artifact_stale");
+});
+
+test("a page that cannot be checked is suspect, is left alone as asked, and then passes again", async () => {
+  const plan = await watched();
+  serve({ status: 429, headers: { "retry-after": "30" } });
+  await cron();
+  expect(await plan.gate()).toBe("dependency_unverified");
+  expect(await status()).toMatchObject({
+    suspect: { cause: expect.stringContaining("429") },
+    lastCheck: { ok: false },
+  });
+  serve({ status: 304 });
+  await terms("refresh", {});
+  expect(origin.requests).toHaveLength(2);
+  await world.pass(30_000);
+  await cron();
+  expect(await plan.gate()).toBe("allowed");
+});
+
+test("a failed check of a daily page is tried again at growing waits, without Cron", async () => {
+  const plan = await watched({ everyMs: 86_400_000 });
+  serve({ status: 503 });
+  await cron();
+  const requestsAfter = async (ms) => {
+    await world.pass(ms);
+    return origin.requests.length;
+  };
+  expect([
+    await requestsAfter(30_000),
+    await requestsAfter(30_000),
+    await requestsAfter(30_000),
+  ]).toEqual([3, 3, 4]);
+  serve({ status: 304 });
+  expect(await requestsAfter(7_200_000)).toBe(5);
+  expect(await plan.gate()).toBe("allowed");
+});
+
+test("a connection that is dropped once raises no suspicion", async () => {
+  const plan = await watched();
+  serve((_, response) => {
+    serve({ status: 304 });
+    response.destroy();
+  });
+  await cron();
+  expect(await plan.gate()).toBe("allowed");
+});
+
+test("a page that is gone is revoked, and is a new fact when it returns", async () => {
+  const plan = await watched();
+  serve({ status: 404 });
+  expect(await terms("refresh", {})).toMatchObject({ changed: true, settled: true });
+  serve({ body: "30 days" });
+  await cron();
+  expect(await plan.gate()).toBe("artifact_stale");
+  expect(await (await planOn(world, "terms", "content")).gate()).toBe("allowed");
+});
+
+test("a plan made before the page was ever read never becomes fresh", async () => {
+  serve({ status: 503 });
+  const plan = await watched();
+  expect(await plan.gate()).toBe("dependency_unverified");
+  serve({ body: "30 days" });
+  await cron();
+  expect(await plan.gate()).toBe("artifact_stale");
+});
+
+test("with Cron dead the fact turns suspect, even under a hold, and says so in history", async () => {
+  const plan = await watched({ maxAgeMs: 2000 });
+  await world.pass(1000);
+  world.schedule.clear();
+  world.now += 1000;
+  expect(await plan.gate()).toBe("dependency_unverified");
+  await world.pass(2000);
+  expect(typesIn(world, "source/terms")).toContain("fact.suspect");
+  expect(world.schedule.get("terms")).toBe(60_000);
+  await cron();
+  expect(await plan.gate()).toBe("allowed");
+});
+
+test("a slow check that ends after a later one is dropped", async () => {
+  await watched();
+  const stop = barrier();
+  serve(() => stop.wait({ body: "30 days" }));
+  const slow = terms("refresh", {});
+  await stop.reached;
+  serve({ body: "14 days" });
+  await terms("refresh", {});
+  const plan = await planOn(world, "terms", "content");
+  stop.open();
+  await slow;
+  expect(await plan.gate()).toBe("allowed");
+});
+
+test("pointing a source elsewhere outdates its plans and leaves its headers behind", async () => {
+  const plan = await watched({ headers: { authorization: "Bearer s3cret" } });
+  await terms("put", { ...SETTINGS, everyMs: 5000 });
+  await world.pass(1000);
+  expect(origin.requests.map(({ headers }) => headers.authorization)).toEqual(
+    Array(2).fill("Bearer s3cret"),
+  );
+  expect(await plan.gate()).toBe("allowed");
+  expect(JSON.stringify([await status(), await terms("export", {}), world.history])).not.toContain(
+    "s3cret",
+  );
+
+  await terms("put", { ...SETTINGS, url: elsewhere.url });
+  expect(await plan.gate()).toBe("artifact_stale");
+  await world.pass(1000);
+  expect(elsewhere.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
+  await terms("remove", {});
+  await world.pass(1000);
+  expect(world.schedule.get("terms")).toBeUndefined();
+});
+
+test("a page that differs on every reading gets advice", async () => {
+  serve(() => ({ body: `30 days, as of ${world.now}` }));
+  await watched();
+  for (let check = 0; check < 3; check++) await cron();
+  expect((await status()).advice.join()).toMatch(/hash of the body.*selector/);
+});

@@ -1,0 +1,40 @@
+import { join } from "node:path";
+import { expect } from "vitest";
+import { Stillholds } from "#client/index.ts";
+import { root, run } from "./cli.ts";
+import { ADMIN_KEY } from "./service.ts";
+
+/** Runs a file of examples/ and gives the lines that it printed. */
+export async function runExample(name, options) {
+  const { code, stdout, stderr } = await run(
+    process.execPath,
+    [join(root, "examples", name)],
+    options,
+  );
+  expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
+  return stdout.trimEnd().split("\n");
+}
+
+/** The same lineage, through a client whose requests pass `intercept(path, send)`. */
+export function intercepted(service, lineage, intercept) {
+  const client = new Stillholds({
+    url: service.url,
+    key: ADMIN_KEY,
+    retries: 1,
+    baseDelayMs: 1,
+    timeoutMs: 60_000,
+    fetch: (url, init) => intercept(new URL(url).pathname, () => fetch(url, init)),
+  });
+  return client.lineage(lineage.name);
+}
+
+export const cutOff = () => Promise.reject(new TypeError("fetch failed"));
+
+export async function all(items) {
+  const list = [];
+  for await (const item of items) list.push(item);
+  return list;
+}
+
+export const outcomesIn = async (lineage) =>
+  (await all(lineage.leases.list())).map(({ outcome }) => outcome);

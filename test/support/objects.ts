@@ -1,0 +1,172 @@
+import sqlite from "node-sqlite3-wasm";
+import { onTestFinished } from "vitest";
+import { CHAIN_START } from "#core/chain.ts";
+import { createLineage } from "#objects/lineage/host.ts";
+import { createSource } from "#objects/source/host.ts";
+import { randomHex } from "#platform/random.ts";
+import { objectClient } from "#platform/rpc.ts";
+
+const ADMIN = { id: "admin", name: "admin", scopes: ["admin"] };
+const MOST_ALARMS = 10_000;
+
+/** The part of a Durable Object's storage that the objects use. It fails once `alive()` does. */
+function storageOn(object, alive) {
+  const { db } = object;
+  const exec = (text, ...values) => {
+    if (!alive()) throw new Error("The object was aborted.");
+    const statement = db.prepare(text);
+    try {
+      const rows = statement.all(values);
+      const raw = rows.map(Object.values);
+      const cursor = (items) =>
+        Object.assign(items.values(), { toArray: () => items, one: () => items[0] });
+      return Object.assign(cursor(rows), { raw: () => cursor(raw) });
+    } finally {
+      statement.finalize();
+    }
+  };
+  return {
+    sql: { exec },
+    async setAlarm(time) {
+      if (alive()) object.alarmAt = time;
+    },
+    transactionSync(work) {
+      exec("savepoint work");
+      try {
+        return work();
+      } catch (error) {
+        exec("rollback to work");
+        throw error;
+      } finally {
+        exec("release work");
+      }
+    },
+  };
+}
+
+function memoryHistory(streams) {
+  const of = ({ kind, name }) => {
+    streams[`${kind}/${name}`] ??= [];
+    return streams[`${kind}/${name}`];
+  };
+  return {
+    head: async (stream) =>
+      of(stream)
+        .map(({ seq, hash }) => ({ seq, hash }))
+        .at(-1) ?? CHAIN_START,
+    append: async (stream, events) => void of(stream).push(...events),
+  };
+}
+
+/**
+ * The real lineage and source code on SQLite, with a clock that the test moves and a network that
+ * it controls. Set `world.network = ({ to, call }, send) => …` to delay, lose or count the calls
+ * between objects: `send()` makes the call.
+ */
+export function objectWorld({
+  githubApiUrl = "http://127.0.0.1:1",
+  fetch = globalThis.fetch,
+} = {}) {
+  const objects = new Map();
+  const world = {
+    now: Date.UTC(2030, 0, 1),
+    /** How far each object's clock is ahead, as in `{ "source/policy": 300 }`. */
+    aheadMs: {},
+    network: undefined,
+    calls: [],
+    history: {},
+    schedule: new Map(),
+  };
+  onTestFinished(() => {
+    for (const object of objects.values()) {
+      object.host = undefined;
+      object.db.close();
+    }
+  });
+
+  function objectAt(id) {
+    if (!objects.has(id)) objects.set(id, { db: new sqlite.Database(), alarmAt: Infinity });
+    return objects.get(id);
+  }
+
+  function hostAt(id) {
+    const object = objectAt(id);
+    if (object.host) return object.host;
+    const alive = () => object.host === host;
+    const host = (id.startsWith("source/") ? createSource : createLineage)({
+      storage: storageOn(object, alive),
+      history: memoryHistory(world.history),
+      now: () => world.now + (world.aheadMs[id] ?? 0),
+      randomHex,
+      peer: (kind, name) => ({
+        async call(envelope) {
+          if (!alive()) throw new Error("The object was aborted.");
+          const message = { from: id, to: `${kind}/${name}`, call: JSON.parse(envelope).call };
+          world.calls.push(message);
+          const send = () => callAt(message.to, envelope);
+          return world.network ? world.network(message, send) : send();
+        },
+      }),
+      outbound: { fetch, allowPrivate: true },
+      schedule: { enlist: async (name, everyMs) => void world.schedule.set(name, everyMs) },
+      githubApiUrl,
+      timeout: () => new AbortController().signal,
+    });
+    object.host = host;
+    return host;
+  }
+
+  async function callAt(id, envelope) {
+    const host = hostAt(id);
+    const answer = await host.call(envelope);
+    if (objectAt(id).host !== host) throw new Error("The object was aborted.");
+    return answer;
+  }
+
+  const client = (kind) => (name) =>
+    objectClient(() => ({ call: (envelope) => callAt(`${kind}/${name}`, envelope) }), name, ADMIN);
+
+  return Object.assign(world, {
+    lineage: client("lineage"),
+    source: client("source"),
+    db: (id) => objectAt(id).db,
+    /** Drops an object's memory and fails its calls in flight, as a crash or a deploy does. */
+    abort(id) {
+      objectAt(id).host = undefined;
+    },
+    async webhook(name, { headers, body }) {
+      const request = new Request("http://source/", { method: "POST", headers, body });
+      const { value, problem } = JSON.parse(await hostAt(`source/${name}`).receive(name, request));
+      return value ?? problem;
+    },
+    /** Moves the clock, running each alarm at its time. */
+    async pass(ms) {
+      const end = world.now + ms;
+      for (let run = 0; run < MOST_ALARMS; run++) {
+        const [id, next] = [...objects].reduce((one, other) =>
+          other[1].alarmAt < one[1].alarmAt ? other : one,
+        );
+        world.now = Math.max(world.now, Math.min(next.alarmAt, end));
+        if (next.alarmAt > end) return;
+        next.alarmAt = Infinity;
+        await hostAt(id).alarm();
+      }
+      throw new Error("The alarms never come to rest.");
+    },
+  });
+}
+
+/** Holds work at one point: it awaits `wait()`, while the test awaits `reached` and then opens it. */
+export function barrier() {
+  const stop = {};
+  const opened = new Promise((resolve) => {
+    stop.open = resolve;
+  });
+  stop.reached = new Promise((resolve) => {
+    stop.wait = (value) => {
+      resolve();
+      return opened.then(() => value);
+    };
+  });
+  return stop;
+}

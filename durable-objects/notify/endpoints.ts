@@ -1,8 +1,8 @@
 import { hexToBytes } from "@noble/hashes/utils.js";
 import type { NotifyCalls } from "#core/calls/notify.ts";
+import { SOURCE_LIMITS } from "#core/limits.ts";
 import { invalidField, Refusal } from "#core/problem.ts";
 import { type Endpoint, TOPICS } from "#core/schemas/notification.ts";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
 import { timestamp } from "#core/time.ts";
 import type { ObjectContext } from "#platform/object/context.ts";
 import type { Handlers } from "#platform/object/host.ts";

@@ -1,6 +1,6 @@
 import type { Caller } from "#core/access.ts";
 import { canonicalJson, digest } from "#core/digest.ts";
-import { LIMITS } from "#core/limits.ts";
+import { LIMITS, SOURCE_LIMITS } from "#core/limits.ts";
 import { invalidField } from "#core/problem.ts";
 import type { PageQuery } from "#core/schemas/fields.ts";
 import {
@@ -9,7 +9,6 @@ import {
   type RestoreInput,
   type SourceExport,
 } from "#core/schemas/source.ts";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
 import { configure, requireUsable } from "./configure.ts";
 import type { SourceContext } from "./context.ts";
 import { factsAfter, findFact, putFact } from "./facts.ts";

@@ -1,6 +1,6 @@
 import { type Caller, SERVICE } from "#core/access.ts";
+import { SOURCE_LIMITS } from "#core/limits.ts";
 import { periodOf } from "#core/source/config.ts";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
 import { retryDelay } from "#core/source/schedule.ts";
 import type { Job } from "#platform/object/host.ts";
 import type { SourceContext } from "./context.ts";

@@ -1,5 +1,6 @@
 import type { Caller } from "#core/access.ts";
 import { canonicalJson } from "#core/digest.ts";
+import { SOURCE_LIMITS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
 import type * as S from "#core/schemas/source.ts";
 import {
@@ -10,7 +11,6 @@ import {
   rotate,
   specOf,
 } from "#core/source/config.ts";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
 import { timestamp } from "#core/time.ts";
 import { dropEndpoints, newSecret, requireCallable } from "#objects/notify/endpoints.ts";
 import { specProblem } from "#shared/url-check/index.ts";

@@ -1,6 +1,5 @@
 import { SERVICE } from "#core/access.ts";
-import { LIMITS } from "#core/limits.ts";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
+import { LIMITS, SOURCE_LIMITS } from "#core/limits.ts";
 import type { Job } from "#platform/object/host.ts";
 import { scalar } from "#platform/object/statements.ts";
 import type { SourceContext } from "./context.ts";

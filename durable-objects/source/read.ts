@@ -1,10 +1,10 @@
 import type { Caller } from "#core/access.ts";
+import { SOURCE_LIMITS } from "#core/limits.ts";
 import { page } from "#core/paging.ts";
 import { invalidField, quote, Refusal } from "#core/problem.ts";
 import type { PageQuery } from "#core/schemas/fields.ts";
 import type { ObservationPage } from "#core/schemas/observation.ts";
 import type { ReadAnswer, ReadInput } from "#core/schemas/source.ts";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
 import { checkForReader } from "./check.ts";
 import { UNREAD } from "./checked.ts";
 import type { SourceContext } from "./context.ts";

@@ -1,7 +1,7 @@
 import { LAPSED } from "#core/fact.ts";
+import { SOURCE_LIMITS } from "#core/limits.ts";
 import type { SourceConfig, SourceStatus } from "#core/schemas/source.ts";
 import { maxAgeOf, periodOf, specOf } from "#core/source/config.ts";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
 import { optionalTimestamp, timestamp } from "#core/time.ts";
 import { HEALTH, type Listing } from "#platform/history/store.ts";
 import { outboxStatus } from "#platform/object/outbox.ts";

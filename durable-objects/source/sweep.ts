@@ -1,6 +1,6 @@
 import { eq } from "drizzle-orm";
 import { SERVICE } from "#core/access.ts";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
+import { SOURCE_LIMITS } from "#core/limits.ts";
 import { CRON_LIMITS } from "#core/source/schedule.ts";
 import type { Job } from "#platform/object/host.ts";
 import { remembered } from "#platform/object/remembered.ts";

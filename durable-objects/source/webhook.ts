@@ -1,10 +1,9 @@
 import type { Caller } from "#core/access.ts";
-import { LIMITS } from "#core/limits.ts";
+import { LIMITS, SOURCE_LIMITS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
 import type { WebhookAnswer } from "#core/schemas/source.ts";
 import { Unreadable } from "#core/schemas/url-pin.ts";
 import { liveSecrets } from "#core/source/config.ts";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
 import { eachChunk } from "#shared/body.ts";
 import { githubVerifier, standardVerifier, type Verifier } from "#shared/signatures.ts";
 import type { SourceContext, Upload } from "./context.ts";

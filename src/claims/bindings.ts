@@ -1,7 +1,7 @@
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import { type LookOptions, withContext } from "./context.ts";
 import { ClaimError, messageOf } from "./errors.ts";
 import { parsePredicates } from "./input.ts";
-import { CLAIM_LIMITS } from "./limits.ts";
 import { checkPredicate, pinPredicate } from "./look.ts";
 import { mapPooled } from "./pool.ts";
 import type { Predicate } from "./predicates/index.ts";

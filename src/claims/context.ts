@@ -1,3 +1,4 @@
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import { ClaimError } from "./errors.ts";
 import { Files } from "./files.ts";
 import { Git } from "./git/git.ts";
@@ -5,7 +6,6 @@ import { History } from "./git/history.ts";
 import { listWork } from "./git/listing.ts";
 import { findRoot } from "./git/locate.ts";
 import { Tree } from "./git/tree.ts";
-import { CLAIM_LIMITS } from "./limits.ts";
 import { once } from "./memo.ts";
 import { limiter } from "./pool.ts";
 

@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, join, relative, sep } from "node:path";
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import { errnoOf } from "./errors.ts";
-import { CLAIM_LIMITS } from "./limits.ts";
 
 /** Runs a file operation, giving `undefined` when there is no such file. Other faults throw. */
 export function ifPresent<T>(operation: () => T): T | undefined {

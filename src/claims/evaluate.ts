@@ -1,5 +1,5 @@
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import type { Context } from "./context.ts";
-import { CLAIM_LIMITS } from "./limits.ts";
 import { checkPredicate } from "./look.ts";
 import { mapPooled } from "./pool.ts";
 import { definitionOf, type Predicate } from "./predicates/index.ts";

@@ -1,11 +1,11 @@
 import { canonicalJson } from "#core/digest.ts";
 import { parseJson } from "#core/json.ts";
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import { draftRecord, firstCheck, insert, taken } from "./add.ts";
 import { type LookOptions, withContext } from "./context.ts";
 import { ClaimError, messageOf } from "./errors.ts";
 import type { ClaimReport } from "./evaluate.ts";
 import { parseClaim } from "./input.ts";
-import { CLAIM_LIMITS } from "./limits.ts";
 import { mapPooled } from "./pool.ts";
 import { isFinal } from "./state.ts";
 import type { ClaimRecord } from "./store/record.ts";

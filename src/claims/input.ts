@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { assertJson } from "#core/json.ts";
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import { ClaimError, messageOf } from "./errors.ts";
-import { CLAIM_LIMITS } from "./limits.ts";
 import { claimId, words } from "./predicates/fields.ts";
 import { type Predicate, predicateSchema } from "./predicates/index.ts";
 import { authored, parseWith, sourceSchema } from "./store/record.ts";

@@ -1,6 +1,6 @@
 import { digest } from "#core/digest.ts";
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import { messageOf } from "./errors.ts";
-import { CLAIM_LIMITS } from "./limits.ts";
 
 /** Fixes how values are written, so that two clients with other defaults agree. */
 const BEGIN = `BEGIN READ ONLY; SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, YMD';

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import type { Files } from "./files.ts";
-import { CLAIM_LIMITS } from "./limits.ts";
 import { decodeLines, fieldsOf, hasConflictMarkers } from "./text.ts";
 
 /** In the order that make tries them. */

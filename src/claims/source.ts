@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import type { Context } from "./context.ts";
-import { CLAIM_LIMITS } from "./limits.ts";
 import { cachePer } from "./memo.ts";
 import { onePath } from "./predicates/fields.ts";
 import type { Sentence } from "./rules/sentences.ts";

@@ -1,4 +1,5 @@
-import type { Code, Problem } from "#core/problem.ts";
+import type { Code } from "#core/codes.ts";
+import type { Problem } from "#core/problem.ts";
 
 /** The service's codes, and those for a request that got no usable answer. */
 export type ErrorCode = Code | "unreachable" | "timeout" | "bad_answer";

@@ -1,9 +1,9 @@
 export type { Caller, Scope } from "#core/access.ts";
 export { type ChainVerdict, type Link, verifyChain } from "#core/chain.ts";
-export type { DenialCode } from "#core/codes/gate.ts";
+export type { Code, DenialCode } from "#core/codes.ts";
 export { canonicalJson, digest, effectDigest } from "#core/digest.ts";
 export { LIMITS } from "#core/limits.ts";
-export type { Code, Problem } from "#core/problem.ts";
+export type { Problem } from "#core/problem.ts";
 export type {
   Artifact,
   ArtifactInput,

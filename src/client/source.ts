@@ -1,8 +1,8 @@
 import { HOLD_MARGIN_MS } from "#core/hold.ts";
+import { SOURCE_LIMITS } from "#core/limits.ts";
 import type { HistoryEvent, HistoryPage } from "#core/schemas/history.ts";
 import type { Observation, ObservationInput, ObservationPage } from "#core/schemas/observation.ts";
 import type * as S from "#core/schemas/source.ts";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
 import { Endpoints } from "./endpoints.ts";
 import { StillholdsError } from "./error.ts";
 import { everyItem } from "./pages.ts";

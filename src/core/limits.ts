@@ -1,6 +1,8 @@
 const KIB = 1024;
+const MIB = 1024 * KIB;
 const SECOND_MS = 1000;
-const HOUR_MS = 3600 * SECOND_MS;
+const MINUTE_MS = 60 * SECOND_MS;
+const HOUR_MS = 60 * MINUTE_MS;
 const DAY_MS = 24 * HOUR_MS;
 
 /** What a request may hold. docs/limits.md lists the same figures, and a test compares the two. */
@@ -38,3 +40,154 @@ export const LIMITS = {
 } as const;
 
 export const DIGEST_PATTERN = /^sha256:[0-9a-f]{64}$/;
+
+/** The bounds on fenced effects. docs/fenced-effects.md lists the same figures. */
+export const FENCING_LIMITS = {
+  /** The largest effect, and room for the fields around it. */
+  requestBytes: LIMITS.valueBytes + 64 * KIB,
+  answerBytes: 64 * KIB,
+  /** Leaves room for the rest of the answer. */
+  resultBytes: 60 * KIB,
+  tokenChars: 512,
+  defaultTimeoutMs: 5000,
+  timeoutMs: 30_000,
+  /** How often one effect may leave. After that, recovery only resolves. */
+  sends: 8,
+  /** After this, an attempt with no result is marked `indeterminate`. */
+  resultWithinMs: 60_000,
+  /** How long the object keeps a finished attempt. History keeps it after that. */
+  keepFinishedMs: 7 * DAY_MS,
+  targetsPerAdapter: 200,
+  factsPerTarget: 100,
+  headersPerAdapter: 16,
+  defaultRememberMs: 7 * DAY_MS,
+  rememberMs: 3650 * DAY_MS,
+} as const;
+
+/** What a source takes in and keeps. */
+export const SOURCE_LIMITS = {
+  /** A larger push is not parsed, and only its first fields are used. */
+  pushBytes: 4 * MIB,
+  /** GitHub sends nothing over 25 MB, so a larger body is not even worth a signature check. */
+  deliveryBytes: 32 * MIB,
+  /** How far a Standard Webhooks timestamp may be from our clock. */
+  toleranceMs: 5 * MINUTE_MS,
+  signaturesPerDelivery: 16,
+  defaultOverlapMs: 24 * 60 * MINUTE_MS,
+  overlapMs: 30 * 24 * 60 * MINUTE_MS,
+  /** Old secrets that may overlap with the current one. */
+  oldSecrets: 3,
+  defaultEveryMs: 5 * MINUTE_MS,
+  minEveryMs: 1000,
+  everyMs: 30 * 24 * 60 * MINUTE_MS,
+  defaultHoldMs: 5000,
+  minHoldMs: 100,
+  holdMs: 30_000,
+  /** Holders told in one invocation. The alarm tells the rest. */
+  holdersPerStep: 400,
+  /** Idle subscribers told in one step of the alarm. */
+  idlePerStep: 50,
+  /** Passes over idle subscribers that fail. After these they catch up at their next hold. */
+  sweepRounds: 12,
+  deliveryTimeoutMs: 2000,
+  /** Facts of one page of an export, as JSON, so that the page fits in a request. */
+  exportBytes: MIB / 2,
+  /** The values in the answer to one read. */
+  answerChars: 8 * MIB,
+  headers: 16,
+  headerChars: 4096,
+  /** Pushes kept to answer a reader's `at` and to fill gaps. */
+  keptPushes: 256,
+  /** The file names of one kept push. Beyond this they are used once and forgotten. */
+  keptPathBytes: 64 * 1024,
+  openGaps: 32,
+  globs: 2000,
+  wildcardsPerGlob: 12,
+  /** Calls to GitHub in one check, redirects included: the Free plan allows 50. */
+  githubCalls: 40,
+  githubTimeoutMs: 30_000,
+} as const;
+
+/** What one reading of a URL may cost. */
+export const URL_LIMITS = {
+  /** For the whole reading: every redirect, the body and any documents it refers to. */
+  timeoutMs: 10_000,
+  redirects: 5,
+  /** After decompression, over all the documents of one reading. */
+  bodyBytes: 16 * MIB,
+  /** HTML and YAML grow many times over when parsed. */
+  markupChars: 4 * MIB,
+  /** A page's tags times their deepest nesting, which is what parsing it can cost. */
+  htmlSteps: 1_000_000_000,
+  /** Brackets that are open at once. */
+  yamlLevels: 2048,
+  /** Each is looked for among all the others. */
+  yamlAliases: 10_000,
+  /** Elements visited to match one selector and read the text under it. */
+  selectorSteps: 20_000_000,
+  /** Other files that the `$ref`s under one pointer may lead to. */
+  documents: 16,
+  /** Values in one document, counted after YAML aliases are expanded. */
+  values: 2_000_000,
+  /** References that a pointer may pass through on its way. */
+  referenceHops: 32,
+  validatorChars: 512,
+  /** A longer `Retry-After` is cut to this. */
+  retryAfterMs: 24 * 3_600_000,
+  /** Long enough for a clock that shows seconds to move. */
+  secondLookMs: 1100,
+} as const;
+
+/** The bounds on claims and their checks. */
+export const CLAIM_LIMITS = {
+  textChars: 4000,
+  pathChars: 1024,
+  /** Wildcards in one glob. */
+  wildcards: 8,
+  predicates: 100,
+  paths: 100,
+  dependencies: 100,
+  recordBytes: MIB,
+  /** A file that is read whole: a lockfile, a source file, an import. */
+  fileBytes: 128 * MIB,
+  gitOutputBytes: 1024 * MIB,
+  gitMs: 120_000,
+  /** Changed files that one claim lists. */
+  changedFiles: 200,
+  symlinkHops: 16,
+  /** Entries of one walk over files that git does not track. */
+  diskEntries: 500_000,
+  /** Entries of old trees that are kept while changes are explained. */
+  cachedTreeEntries: 200_000,
+  includedFiles: 64,
+  /** Predicates on files that are in progress at once. */
+  localChecks: 64,
+  defaultWorkers: 8,
+  workers: 64,
+  defaultTimeoutMs: 30_000,
+  timeoutMs: 600_000,
+  sqlRows: 10_000,
+  lockWaitMs: 90_000,
+  /** A lock this old belongs to a process that hung or died. */
+  lockAgeMs: 60_000,
+  /** Old versions of files that `scan-rules --check` parses. */
+  historyBlobs: 500,
+} as const;
+
+/** The least time that a lineage keeps what is finished. docs/storage.md lists the same figures. */
+export const KEPT_MS = {
+  /** From its expiry. */
+  unusedLease: HOUR_MS,
+  /** From its expiry. Its outcome can be reported, and its `Idempotency-Key` holds, for this long. */
+  consumedLease: DAY_MS,
+  /** From its retirement, or from when it went stale. A publication's `Idempotency-Key` holds as long. */
+  revision: 7 * DAY_MS,
+  eventId: 30 * DAY_MS,
+  abandonedRestore: DAY_MS,
+} as const;
+
+/** How often a lineage looks for something to drop, at most. */
+export const SWEEP_EVERY_MS = { leases: HOUR_MS, graph: DAY_MS } as const;
+
+/** The generations of a fact whose versions are kept although nothing pins them. */
+export const KEPT_GENERATIONS = 100;

@@ -1,12 +1,4 @@
-import { OPERATIONS_CODES } from "./codes/backup.ts";
-import { FENCING_CODES } from "./codes/fencing.ts";
-import { GATE_CODES } from "./codes/gate.ts";
-import { SOURCE_CODES } from "./codes/source.ts";
-
-/** Every code that the service answers with. A released code keeps its meaning and status. */
-export const CODES = { ...GATE_CODES, ...FENCING_CODES, ...SOURCE_CODES, ...OPERATIONS_CODES };
-
-export type Code = keyof typeof CODES;
+import type { Code } from "./codes.ts";
 
 export interface Problem {
   code: Code;

@@ -1,6 +1,6 @@
+import { URL_LIMITS } from "#core/limits.ts";
 import { type Fetch, Unreadable } from "#core/schemas/url-pin.ts";
 import { refuseUrl } from "#shared/url-check/guard.ts";
-import { URL_LIMITS } from "#shared/url-check/limits.ts";
 
 export { discard, readBody } from "#shared/body.ts";
 export { describeFailure } from "#shared/url-check/follow.ts";

@@ -1,11 +1,9 @@
 import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
+import { SOURCE_LIMITS } from "#core/limits.ts";
 
 const PREFIX = "whsec_";
-export const STANDARD_SECRET =
-  /^whsec_(?:[A-Za-z0-9+/]{4}){8,21}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/;
 
 /** Checks a body as it arrives, so that its size does not matter. */
 export interface Verifier {

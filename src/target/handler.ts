@@ -1,4 +1,3 @@
-import { FENCING_LIMITS } from "#core/fencing/limits.ts";
 import {
   type Echo,
   isStrongEtag,
@@ -11,6 +10,7 @@ import {
   wireAnswer,
 } from "#core/fencing/wire.ts";
 import { parseJson, stringifyJson } from "#core/json.ts";
+import { FENCING_LIMITS } from "#core/limits.ts";
 import { Rejection } from "./rejection.ts";
 import { problem, readRequest } from "./request.ts";
 import type { Settlement, TargetStore } from "./store.ts";

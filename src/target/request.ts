@@ -1,5 +1,4 @@
 import { canonicalJson, effectDigest } from "#core/digest.ts";
-import { FENCING_LIMITS } from "#core/fencing/limits.ts";
 import {
   DIGEST_HEADER,
   type Echo,
@@ -9,6 +8,7 @@ import {
   type WireRequest,
   wireRequest,
 } from "#core/fencing/wire.ts";
+import { FENCING_LIMITS } from "#core/limits.ts";
 import { Unreadable } from "#core/schemas/url-pin.ts";
 import { readBody } from "#shared/body.ts";
 

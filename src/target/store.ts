@@ -1,4 +1,4 @@
-import { FENCING_LIMITS } from "#core/fencing/limits.ts";
+import { FENCING_LIMITS } from "#core/limits.ts";
 
 export const STORE_VERSION = 1;
 /** Old records dropped at a time. */

@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { CODES } from "#core/codes.ts";
 import { LIMITS } from "#core/limits.ts";
-import { CODES } from "#core/problem.ts";
+
 import { root } from "#test/support/cli.ts";
 
 const read = (path) => readFileSync(join(root, path), "utf8");

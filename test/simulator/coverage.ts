@@ -1,4 +1,4 @@
-import { DENIALS } from "#core/codes/gate.ts";
+import { DENIALS } from "#core/codes.ts";
 
 const FAULTS = [
   "delay",

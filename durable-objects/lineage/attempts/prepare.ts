@@ -3,7 +3,6 @@ import type { InputOf } from "#core/calls/call.ts";
 import type { Attempt } from "#core/fencing/attempt.ts";
 import { attemptIdOf } from "#core/fencing/attempt-id.ts";
 import type { FencingCalls, Order } from "#core/fencing/calls.ts";
-import { FENCING_LIMITS } from "#core/fencing/limits.ts";
 import {
   executeBody,
   isPayloadOf,
@@ -11,6 +10,7 @@ import {
   requestDigest,
   tokenDigest,
 } from "#core/fencing/wire.ts";
+import { FENCING_LIMITS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
 import type { Denial } from "#core/schemas/lease.ts";
 import type { BoundPrecondition } from "#core/schemas/precondition.ts";

@@ -1,5 +1,5 @@
 import type { Attempt } from "#core/fencing/attempt.ts";
-import { FENCING_LIMITS } from "#core/fencing/limits.ts";
+import { FENCING_LIMITS } from "#core/limits.ts";
 import { quote, Refusal } from "#core/problem.ts";
 import { saver, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";

@@ -1,7 +1,7 @@
 import type { OperationsCalls } from "#core/calls/backup.ts";
+import { KEPT_MS } from "#core/limits.ts";
 import type { Handlers, Job } from "#platform/object/host.ts";
 import { scalar } from "#platform/object/statements.ts";
-import { KEPT_MS } from "../cleanup/limits.ts";
 import { remove } from "../cleanup/remove.ts";
 import { graphSweep } from "../cleanup/sweep-graph.ts";
 import { leaseSweep } from "../cleanup/sweep-leases.ts";

@@ -1,5 +1,5 @@
+import { KEPT_GENERATIONS, KEPT_MS } from "#core/limits.ts";
 import { numbers } from "#platform/object/statements.ts";
-import { KEPT_GENERATIONS, KEPT_MS } from "./limits.ts";
 import { byAge, STEP_ROWS, type SweepPart, sweepJob } from "./sweep.ts";
 import { sweepRevisions } from "./sweep-revisions.ts";
 

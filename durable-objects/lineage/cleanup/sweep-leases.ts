@@ -1,4 +1,4 @@
-import { KEPT_MS } from "./limits.ts";
+import { KEPT_MS } from "#core/limits.ts";
 import { byAge, sweepJob } from "./sweep.ts";
 
 /** Only through its lease can a onceKey be freed, or an attempt's outcome be shown on it. */

@@ -1,10 +1,10 @@
+import { KEPT_MS } from "#core/limits.ts";
 import { numbers, scalar, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { withinEdgeBudget } from "../graph/edge-budget.ts";
 import { putToRest } from "../graph/retirement.ts";
 import { contentOf, findArtifact, findCause, refOf } from "../graph/rows.ts";
 import { type RevisionRow, revisions } from "../tables.ts";
-import { KEPT_MS } from "./limits.ts";
 import type { SweepPart } from "./sweep.ts";
 
 /** One event names all that a step drops. */

@@ -1,11 +1,11 @@
 import { SERVICE } from "#core/access.ts";
+import { SWEEP_EVERY_MS } from "#core/limits.ts";
 import type { Job } from "#platform/object/host.ts";
 import { chainHead } from "#platform/object/outbox.ts";
 import { saver, selecter } from "#platform/object/statements.ts";
 import { sweeps } from "../backup/tables.ts";
 import type { LineageContext } from "../context.ts";
 import { exists, isFaulted, stateOf } from "../state.ts";
-import { SWEEP_EVERY_MS } from "./limits.ts";
 
 export type Position = string | number;
 

@@ -1,4 +1,4 @@
-import type { DenialCode } from "#core/codes/gate.ts";
+import type { DenialCode } from "#core/codes.ts";
 import { describeChanges, describeSuspects, revisionName } from "#core/describe.ts";
 import { quote } from "#core/problem.ts";
 import type { Change, Completeness, RevisionRef } from "#core/schemas/artifact.ts";

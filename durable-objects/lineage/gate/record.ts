@@ -1,4 +1,4 @@
-import { DENIALS } from "#core/codes/gate.ts";
+import { DENIALS } from "#core/codes.ts";
 import type { Denial } from "#core/schemas/lease.ts";
 import type { LineageContext } from "../context.ts";
 import type { Reason } from "./gate-order.ts";

@@ -1,7 +1,7 @@
 import { SERVICE } from "#core/access.ts";
 import type { LineageCalls } from "#core/calls/lineage.ts";
 import { HOLD_KEYS } from "#core/hold.ts";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
+import { SOURCE_LIMITS } from "#core/limits.ts";
 import { selecter } from "#platform/object/statements.ts";
 import type { SourceContext } from "../context.ts";
 import { facts } from "../tables.ts";

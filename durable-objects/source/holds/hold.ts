@@ -1,6 +1,6 @@
 import type { Caller } from "#core/access.ts";
 import type { HoldAnswer, HoldRequest } from "#core/hold.ts";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
+import { SOURCE_LIMITS } from "#core/limits.ts";
 import { saver, selecter } from "#platform/object/statements.ts";
 import type { SourceContext } from "../context.ts";
 import { facts, subscribers } from "../tables.ts";

@@ -1,6 +1,6 @@
 import { SERVICE } from "#core/access.ts";
+import { SOURCE_LIMITS } from "#core/limits.ts";
 import type { Settlement } from "#core/schemas/source.ts";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
 import type { Job } from "#platform/object/host.ts";
 import { remembered } from "#platform/object/remembered.ts";
 import { scalar } from "#platform/object/statements.ts";

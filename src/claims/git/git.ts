@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { dirname, join } from "node:path";
-import { CLAIM_LIMITS } from "../limits.ts";
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import { once, remember } from "../memo.ts";
 import { gitEnvironment, gitFolder } from "./locate.ts";
 import { type GitObject, ObjectReader } from "./objects.ts";

@@ -1,5 +1,5 @@
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import { compileGlob } from "../glob.ts";
-import { CLAIM_LIMITS } from "../limits.ts";
 import { remember } from "../memo.ts";
 import { decodeName, type Git } from "./git.ts";
 import { type Entry, kindOf } from "./listing.ts";

@@ -1,5 +1,5 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
-import { CLAIM_LIMITS } from "../limits.ts";
+import { CLAIM_LIMITS } from "#core/limits.ts";
 
 export interface GitObject {
   id: string;

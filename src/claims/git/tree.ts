@@ -1,8 +1,8 @@
 import { readlinkSync } from "node:fs";
 import { join, posix } from "node:path";
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import { readInside, tooLarge } from "../disk.ts";
 import { compileGlob, compilePatterns, type Glob, isWithin, reachesInto } from "../glob.ts";
-import { CLAIM_LIMITS } from "../limits.ts";
 import { once, remember } from "../memo.ts";
 import type { Git } from "./git.ts";
 import { blobId, type Entry, listCommit, listWork } from "./listing.ts";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import { messageOf } from "../errors.ts";
 import type { Files, Origin } from "../files.ts";
-import { CLAIM_LIMITS } from "../limits.ts";
 import { cachePer } from "../memo.ts";
 import { some } from "../predicates/definition.ts";
 import { decodeLines, hasConflictMarkers } from "../text.ts";

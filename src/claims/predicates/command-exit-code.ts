@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import * as z from "zod/mini";
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import { messageOf } from "../errors.ts";
 import { neutralEnvironment } from "../git/locate.ts";
-import { CLAIM_LIMITS } from "../limits.ts";
 import { fail, pass, unknown } from "../verdict.ts";
 import type { Definition } from "./definition.ts";
 import { timeoutMs } from "./fields.ts";

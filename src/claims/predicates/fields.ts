@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { DIGEST_PATTERN } from "#core/digest.ts";
-import { CLAIM_LIMITS } from "../limits.ts";
+import { CLAIM_LIMITS } from "#core/limits.ts";
 
 const OUTSIDE = /^!?(\/|[a-z]:[\\/])|(^!?|[\\/])(\.\.|\.git)([\\/]|$)|\0/i;
 const UNTIDY = /(^!?|\/)\.?(\/|$)/;

@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import * as z from "zod/mini";
 import { digestCanonical } from "#core/digest.ts";
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import type { Context } from "../context.ts";
 import { type Entry, UNHASHED } from "../git/listing.ts";
 import type { Tree } from "../git/tree.ts";
 import { compileGlob } from "../glob.ts";
-import { CLAIM_LIMITS } from "../limits.ts";
 import { cachePer } from "../memo.ts";
 import { count } from "../text.ts";
 import { fail, pass } from "../verdict.ts";

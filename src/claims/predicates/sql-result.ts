@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import type { Context } from "../context.ts";
-import { CLAIM_LIMITS } from "../limits.ts";
 import { count } from "../text.ts";
 import { fail, pass } from "../verdict.ts";
 import { type Definition, pinOf } from "./definition.ts";

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import type { Context } from "../context.ts";
 import { readInside, realPath } from "../disk.ts";
 import { ClaimError, messageOf } from "../errors.ts";
-import { CLAIM_LIMITS } from "../limits.ts";
 import { decodeText } from "../text.ts";
 import { type Sentence, sentencesOf } from "./sentences.ts";
 

@@ -1,8 +1,8 @@
 import { canonicalJson } from "#core/digest.ts";
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import { type Context, type LookOptions, withContext } from "../context.ts";
 import { messageOf } from "../errors.ts";
 import type { ClaimInput } from "../input.ts";
-import { CLAIM_LIMITS } from "../limits.ts";
 import { checkView, pinPredicate } from "../look.ts";
 import { remember } from "../memo.ts";
 import { mapPooled } from "../pool.ts";

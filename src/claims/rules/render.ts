@@ -1,7 +1,7 @@
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import { runCheck } from "../check.ts";
 import { type LookOptions, withContext } from "../context.ts";
 import type { ClaimReport } from "../evaluate.ts";
-import { CLAIM_LIMITS } from "../limits.ts";
 import { remember } from "../memo.ts";
 import { isBroken } from "../state.ts";
 import { homeOf, importsOf, type RulesDocument, readDocument } from "./documents.ts";

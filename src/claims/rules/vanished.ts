@@ -1,9 +1,9 @@
 import { posix } from "node:path";
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import { type Context, withContext } from "../context.ts";
 import type { Files } from "../files.ts";
 import type { Git } from "../git/git.ts";
 import { compileGlob } from "../glob.ts";
-import { CLAIM_LIMITS } from "../limits.ts";
 import { parseLock } from "../lockfiles/find.ts";
 import { declaresPackage } from "../lockfiles/manifest.ts";
 import { once } from "../memo.ts";

@@ -2,9 +2,9 @@ import { lstatSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import { ifPresent } from "../disk.ts";
 import { ClaimError, errnoOf } from "../errors.ts";
-import { CLAIM_LIMITS } from "../limits.ts";
 import { LOCK_FILE } from "./paths.ts";
 
 const POLL_MS = 15;

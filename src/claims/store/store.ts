@@ -1,9 +1,9 @@
 import { closeSync, mkdirSync, openSync, readdirSync, readSync } from "node:fs";
 import { join } from "node:path";
+import { CLAIM_LIMITS } from "#core/limits.ts";
 import { ifPresent, lstatIfPresent } from "../disk.ts";
 import { ClaimError, messageOf } from "../errors.ts";
 import { STORE_FOLDER } from "../glob.ts";
-import { CLAIM_LIMITS } from "../limits.ts";
 import { once } from "../memo.ts";
 import { dependencyOrder } from "../order.ts";
 import { some } from "../predicates/definition.ts";

@@ -1,4 +1,4 @@
-import { headerProblem } from "#shared/fence-client/http-adapter.ts";
+import { headerProblem } from "#core/fencing/registration.ts";
 import { UsageError } from "./errors.ts";
 
 export interface CredentialOptions {

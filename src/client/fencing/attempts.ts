@@ -1,10 +1,10 @@
 import type { Attempt } from "#core/fencing/attempt.ts";
 import { attemptIdOf } from "#core/fencing/attempt-id.ts";
 import type * as F from "#core/fencing/calls.ts";
-import { FENCING_LIMITS } from "#core/fencing/limits.ts";
 import type { Receipt } from "#core/fencing/receipt.ts";
 import type { Report } from "#core/fencing/report.ts";
 import type { Payload } from "#core/fencing/wire.ts";
+import { FENCING_LIMITS } from "#core/limits.ts";
 import type { Denial, Lease } from "#core/schemas/lease.ts";
 import type { Adapter } from "#shared/fence-client/http-adapter.ts";
 import { StillholdsError } from "../error.ts";

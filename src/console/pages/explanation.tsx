@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { CallOptions, Stillholds } from "#client/index.ts";
-import { DENIALS } from "#core/codes/gate.ts";
+import { DENIALS } from "#core/codes.ts";
 import type { DecisionRecord } from "#core/schemas/audit.ts";
 import { to } from "../address.ts";
 import { Verdict } from "../lineage/decisions.tsx";

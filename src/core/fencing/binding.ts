@@ -1,10 +1,9 @@
-import { WEAK_TOKEN } from "#shared/fence-client/http-adapter.ts";
 import { factName } from "../describe.ts";
 import { Refusal } from "../problem.ts";
 import type { FactRef } from "../schemas/observation.ts";
 import type { BoundPrecondition, PreconditionInput } from "../schemas/precondition.ts";
 import type { Registration } from "./registration.ts";
-import { isStrongEtag, tokenDigest } from "./wire.ts";
+import { isStrongEtag, tokenDigest, WEAK_TOKEN } from "./wire.ts";
 
 interface Use {
   lineage: string;

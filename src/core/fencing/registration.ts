@@ -1,9 +1,7 @@
 import * as z from "zod";
-import { headerProblem, urlProblem } from "#shared/fence-client/http-adapter.ts";
-import { LIMITS } from "../limits.ts";
+import { FENCING_LIMITS, LIMITS } from "../limits.ts";
 import * as field from "../schemas/fields.ts";
 import { MECHANISMS, REPLAY_ASSURANCES } from "../schemas/precondition.ts";
-import { FENCING_LIMITS } from "./limits.ts";
 
 /** The prefix keeps an adapter from sending out any other secret, such as the admin key. */
 const secretName = z
@@ -83,3 +81,25 @@ export const registration = z
   .required({ mechanism: true, timeoutMs: true, remembersForMs: true })
   .meta({ id: "Adapter" });
 export type Registration = z.infer<typeof registration>;
+
+/** The profile's own headers, and those that would change how a request is framed or routed. */
+const RESERVED_HEADER =
+  /^(accept|connection|content-.*|expect|host|idempotency-key|if-.*|keep-alive|range|stillholds-.*|te|trailer|transfer-encoding|upgrade|x-(http-)?method(-override)?)$/i;
+
+/** Says what is wrong with an extra header, without quoting its value. */
+export function headerProblem(name: string, value: unknown): string | undefined {
+  if (!/^[\w!#$%&'*+.^`|~-]{1,128}$/.test(name)) return "a header's name is not an HTTP token";
+  if (RESERVED_HEADER.test(name)) return `the header ${name} belongs to the profile: leave it out`;
+  if (typeof value === "string" && /^[\x20-\x7e]+$/.test(value)) return undefined;
+  return `the header ${name} needs a value of printable ASCII, on one line`;
+}
+
+/** Says why a URL cannot be a target. */
+export function urlProblem(text: string): string | undefined {
+  if (!URL.canParse(text)) return "a target must be an absolute URL";
+  const url = new URL(text);
+  if (!/^https?:$/.test(url.protocol)) return "a target must be an https or http URL";
+  if (url.username || url.password) return "a target's URL must not hold a credential";
+  if (text.includes("#")) return "a target's URL must not have a fragment";
+  return url.href === text ? undefined : `write the URL as it is sent: ${url.href}`;
+}

@@ -1,6 +1,6 @@
+import { FENCING_LIMITS } from "../limits.ts";
 import { timestamp } from "../time.ts";
 import { type Attempt, isOpen, type Outcome, type Witness } from "./attempt.ts";
-import { FENCING_LIMITS } from "./limits.ts";
 import type { Cause, Report } from "./report.ts";
 import { echoOf, sameEcho } from "./wire.ts";
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { canonicalJson, DIGEST_PATTERN, digest, digestCanonical } from "../digest.ts";
-import { FENCING_LIMITS } from "./limits.ts";
+import { FENCING_LIMITS } from "../limits.ts";
 
 export const PROFILE = "stillholds.fence.v1";
 export const DIGEST_HEADER = "stillholds-request-digest";
@@ -137,3 +137,6 @@ export function statusesFor(answer: WireAnswer): [number, ...number[]] {
   if (answer.outcome === "committed") return [200, 201];
   return answer.reason === "token_moved" ? [412] : [409];
 }
+
+export const WEAK_TOKEN =
+  'the token must be one strong ETag with its quotes, such as "41". A weak one (W/"41") does not promise that the record is unchanged';

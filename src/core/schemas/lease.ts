@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { DENIALS, type DenialCode } from "../codes/gate.ts";
+import { DENIALS, type DenialCode } from "../codes.ts";
 import { LIMITS } from "../limits.ts";
 import { change, effect, revisionRef } from "./artifact.ts";
 import * as field from "./fields.ts";

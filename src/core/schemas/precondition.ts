@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { FENCING_LIMITS } from "../fencing/limits.ts";
+import { FENCING_LIMITS } from "../limits.ts";
 import * as field from "./fields.ts";
 import { factRef } from "./observation.ts";
 

@@ -1,11 +1,13 @@
 import * as z from "zod";
-import { commitSchema } from "#objects/source/kinds/github/push.ts";
-import { LIMITS } from "../limits.ts";
-import { SOURCE_LIMITS } from "../source/limits.ts";
+import { LIMITS, SOURCE_LIMITS } from "../limits.ts";
 import * as field from "./fields.ts";
 import { outboxStatus } from "./lineage.ts";
 import { FACT_STATUSES, observation } from "./observation.ts";
 import { URL_PREDICATES } from "./url-pin.ts";
+
+export const commitSchema = z
+  .string()
+  .regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/, "must be a full commit id in lower case");
 
 export const SOURCE_KINDS = ["push", "github", "url"] as const;
 

@@ -1,10 +1,8 @@
-import { fullRef } from "#objects/source/kinds/github/push.ts";
-import { STANDARD_SECRET } from "#shared/signatures.ts";
 import { canonicalJson } from "../digest.ts";
+import { SOURCE_LIMITS } from "../limits.ts";
 import { invalidField } from "../problem.ts";
 import type { SourceConfig, SourceInput, UrlConfig } from "../schemas/source.ts";
 import type { UrlSpec } from "../schemas/url-pin.ts";
-import { SOURCE_LIMITS } from "./limits.ts";
 
 /** Covers a Cron that runs once a minute, late. */
 const CRON_SLACK_MS = 3 * 60_000;
@@ -97,3 +95,11 @@ export function liveSecrets({ webhook }: Secrets, now: number): string[] {
 }
 
 const sameOrigin = (one: string, other: string) => new URL(one).origin === new URL(other).origin;
+
+/** `main` is short for `refs/heads/main`. */
+export function fullRef(ref: string): string {
+  return ref.startsWith("refs/") ? ref : `refs/heads/${ref}`;
+}
+
+export const STANDARD_SECRET =
+  /^whsec_(?:[A-Za-z0-9+/]{4}){8,21}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/;

@@ -1,5 +1,5 @@
 import { asSchema, type FlexibleSchema, jsonSchema } from "ai";
-import type { DenialCode } from "#core/codes/gate.ts";
+import type { DenialCode } from "#core/codes.ts";
 import type { Denial } from "#core/schemas/lease.ts";
 
 const TYPE = "stillholds.denial";

@@ -1,5 +1,5 @@
 import type { AttemptResult } from "#client/fencing/result.ts";
-import type { DenialCode } from "#core/codes/gate.ts";
+import type { DenialCode } from "#core/codes.ts";
 import type { Receipt } from "#core/fencing/receipt.ts";
 import type { Reason } from "#core/fencing/wire.ts";
 import type { Change } from "#core/schemas/artifact.ts";

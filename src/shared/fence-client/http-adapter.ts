@@ -1,4 +1,4 @@
-import { FENCING_LIMITS } from "#core/fencing/limits.ts";
+import { headerProblem, urlProblem } from "#core/fencing/registration.ts";
 import { type Finding, readAnswer, unknownFate } from "#core/fencing/report.ts";
 import {
   type Addressed,
@@ -9,7 +9,9 @@ import {
   profileHeaders,
   RESOLVE_TAG,
   resolveBody,
+  WEAK_TOKEN,
 } from "#core/fencing/wire.ts";
+import { FENCING_LIMITS } from "#core/limits.ts";
 import { Unreadable } from "#core/schemas/url-pin.ts";
 import { discard, readBody } from "../body.ts";
 
@@ -47,31 +49,6 @@ export interface HttpPorts {
   ): Promise<Response>;
   abortAfter(ms: number): AbortSignal;
 }
-
-/** The profile's own headers, and those that would change how a request is framed or routed. */
-const RESERVED_HEADER =
-  /^(accept|connection|content-.*|expect|host|idempotency-key|if-.*|keep-alive|range|stillholds-.*|te|trailer|transfer-encoding|upgrade|x-(http-)?method(-override)?)$/i;
-
-/** Says what is wrong with an extra header, without quoting its value. */
-export function headerProblem(name: string, value: unknown): string | undefined {
-  if (!/^[\w!#$%&'*+.^`|~-]{1,128}$/.test(name)) return "a header's name is not an HTTP token";
-  if (RESERVED_HEADER.test(name)) return `the header ${name} belongs to the profile: leave it out`;
-  if (typeof value === "string" && /^[\x20-\x7e]+$/.test(value)) return undefined;
-  return `the header ${name} needs a value of printable ASCII, on one line`;
-}
-
-/** Says why a URL cannot be a target. */
-export function urlProblem(text: string): string | undefined {
-  if (!URL.canParse(text)) return "a target must be an absolute URL";
-  const url = new URL(text);
-  if (!/^https?:$/.test(url.protocol)) return "a target must be an https or http URL";
-  if (url.username || url.password) return "a target's URL must not hold a credential";
-  if (text.includes("#")) return "a target's URL must not have a fragment";
-  return url.href === text ? undefined : `write the URL as it is sent: ${url.href}`;
-}
-
-export const WEAK_TOKEN =
-  'the token must be one strong ETag with its quotes, such as "41". A weak one (W/"41") does not promise that the record is unchanged';
 
 /** The strict HTTP profile of docs/wire-profile.md. It never throws once it is made. */
 export function strictHttpAdapter(options: HttpAdapterOptions, ports: HttpPorts): Adapter {

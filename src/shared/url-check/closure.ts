@@ -1,6 +1,6 @@
 import type { Json } from "#core/json.ts";
+import { URL_LIMITS } from "#core/limits.ts";
 import { Unreadable } from "#core/schemas/url-pin.ts";
-import { URL_LIMITS } from "./limits.ts";
 import { inherited, mappedSchemas } from "./openapi.ts";
 import { child, parsePointer } from "./pointer.ts";
 

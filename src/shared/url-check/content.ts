@@ -1,11 +1,11 @@
 import { digest } from "#core/digest.ts";
+import { URL_LIMITS } from "#core/limits.ts";
 import { Unreadable, type UrlPorts, type UrlSpec } from "#core/schemas/url-pin.ts";
 import { discard, readBody } from "../body.ts";
 import { decodeText } from "./charset.ts";
 import { valueWithReferences } from "./closure.ts";
 import { parseDocument } from "./document.ts";
 import { follow } from "./follow.ts";
-import { URL_LIMITS } from "./limits.ts";
 import { parsePointer } from "./pointer.ts";
 import { retryAt } from "./retry-after.ts";
 

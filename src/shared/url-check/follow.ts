@@ -1,8 +1,8 @@
+import { URL_LIMITS } from "#core/limits.ts";
 import { Unreadable, type UrlPorts } from "#core/schemas/url-pin.ts";
 import { VERSION } from "#core/version.ts";
 import { discard } from "../body.ts";
 import { refuseUrl } from "./guard.ts";
-import { URL_LIMITS } from "./limits.ts";
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 

@@ -1,11 +1,11 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { digest } from "#core/digest.ts";
+import { URL_LIMITS } from "#core/limits.ts";
 import { Unreadable, type UrlPin, type UrlPorts, type UrlSpec } from "#core/schemas/url-pin.ts";
 import { discard, eachChunk } from "../body.ts";
 import { contentDigest } from "./content.ts";
 import { describeFailure, follow } from "./follow.ts";
-import { URL_LIMITS } from "./limits.ts";
 import { retryAt } from "./retry-after.ts";
 import { conditionFor, confirms, validatorOf } from "./validators.ts";
 

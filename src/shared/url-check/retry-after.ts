@@ -1,4 +1,4 @@
-import { URL_LIMITS } from "./limits.ts";
+import { URL_LIMITS } from "#core/limits.ts";
 
 /**
  * The time that an answer's `Retry-After` names, in seconds or as a date. A date is read against

@@ -1,6 +1,6 @@
 import { digest } from "#core/digest.ts";
+import { URL_LIMITS } from "#core/limits.ts";
 import type { UrlPin, UrlSpec } from "#core/schemas/url-pin.ts";
-import { URL_LIMITS } from "./limits.ts";
 
 const SECOND_MS = 1000;
 

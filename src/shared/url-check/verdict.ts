@@ -1,6 +1,6 @@
+import { URL_LIMITS } from "#core/limits.ts";
 import type { UrlPin, UrlPorts, UrlSpec } from "#core/schemas/url-pin.ts";
 import { refuseUrl } from "./guard.ts";
-import { URL_LIMITS } from "./limits.ts";
 import { parsePointer } from "./pointer.ts";
 import { readUrl, type UrlReading } from "./read.ts";
 

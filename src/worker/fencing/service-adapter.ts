@@ -1,12 +1,9 @@
 import { listedTarget } from "#core/fencing/binding.ts";
 import type { Registration } from "#core/fencing/registration.ts";
+import { headerProblem } from "#core/fencing/registration.ts";
 import { Refusal } from "#core/problem.ts";
 import { guardedFetch, refuseUrl } from "#platform/outbound.ts";
-import {
-  type Adapter,
-  headerProblem,
-  strictHttpAdapter,
-} from "#shared/fence-client/http-adapter.ts";
+import { type Adapter, strictHttpAdapter } from "#shared/fence-client/http-adapter.ts";
 import type { FencingPorts } from "./ports.ts";
 
 /** The strict adapter with the target's credential. Throws if it could not send to `target`. */

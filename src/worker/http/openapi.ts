@@ -1,6 +1,7 @@
 import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
 import * as z from "zod";
-import { CODES } from "#core/problem.ts";
+import { CODES } from "#core/codes.ts";
+
 import * as field from "#core/schemas/fields.ts";
 import { denial } from "#core/schemas/lease.ts";
 import { VERSION } from "#core/version.ts";

@@ -1,4 +1,5 @@
-import { CODES, type Problem, Refusal } from "#core/problem.ts";
+import { CODES } from "#core/codes.ts";
+import { type Problem, Refusal } from "#core/problem.ts";
 import { logError } from "#platform/log.ts";
 
 function respond(

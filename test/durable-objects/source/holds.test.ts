@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, test, vi } from "vitest";
 import { HOLD_MARGIN_MS } from "#core/hold.ts";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
+import { SOURCE_LIMITS } from "#core/limits.ts";
 import { barrier, objectWorld } from "#test/support/objects.ts";
 import { planOn, typesIn } from "#test/support/plans.ts";
 

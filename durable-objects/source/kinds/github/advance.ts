@@ -1,5 +1,5 @@
+import { SOURCE_LIMITS } from "#core/limits.ts";
 import { maxAgeOf } from "#core/source/config.ts";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
 import { remembered } from "#platform/object/remembered.ts";
 import { applyFinding, type Finding, UNREAD } from "../../checked.ts";
 import type { SourceContext } from "../../context.ts";

@@ -1,11 +1,11 @@
 import * as z from "zod";
+import { SOURCE_LIMITS, URL_LIMITS } from "#core/limits.ts";
+import { commitSchema } from "#core/schemas/source.ts";
 import { Unreadable, type UrlPorts } from "#core/schemas/url-pin.ts";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
 import { discard, readBody } from "#shared/body.ts";
 import { follow } from "#shared/url-check/follow.ts";
-import { URL_LIMITS } from "#shared/url-check/limits.ts";
 import { retryAt } from "#shared/url-check/retry-after.ts";
-import { commitSchema, type Diff } from "./push.ts";
+import type { Diff } from "./push.ts";
 
 /** A comparison lists files on its first page only, and no more than these. */
 const COMPARED_FILES = 300;

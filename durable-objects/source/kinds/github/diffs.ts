@@ -1,4 +1,4 @@
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
+import { SOURCE_LIMITS } from "#core/limits.ts";
 import { inserter, nextId, selecter } from "#platform/object/statements.ts";
 import type { SourceContext } from "../../context.ts";
 import { diffs } from "../../tables.ts";

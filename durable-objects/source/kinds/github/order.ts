@@ -1,4 +1,4 @@
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
+import { SOURCE_LIMITS } from "#core/limits.ts";
 import type { Push } from "./push.ts";
 
 /** Pushes that are known to follow one another. Between one run and the next lies a gap. */

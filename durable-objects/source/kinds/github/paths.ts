@@ -1,5 +1,5 @@
 import picomatch from "picomatch";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
+import { SOURCE_LIMITS } from "#core/limits.ts";
 import { globTest } from "#shared/glob.ts";
 import { type Diff, isAbsent } from "./push.ts";
 

@@ -1,10 +1,8 @@
 import * as z from "zod";
+import { commitSchema } from "#core/schemas/source.ts";
 
 /** What GitHub writes for the side of a push where the ref does not exist. */
 export const isAbsent = (commit: string) => /^0+$/.test(commit);
-export const commitSchema = z
-  .string()
-  .regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/, "must be a full commit id in lower case");
 
 /** GitHub cuts its lists at these lengths, and does not say when it has. */
 const LISTED_COMMITS = 2048;
@@ -82,9 +80,4 @@ export function parseOpening(start: string): Push | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** `main` is short for `refs/heads/main`. */
-export function fullRef(ref: string): string {
-  return ref.startsWith("refs/") ? ref : `refs/heads/${ref}`;
 }

@@ -1,9 +1,9 @@
 import type { Caller } from "#core/access.ts";
 import { factStatus } from "#core/fact.ts";
+import { SOURCE_LIMITS } from "#core/limits.ts";
 import { invalidField, quote, Refusal } from "#core/problem.ts";
 import type { Observation } from "#core/schemas/observation.ts";
 import type { ReadInput } from "#core/schemas/source.ts";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
 import { requireOutboxRoom } from "#platform/object/outbox.ts";
 import { scalar } from "#platform/object/statements.ts";
 import { checkForReader } from "../../check.ts";

@@ -1,10 +1,9 @@
 import * as z from "zod";
 import { suspect } from "#core/fact.ts";
 import { JsonError, parseJson } from "#core/json.ts";
-import { LIMITS } from "#core/limits.ts";
+import { LIMITS, SOURCE_LIMITS } from "#core/limits.ts";
 import { invalidField, quote, Refusal } from "#core/problem.ts";
 import type { WebhookOutcome } from "#core/schemas/source.ts";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
 import { requireOutboxRoom } from "#platform/object/outbox.ts";
 import type { SourceContext } from "../../context.ts";
 import { findFact, putFact } from "../../facts.ts";

@@ -1,7 +1,7 @@
-import { FENCING_LIMITS } from "#core/fencing/limits.ts";
+import { urlProblem } from "#core/fencing/registration.ts";
 import { PROFILE } from "#core/fencing/wire.ts";
 import { JsonError, parseJson } from "#core/json.ts";
-import { urlProblem } from "#shared/fence-client/http-adapter.ts";
+import { FENCING_LIMITS } from "#core/limits.ts";
 import { type CredentialOptions, credential } from "../../io/credential.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
 import { Breach, Probe } from "./probe.ts";

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
-import { CODES } from "#core/problem.ts";
+import { CODES } from "#core/codes.ts";
+
 import { routes } from "#worker/routes/index.ts";
 import { patience, runs } from "../runs.ts";
 import { editText, textEdit } from "../texts.ts";

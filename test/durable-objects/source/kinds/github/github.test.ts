@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { beforeEach, describe, expect, test } from "vitest";
-import { SOURCE_LIMITS } from "#core/source/limits.ts";
+import { SOURCE_LIMITS } from "#core/limits.ts";
 import { barrier, objectWorld } from "#test/support/objects.ts";
 import { planOn } from "#test/support/plans.ts";
 import { github } from "#test/support/senders.ts";

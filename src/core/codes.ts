@@ -24,10 +24,12 @@ export type DenialCode = keyof typeof DENIALS;
 
 const denied = (title: string) => ({ status: 409, title }) as const;
 
-export const GATE_CODES = {
+/** Every code that the service answers with. A released code keeps its meaning and status. */
+export const CODES = {
   invalid_json: { status: 400, title: "The body is not unambiguous JSON" },
   invalid_request: { status: 400, title: "The request is not valid" },
   unauthorized: { status: 401, title: "A valid key is needed" },
+  bad_signature: { status: 401, title: "The webhook's signature does not hold" },
   forbidden: { status: 403, title: "The key may not do this" },
   route_not_found: { status: 404, title: "No such route" },
   lineage_not_found: { status: 404, title: "No such lineage" },
@@ -36,6 +38,9 @@ export const GATE_CODES = {
   artifact_not_found: { status: 404, title: "No such revision" },
   lease_not_found: { status: 404, title: "No such lease" },
   key_not_found: { status: 404, title: "No such key" },
+  adapter_not_found: { status: 404, title: "No such adapter" },
+  attempt_not_found: { status: 404, title: "No such attempt" },
+  decision_not_found: { status: 404, title: "No such decision" },
   method_not_allowed: { status: 405, title: "The route does not take this method" },
   generation_conflict: { status: 409, title: "The fact is at another generation" },
   event_conflict: { status: 409, title: "The eventId was used for other content" },
@@ -45,10 +50,27 @@ export const GATE_CODES = {
   cannot_carry_forward: { status: 409, title: "The revision cannot be carried forward" },
   cannot_waive: { status: 409, title: "Only a suspect fact can be waived" },
   store_damaged: { status: 409, title: "The store fails SQLite's checks" },
+  not_committed: { status: 409, title: "The target did not run the effect" },
+  attempt_indeterminate: { status: 409, title: "The effect may or may not have run" },
+  attempt_disputed: { status: 409, title: "The target gave contradicting outcomes" },
+  no_receipt: { status: 409, title: "The attempt has no receipt" },
+  too_many_signing_keys: { status: 409, title: "No more signing keys can be added" },
+  wrong_source_kind: { status: 409, title: "This kind of source does not take the call" },
+  cannot_restore: { status: 409, title: "The export cannot be restored" },
+  history_incomplete: { status: 409, title: "History does not reach back far enough" },
+  attempts_unsettled: { status: 409, title: "The lineage has unsettled attempts" },
   body_too_large: { status: 413, title: "The body is too large" },
   dependency_not_found: { status: 422, title: "A dependency does not exist" },
   invalid_dependency: { status: 422, title: "A dependency cannot be used" },
   read_outside_closure: { status: 422, title: "A read names no fact of the closure" },
+  precondition_refused: { status: 422, title: "The adapter cannot keep this precondition" },
+  target_not_listed: { status: 422, title: "The adapter does not list the target" },
+  weak_token: { status: 422, title: "The token is not a strong ETag" },
+  not_fenced: { status: 422, title: "The lease is not fenced" },
+  wrong_executor: { status: 422, title: "The adapter runs elsewhere" },
+  url_refused: { status: 422, title: "The service may not call this URL" },
+  too_many_globs: { status: 422, title: "The source watches too many globs" },
+  rate_limited: { status: 429, title: "The key has sent too many requests" },
   internal_error: { status: 500, title: "The service failed" },
   not_configured: { status: 503, title: "The service is not set up" },
   unavailable: { status: 503, title: "Part of the service did not answer" },
@@ -71,3 +93,5 @@ export const GATE_CODES = {
   completeness_insufficient: denied("The revision's dependencies are not complete enough"),
   effect_not_authorized: denied("The revision does not list this effect"),
 } as const;
+
+export type Code = keyof typeof CODES;

@@ -1,12 +1,24 @@
 import type { LineageCalls } from "#core/calls/lineage.ts";
 import { timestamp } from "#core/time.ts";
+import { endpointCalls } from "#objects/notify/endpoints.ts";
+import { queueEvent } from "#objects/notify/queue.ts";
+import { sendJob } from "#objects/notify/send-job.ts";
 import { HEALTH, type Listing } from "#platform/history/store.ts";
 import { type Handlers, type Job, ObjectHost } from "#platform/object/host.ts";
 import type { ObjectPorts } from "#platform/object/ports.ts";
 import { flush, shipJob } from "#platform/object/ship-job.ts";
 import { Shipper } from "#platform/object/shipper.ts";
-import { fencingFeature } from "./attempts/feature.ts";
-import { operationsFeature } from "./backup/feature.ts";
+import { prepare } from "./attempts/prepare.ts";
+import { getAttempt, listAttempts } from "./attempts/read.ts";
+import { recoverAttempt } from "./attempts/recover.ts";
+import { recordResult } from "./attempts/result.ts";
+import { attemptsJob, dismissAttempt, summary } from "./attempts/upkeep.ts";
+import { catchUpJob, noteDivergence } from "./backup/catch-up.ts";
+import { exportPage } from "./backup/export.ts";
+import { abandonedRestoreJob, restorePage } from "./backup/restore.ts";
+import { remove } from "./cleanup/remove.ts";
+import { graphSweep } from "./cleanup/sweep-graph.ts";
+import { leaseSweep } from "./cleanup/sweep-leases.ts";
 import { LineageContext } from "./context.ts";
 import { lapseJob } from "./facts/lapse.ts";
 import { observe } from "./facts/observe.ts";
@@ -29,10 +41,7 @@ import { acquire } from "./leases/acquire.ts";
 import { reportOutcome } from "./leases/outcome.ts";
 import { getLease, listLeases } from "./leases/read.ts";
 import { revokeLease } from "./leases/revoke.ts";
-import { notifyFeature } from "./notify/feature.ts";
 import { exists, faultOf, stateOf } from "./state.ts";
-
-const FEATURES = [fencingFeature, notifyFeature, operationsFeature];
 
 /** The calls that may name a lineage which does not exist. Every other one is refused. */
 const OPENERS = new Set(["observe", "publish", "batch", "putSettings", "deliver", "restorePage"]);
@@ -41,7 +50,8 @@ const OPENERS = new Set(["observe", "publish", "batch", "putSettings", "deliver"
 export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
   const context = new LineageContext(ports);
   context.onEvent = (event) => {
-    for (const feature of FEATURES) feature.onEvent?.(context, event);
+    queueEvent(context, event);
+    noteDivergence(context, event);
   };
   const shipper = new Shipper(context, {
     listing: () => listing(context),
@@ -56,12 +66,14 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
       return checkIntegrity(context, input, caller);
     },
     flush: () => flush(context, shipper),
+
     observe,
     getObservation,
     listObservations,
     waive,
     endWaiver,
     deliver,
+
     publish,
     batch,
     carryForward,
@@ -70,6 +82,7 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
     listArtifacts,
     graph,
     reconcile,
+
     acquire,
     validate,
     gate,
@@ -78,15 +91,35 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
     revokeLease,
     getLease,
     listLeases,
+
+    prepare,
+    recordResult,
+    recoverAttempt,
+    dismissAttempt,
+    getAttempt,
+    listAttempts,
+
+    exportPage,
+    restorePage,
+    remove,
+    ...endpointCalls,
   };
+  const jobs = [
+    shipJob(shipper),
+    whileItExists(recoveryJob),
+    whileItExists(expiryJob),
+    whileItExists(lapseJob),
+    attemptsJob,
+    sendJob,
+    catchUpJob,
+    leaseSweep,
+    graphSweep,
+    abandonedRestoreJob,
+  ];
   return new ObjectHost<LineageContext>(
     context,
-    Object.assign(calls, ...FEATURES.map((feature) => feature.calls)),
-    [
-      shipJob(shipper),
-      ...[recoveryJob, expiryJob, lapseJob].map(whileItExists),
-      ...FEATURES.flatMap((feature) => feature.jobs ?? []),
-    ],
+    calls,
+    jobs,
     // A deleted lineage keeps its chain, so its history can still be read.
     (call) => OPENERS.has(call) || (call === "flush" && context.stored) || stateOf(context),
   );
@@ -96,18 +129,15 @@ function whileItExists(job: Job<LineageContext>): Job<LineageContext> {
   return { ...job, dueAt: (context) => (exists(context) ? job.dueAt(context) : null) };
 }
 
+/** The lineage's line in D1's directory. */
 function listing(context: LineageContext): Listing | null {
   if (!exists(context)) return null;
   const fault = faultOf(context);
-  const parts = FEATURES.flatMap((feature) => feature.summary?.(context) ?? []);
-  const attention = parts.some((part) => part.needsAttention)
-    ? HEALTH.needsAttention
-    : HEALTH.healthy;
+  const { needsAttention, fields } = summary(context);
+  const health = needsAttention ? HEALTH.needsAttention : HEALTH.healthy;
+  const createdAt = timestamp(stateOf(context).createdAt);
   return {
-    health: fault ? HEALTH.faulted : attention,
-    summary: Object.assign(
-      { createdAt: timestamp(stateOf(context).createdAt), faulted: fault !== undefined, fault },
-      ...parts.map((part) => part.fields),
-    ),
+    health: fault ? HEALTH.faulted : health,
+    summary: { createdAt, faulted: fault !== undefined, fault, ...fields },
   };
 }

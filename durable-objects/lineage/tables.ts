@@ -84,6 +84,12 @@ export const factVersions = sqliteTable(
   (table) => [primaryKey({ columns: [table.fact, table.generation] })],
 );
 
+/** One row, once facts have been deleted or lost: new facts start above every generation they had. */
+export const generationFloors = sqliteTable("remains", {
+  id: integer("id").primaryKey(),
+  generationFloor: integer("generation_floor").notNull(),
+});
+
 export const seenEvents = sqliteTable("seen_events", {
   eventId: text("event_id").primaryKey(),
   digest: text("digest").notNull(),

@@ -1,5 +1,5 @@
 import { hexToBytes } from "@noble/hashes/utils.js";
-import type { NotifyCalls } from "#core/calls/notify.ts";
+import type { NotifyCalls } from "#core/calls/call.ts";
 import { SOURCE_LIMITS } from "#core/limits.ts";
 import { invalidField, Refusal } from "#core/problem.ts";
 import { type Endpoint, TOPICS } from "#core/schemas/notification.ts";

@@ -1,8 +1,9 @@
 import type { Caller } from "#core/access.ts";
 import type { InputOf } from "#core/calls/call.ts";
+import type { LineageCalls } from "#core/calls/lineage.ts";
 import type { Attempt } from "#core/fencing/attempt.ts";
 import { attemptIdOf } from "#core/fencing/attempt-id.ts";
-import type { FencingCalls, Order } from "#core/fencing/calls.ts";
+import type { Order } from "#core/fencing/calls.ts";
 import {
   executeBody,
   isPayloadOf,
@@ -22,7 +23,7 @@ import { bindingOf } from "../leases/view.ts";
 import { findAttempt, saveAttempt } from "./rows.ts";
 import { type AttemptRow, attempts } from "./tables.ts";
 
-type Input = InputOf<FencingCalls["prepare"]>;
+type Input = InputOf<LineageCalls["prepare"]>;
 
 const OTHER_TOKEN = {
   code: "evidence_invalid",

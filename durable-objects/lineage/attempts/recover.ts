@@ -1,7 +1,8 @@
 import type { Caller } from "#core/access.ts";
 import type { InputOf } from "#core/calls/call.ts";
+import type { LineageCalls } from "#core/calls/lineage.ts";
 import { type Attempt, isOpen } from "#core/fencing/attempt.ts";
-import type { FencingCalls, Order } from "#core/fencing/calls.ts";
+import type { Order } from "#core/fencing/calls.ts";
 import { planRecovery } from "#core/fencing/transitions.ts";
 import { isPayloadOf } from "#core/fencing/wire.ts";
 import { Refusal } from "#core/problem.ts";
@@ -19,7 +20,7 @@ export function recoverAttempt(
     token,
     allowsResend,
     remembersForMs,
-  }: InputOf<FencingCalls["recoverAttempt"]>,
+  }: InputOf<LineageCalls["recoverAttempt"]>,
   caller: Caller,
 ): Promise<Order> {
   const wantsResend = ({ leaseId }: Attempt) =>

@@ -1,7 +1,7 @@
 import { type Caller, requireScope } from "#core/access.ts";
 import type { InputOf } from "#core/calls/call.ts";
+import type { LineageCalls } from "#core/calls/lineage.ts";
 import type { Attempt } from "#core/fencing/attempt.ts";
-import type { FencingCalls } from "#core/fencing/calls.ts";
 import { applyReport } from "#core/fencing/transitions.ts";
 import { inserter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
@@ -16,7 +16,7 @@ const retakeOnceKey = inserter(onceKeys, "on conflict do nothing");
 /** Taken even when the lineage is faulted or its outbox is full: the effect has already happened. */
 export function recordResult(
   context: LineageContext,
-  { attemptId, report, witness }: InputOf<FencingCalls["recordResult"]>,
+  { attemptId, report, witness }: InputOf<LineageCalls["recordResult"]>,
   caller: Caller,
 ): { attempt: Attempt } {
   return context.transact(caller, () => {

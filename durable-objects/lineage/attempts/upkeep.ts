@@ -1,7 +1,7 @@
 import { type Caller, SERVICE } from "#core/access.ts";
 import type { InputOf } from "#core/calls/call.ts";
+import type { LineageCalls } from "#core/calls/lineage.ts";
 import type { Attempt } from "#core/fencing/attempt.ts";
-import type { FencingCalls } from "#core/fencing/calls.ts";
 import { overdue } from "#core/fencing/transitions.ts";
 import { Refusal } from "#core/problem.ts";
 import { timestamp } from "#core/time.ts";
@@ -52,7 +52,7 @@ export function summary(context: LineageContext) {
 /** Changes no outcome and frees no onceKey. */
 export function dismissAttempt(
   context: LineageContext,
-  { attemptId, reason }: InputOf<FencingCalls["dismissAttempt"]>,
+  { attemptId, reason }: InputOf<LineageCalls["dismissAttempt"]>,
   caller: Caller,
 ): { attempt: Attempt } {
   return context.transact(caller, () => {

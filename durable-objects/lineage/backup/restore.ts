@@ -1,12 +1,14 @@
 import type { Caller } from "#core/access.ts";
 import { pageFlaw } from "#core/backup-page.ts";
 import type { Link } from "#core/chain.ts";
+import { KEPT_MS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
 import type {
   BackupPage,
   LineageRestoreAnswer,
   LineageRestoreInput,
 } from "#core/schemas/backup.ts";
+import type { Job } from "#platform/object/host.ts";
 import { chainHead, pendingEvents } from "#platform/object/outbox.ts";
 import { inserter, nextId, scalar, selecter } from "#platform/object/statements.ts";
 import { emptyGraph } from "../cleanup/empty-store.ts";
@@ -52,6 +54,18 @@ export async function restorePage(
     return { restored: true, epoch: replace(context, start, known) };
   });
 }
+
+/** Drops the pages of a restore whose last page never came. */
+export const abandonedRestoreJob: Job<LineageContext> = {
+  name: "abandoned-restore",
+  dueAt: (context) =>
+    scalar(
+      context,
+      "select at + ? from staged_pages order by id desc limit 1",
+      KEPT_MS.abandonedRestore,
+    ),
+  run: (context) => void context.sql.exec("delete from staged_pages"),
+};
 
 function stagedStart(context: LineageContext): Start | undefined {
   const [first] = context.stored ? selectPage(context, 1) : [];

@@ -3,9 +3,9 @@ import { SWEEP_EVERY_MS } from "#core/limits.ts";
 import type { Job } from "#platform/object/host.ts";
 import { chainHead } from "#platform/object/outbox.ts";
 import { saver, selecter } from "#platform/object/statements.ts";
-import { sweeps } from "../backup/tables.ts";
 import type { LineageContext } from "../context.ts";
 import { exists, isFaulted, stateOf } from "../state.ts";
+import { sweeps } from "./tables.ts";
 
 export type Position = string | number;
 

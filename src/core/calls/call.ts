@@ -1,4 +1,5 @@
 import type { Caller } from "../access.ts";
+import type { EndpointAnswer, EndpointInput, EndpointList } from "../schemas/notification.ts";
 
 /** An object's calls, written as `{ name(input): output }`. Inputs and outputs are JSON. */
 export type Calls<T> = { [Name in keyof T]: (input: never) => unknown };
@@ -23,3 +24,10 @@ export interface ObjectRpc {
 }
 
 export type Nothing = Record<string, never>;
+
+/** The calls that lineages and sources both take, to manage the URLs that they notify. */
+export interface NotifyCalls {
+  putEndpoint(input: EndpointInput & { name: string }): EndpointAnswer;
+  listEndpoints(input: Nothing): EndpointList;
+  removeEndpoint(input: { name: string }): { removed: boolean };
+}

@@ -1,11 +1,15 @@
+import type { Attempt, Witness } from "../fencing/attempt.ts";
 import type { Offer } from "../fencing/binding.ts";
+import type * as F from "../fencing/calls.ts";
+import type { Report } from "../fencing/report.ts";
 import type { Delivery, DeliveryAnswer } from "../hold.ts";
 import type * as A from "../schemas/artifact.ts";
+import type * as B from "../schemas/backup.ts";
 import type { PageQuery } from "../schemas/fields.ts";
 import type * as L from "../schemas/lease.ts";
 import type * as S from "../schemas/lineage.ts";
 import type * as O from "../schemas/observation.ts";
-import type { Nothing } from "./call.ts";
+import type { Nothing, NotifyCalls } from "./call.ts";
 
 interface Idempotent {
   idempotencyKey?: string | undefined;
@@ -13,6 +17,16 @@ interface Idempotent {
 
 interface OnLease {
   leaseId: string;
+}
+
+interface OnAttempt {
+  attemptId: string;
+}
+
+/** What the adapter promises today, which may be less than when the lease was bound. */
+interface AdapterNow {
+  allowsResend: boolean;
+  remembersForMs?: number | undefined;
 }
 
 export interface RevisionSelector {
@@ -23,7 +37,8 @@ export interface RevisionSelector {
 export type AcquireInput = Omit<L.LeaseInput, "precondition"> &
   Idempotent & { precondition?: Offer | undefined };
 
-export interface LineageCalls {
+/** Every call that a Lineage object takes. Its `host.ts` has the handler of each. */
+export interface LineageCalls extends NotifyCalls {
   status(input: Nothing): S.LineageStatus;
   putSettings(input: Partial<S.Settings>): S.Settings;
   recover(input: Nothing): S.Recovery;
@@ -55,4 +70,15 @@ export interface LineageCalls {
   revokeLease(input: L.ReasonInput & OnLease): { lease: L.Lease };
   getLease(input: OnLease): { lease: L.Lease };
   listLeases(input: PageQuery): L.LeasePage;
+
+  prepare(input: F.PrepareInput & OnLease): F.Order | L.Denial;
+  recordResult(input: OnAttempt & { report: Report; witness: Witness }): { attempt: Attempt };
+  recoverAttempt(input: OnAttempt & F.RecoverInput & AdapterNow): F.Order;
+  dismissAttempt(input: OnAttempt & F.DismissInput): { attempt: Attempt };
+  getAttempt(input: OnAttempt): { attempt: Attempt };
+  listAttempts(input: F.AttemptQuery): F.AttemptPage;
+
+  exportPage(input: B.BackupQuery): B.BackupPage;
+  restorePage(input: B.LineageRestoreInput): B.LineageRestoreAnswer;
+  remove(input: Nothing): { deleted: true };
 }

@@ -1,10 +1,9 @@
 import * as z from "zod";
 import * as field from "../schemas/fields.ts";
-import { type Denial, gateInput } from "../schemas/lease.ts";
+import { gateInput } from "../schemas/lease.ts";
 import { token } from "../schemas/precondition.ts";
-import { ATTEMPT_STATES, type Attempt, attempt, type Witness } from "./attempt.ts";
+import { ATTEMPT_STATES, attempt } from "./attempt.ts";
 import { receipt, WITHHELD_REASONS } from "./receipt.ts";
-import type { Report } from "./report.ts";
 import { STEPS } from "./transitions.ts";
 
 export const prepareInput = gateInput.extend({ token });
@@ -44,23 +43,3 @@ export type AttemptQuery = z.infer<typeof attemptQuery>;
 
 export const attemptPage = z.object({ attempts: z.array(attempt), next: field.nextPosition });
 export type AttemptPage = z.infer<typeof attemptPage>;
-
-interface OnAttempt {
-  attemptId: string;
-}
-
-/** What the adapter promises today, which may be less than when the lease was bound. */
-interface AdapterNow {
-  allowsResend: boolean;
-  remembersForMs?: number | undefined;
-}
-
-/** The Lineage object's calls for fenced effects. */
-export interface FencingCalls {
-  prepare(input: PrepareInput & { leaseId: string }): Order | Denial;
-  recordResult(input: OnAttempt & { report: Report; witness: Witness }): { attempt: Attempt };
-  recoverAttempt(input: OnAttempt & RecoverInput & AdapterNow): Order;
-  dismissAttempt(input: OnAttempt & DismissInput): { attempt: Attempt };
-  getAttempt(input: OnAttempt): { attempt: Attempt };
-  listAttempts(input: AttemptQuery): AttemptPage;
-}

@@ -1,7 +1,6 @@
 import type { Caller } from "#core/access.ts";
 import type { LineageCalls } from "#core/calls/lineage.ts";
 import type { Attempt } from "#core/fencing/attempt.ts";
-import type { FencingCalls } from "#core/fencing/calls.ts";
 import type { Registration } from "#core/fencing/registration.ts";
 import type { SigningKey } from "#core/fencing/signature.ts";
 import { Refusal } from "#core/problem.ts";
@@ -13,13 +12,11 @@ import { findAdapter } from "./adapters.ts";
 import { attemptInHistory } from "./history.ts";
 import { currentKey } from "./key-ring.ts";
 
-type Calls = FencingCalls & Pick<LineageCalls, "getLease">;
-
 /** Everything that the Worker's side of a fenced effect touches. A simulator passes its own. */
 export interface FencingPorts {
   lineage: string;
   caller: Caller;
-  call: ObjectClient<Calls>;
+  call: ObjectClient<LineageCalls>;
   findAdapter(name: string): Promise<Registration | undefined>;
   attemptInHistory(attemptId: string): Promise<Attempt | undefined>;
   secret(name: string): string | undefined;
@@ -35,7 +32,7 @@ export function liveFencingPorts(env: Env, lineage: string, caller: Caller): Fen
   return {
     lineage,
     caller,
-    call: callsTo<Calls>(env, "lineage", lineage, caller),
+    call: callsTo<LineageCalls>(env, "lineage", lineage, caller),
     findAdapter: (name) => findAdapter(env.DB, name),
     attemptInHistory: (attemptId) => attemptInHistory(env.DB, lineage, attemptId),
     secret: (name) => {

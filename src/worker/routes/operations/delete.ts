@@ -1,5 +1,4 @@
 import * as z from "zod";
-import type { OperationsCalls } from "#core/calls/backup.ts";
 import { flush } from "../../audit/caught-up.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageOf, lineageParams } from "../lineage.ts";
@@ -13,7 +12,7 @@ export const deleteLineageRoute = route({
   params: lineageParams,
   answer: z.object({ deleted: z.literal(true) }),
   async handle(call) {
-    const answer = await lineageOf<OperationsCalls>(call)("remove", {});
+    const answer = await lineageOf(call)("remove", {});
     // Takes it off the list of lineages.
     await flush(call.env, call.params.lineage);
     return answer;

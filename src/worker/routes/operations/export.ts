@@ -1,4 +1,3 @@
-import type { OperationsCalls } from "#core/calls/backup.ts";
 import { backupPage, backupQuery } from "#core/schemas/backup.ts";
 import { route } from "../../http/route.ts";
 import { L, lineageOf, lineageParams } from "../lineage.ts";
@@ -12,5 +11,5 @@ export const exportLineageRoute = route({
   params: lineageParams,
   query: backupQuery,
   answer: backupPage,
-  handle: (call) => lineageOf<OperationsCalls>(call)("exportPage", call.query),
+  handle: (call) => lineageOf(call)("exportPage", call.query),
 });

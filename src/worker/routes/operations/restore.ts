@@ -1,5 +1,4 @@
 import { requireReach } from "#core/access.ts";
-import type { OperationsCalls } from "#core/calls/backup.ts";
 import { lineageRestoreAnswer, lineageRestoreInput } from "#core/schemas/backup.ts";
 import { flush } from "../../audit/caught-up.ts";
 import { json } from "../../http/respond.ts";
@@ -21,7 +20,7 @@ export const restoreLineageRoute = route({
     for (const record of call.body.page.records)
       if ("source" in record && record.source !== "") requireReach(call.caller, record.source);
     await flush(call.env, call.params.lineage);
-    const answer = await lineageOf<OperationsCalls>(call)("restorePage", call.body);
+    const answer = await lineageOf(call)("restorePage", call.body);
     return json(answer, answer.restored ? 200 : 202);
   },
 });

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { NotifyCalls } from "#core/calls/notify.ts";
+import type { NotifyCalls } from "#core/calls/call.ts";
 import * as field from "#core/schemas/fields.ts";
 import { endpointAnswer, endpointInput, endpointList } from "#core/schemas/notification.ts";
 import { callsTo, type ObjectKind } from "#platform/rpc.ts";

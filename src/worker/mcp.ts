@@ -1,0 +1,51 @@
+import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
+import { hasScope, requireReach, requireScope, type Scope } from "#core/access.ts";
+import { Refusal } from "#core/problem.ts";
+import { logError } from "#platform/log.ts";
+import { createServer } from "#shared/mcp/server.ts";
+import { type ServicePort, serviceTools } from "#shared/mcp/service-tools.ts";
+import { lineageOf } from "./http/lineage-path.ts";
+import { json } from "./http/respond.ts";
+import type { Call } from "./http/route.ts";
+
+type McpCall = Call<unknown, unknown, unknown>;
+
+function portFor({ env, caller }: McpCall): ServicePort {
+  const open = (lineage: string, scope: Scope) => {
+    requireScope(caller, scope);
+    requireReach(caller, lineage);
+    return lineageOf({ env, caller, params: { lineage } });
+  };
+  return {
+    getArtifact: async (lineage, which) =>
+      (await open(lineage, "read")("getArtifact", which)).artifact,
+    gate: (lineage, input) => open(lineage, "gate")("gateOnce", input),
+    reconcile: (lineage, after) => open(lineage, "read")("reconcile", { after }),
+    isFaulted: async (lineage) => (await open(lineage, "read")("status", {})).faulted,
+  };
+}
+
+function explain(error: unknown) {
+  if (error instanceof Refusal) return error.problem;
+  logError("request_failed", error);
+  return { code: "internal_error", detail: "The tool failed. The service's log has the cause." };
+}
+
+/** Each request has a server of its own, so there is no session, and no key outlives its request. */
+export async function answer(call: McpCall): Promise<Response> {
+  const server = createServer({
+    tools: serviceTools(portFor(call)),
+    offers: ({ scope }) => scope === undefined || hasScope(call.caller, scope),
+    explain,
+  });
+  const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
+  await server.connect(transport);
+  try {
+    const response = await transport.handleRequest(call.request, { parsedBody: call.body });
+    if (response.body) return json(await response.json(), response.status);
+    response.headers.set("access-control-allow-origin", "*");
+    return response;
+  } finally {
+    await server.close();
+  }
+}

@@ -1,0 +1,145 @@
+import * as z from "zod";
+import { type Caller, requireReach, requireScope } from "#core/access.ts";
+import {
+  type ArtifactInput,
+  artifact,
+  artifactInput,
+  artifactPage,
+  artifactQuery,
+  artifactSummary,
+  batchAnswer,
+  batchInput,
+  graphPage,
+  graphQuery,
+  publishAnswer,
+  reconciliation,
+} from "#core/schemas/artifact.ts";
+import * as field from "#core/schemas/fields.ts";
+import { reasonInput } from "#core/schemas/lease.ts";
+import { LINEAGE, lineageOf, lineageParams } from "../http/lineage-path.ts";
+import { type Route, route } from "../http/route.ts";
+
+const artifactParams = lineageParams.extend({ id: field.key });
+const revisionParams = artifactParams.extend({
+  revision: z.union([field.numeral(field.ordinal), z.literal("latest")]),
+});
+
+export const artifactRoutes: Route[] = [
+  route({
+    id: "publish",
+    method: "post",
+    path: `${LINEAGE}/artifacts`,
+    summary: "Publish a revision",
+    access: "publish",
+    params: lineageParams,
+    idempotent: true,
+    body: artifactInput,
+    answer: publishAnswer,
+    handle(call) {
+      requirePinnedSources(call.caller, [call.body]);
+      return lineageOf(call)("publish", {
+        artifact: call.body,
+        idempotencyKey: call.idempotencyKey,
+      });
+    },
+  }),
+
+  route({
+    id: "batch",
+    method: "post",
+    path: `${LINEAGE}/batch`,
+    summary: "Observe and publish in order, all or nothing, under the scope of each",
+    access: "anyKey",
+    params: lineageParams,
+    idempotent: true,
+    body: batchInput,
+    answer: batchAnswer,
+    handle(call) {
+      const { caller, body } = call;
+      if (body.observations?.length) requireScope(caller, "observe");
+      if (body.artifacts?.length) requireScope(caller, "publish");
+      requirePinnedSources(caller, body.artifacts ?? []);
+      return lineageOf(call)("batch", { batch: body, idempotencyKey: call.idempotencyKey });
+    },
+  }),
+
+  route({
+    id: "listArtifacts",
+    method: "get",
+    path: `${LINEAGE}/artifacts`,
+    summary: "List the latest revisions, or all of one artifact",
+    access: "read",
+    params: lineageParams,
+    query: artifactQuery,
+    answer: artifactPage,
+    handle: (call) => lineageOf(call)("listArtifacts", call.query),
+  }),
+
+  route({
+    id: "getArtifact",
+    method: "get",
+    path: `${LINEAGE}/artifacts/{id}/{revision}`,
+    summary: "Read a revision, and why it is stale or suspect",
+    access: "read",
+    params: revisionParams,
+    answer: z.object({ artifact }),
+    handle: (call) => lineageOf(call)("getArtifact", call.params),
+  }),
+
+  route({
+    id: "retire",
+    method: "post",
+    path: `${LINEAGE}/artifacts/{id}/{revision}/retire`,
+    summary: "Retire a revision",
+    access: "publish",
+    params: revisionParams,
+    body: reasonInput,
+    answer: z.object({ artifact: artifactSummary }),
+    handle: (call) => lineageOf(call)("retire", { ...call.params, ...call.body }),
+  }),
+
+  route({
+    id: "carryForward",
+    method: "post",
+    path: `${LINEAGE}/artifacts/{id}/carry-forward`,
+    summary: "Publish the same payload again on inputs whose content is unchanged",
+    access: "publish",
+    params: artifactParams,
+    idempotent: true,
+    body: field.empty,
+    answer: publishAnswer,
+    handle: (call) =>
+      lineageOf(call)("carryForward", { id: call.params.id, idempotencyKey: call.idempotencyKey }),
+  }),
+
+  route({
+    id: "getGraph",
+    method: "get",
+    path: `${LINEAGE}/graph`,
+    summary: "Read the graph by pages, or around one revision",
+    access: "read",
+    params: lineageParams,
+    query: graphQuery,
+    answer: graphPage,
+    handle: (call) => lineageOf(call)("graph", call.query),
+  }),
+
+  route({
+    id: "getReconciliation",
+    method: "get",
+    path: `${LINEAGE}/reconciliation`,
+    summary: "Say what to redo, in order, and what can be kept",
+    access: "read",
+    params: lineageParams,
+    query: field.pageQuery,
+    answer: reconciliation,
+    handle: (call) => lineageOf(call)("reconcile", call.query),
+  }),
+];
+
+/** A pin shows a source's fact to the lineage's readers, so the key must reach that source. */
+function requirePinnedSources(caller: Caller, artifacts: ArtifactInput[]): void {
+  for (const pin of artifacts.flatMap((artifact) => artifact.dependencies)) {
+    if ("source" in pin && pin.source !== undefined) requireReach(caller, pin.source);
+  }
+}

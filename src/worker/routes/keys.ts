@@ -1,0 +1,97 @@
+import { eq, gt, sql } from "drizzle-orm";
+import * as z from "zod";
+import { sha256Hex } from "#core/digest.ts";
+import { LIMITS } from "#core/limits.ts";
+import { cutPage } from "#core/paging.ts";
+import { Refusal } from "#core/problem.ts";
+import * as field from "#core/schemas/fields.ts";
+import { callerInfo, createdKey, keyInfo, keyInput, keyPage } from "#core/schemas/key.ts";
+import { withD1 } from "#platform/databases.ts";
+import { keys } from "#platform/tables/keys.ts";
+import { type Route, route } from "../http/route.ts";
+import { forgetKey } from "../keys/authenticate.ts";
+import { newKey } from "../keys/secret.ts";
+import { keyView } from "../keys/view.ts";
+
+export const keyRoutes: Route[] = [
+  route({
+    id: "whoami",
+    method: "get",
+    path: "/v1/whoami",
+    summary: "Describe the calling key",
+    access: "anyKey",
+    answer: callerInfo,
+    handle: ({ caller }) => caller,
+  }),
+
+  route({
+    id: "createKey",
+    method: "post",
+    path: "/v1/keys",
+    summary: "Create a key",
+    access: "operator",
+    body: keyInput,
+    answer: createdKey,
+    async handle({ env, caller, body }) {
+      const { id, key } = newKey();
+      const row = {
+        ...body,
+        id,
+        hash: sha256Hex(key),
+        prefixes: body.prefixes ?? null,
+        createdAt: Date.now(),
+        createdBy: caller.id,
+        revokedAt: null,
+      };
+      await withD1(env.DB, (db) => db.insert(keys).values(row));
+      return { ...keyView(row), key };
+    },
+  }),
+
+  route({
+    id: "listKeys",
+    method: "get",
+    path: "/v1/keys",
+    summary: "List keys, revoked ones too",
+    access: "operator",
+    query: z.strictObject({ after: field.label.optional(), limit: field.pageSize.optional() }),
+    answer: keyPage,
+    async handle({ env, query }) {
+      const size = query.limit ?? LIMITS.defaultPageItems;
+      const loaded = await withD1(env.DB, (db) =>
+        db
+          .select()
+          .from(keys)
+          .where(gt(keys.id, query.after ?? ""))
+          .orderBy(keys.id)
+          .limit(size + 1),
+      );
+      const { rows, next } = cutPage(loaded, size, (row) => row.id);
+      return { keys: rows.map(keyView), next };
+    },
+  }),
+
+  route({
+    id: "revokeKey",
+    method: "delete",
+    path: "/v1/keys/{id}",
+    summary: "Revoke a key",
+    access: "operator",
+    params: z.object({ id: field.label }),
+    answer: keyInfo,
+    async handle({ env, params }) {
+      const revokedAt = sql`coalesce(${keys.revokedAt}, ${Date.now()})`;
+      const [row] = await withD1(env.DB, (db) =>
+        db.update(keys).set({ revokedAt }).where(eq(keys.id, params.id)).returning(),
+      );
+      // The id is not repeated, in case the key itself was sent in its place.
+      if (!row)
+        throw new Refusal(
+          "key_not_found",
+          "No key has this id. Ids start with key_: list the keys to find it.",
+        );
+      forgetKey(row.hash);
+      return keyView(row);
+    },
+  }),
+];

@@ -1,0 +1,74 @@
+import * as z from "zod";
+import * as field from "#core/schemas/fields.ts";
+import {
+  factRef,
+  observation,
+  observationInput,
+  observationPage,
+  observeAnswer,
+  waiver,
+  waiverInput,
+} from "#core/schemas/observation.ts";
+import { LINEAGE, lineageOf, lineageParams } from "../http/lineage-path.ts";
+import { type Route, route } from "../http/route.ts";
+
+export const observationRoutes: Route[] = [
+  route({
+    id: "observe",
+    method: "post",
+    path: `${LINEAGE}/observations`,
+    summary: "Record what a fact is now",
+    access: "observe",
+    params: lineageParams,
+    body: observationInput,
+    answer: observeAnswer,
+    handle: (call) => lineageOf(call)("observe", call.body),
+  }),
+
+  route({
+    id: "listObservations",
+    method: "get",
+    path: `${LINEAGE}/observations`,
+    summary: "List the lineage's own facts",
+    access: "read",
+    params: lineageParams,
+    query: field.pageQuery,
+    answer: observationPage,
+    handle: (call) => lineageOf(call)("listObservations", call.query),
+  }),
+
+  route({
+    id: "getObservation",
+    method: "get",
+    path: `${LINEAGE}/observations/{key}`,
+    summary: "Read a fact with its value",
+    access: "read",
+    params: lineageParams.extend({ key: field.key }),
+    answer: z.object({ observation }),
+    handle: (call) => lineageOf(call)("getObservation", { key: call.params.key }),
+  }),
+
+  route({
+    id: "waive",
+    method: "post",
+    path: `${LINEAGE}/waivers`,
+    summary: "Let one suspect fact pass for a time",
+    access: "admin",
+    params: lineageParams,
+    body: waiverInput,
+    answer: z.object({ waiver }),
+    handle: (call) => lineageOf(call)("waive", call.body),
+  }),
+
+  route({
+    id: "endWaiver",
+    method: "delete",
+    path: `${LINEAGE}/waivers`,
+    summary: "End a waiver early",
+    access: "admin",
+    params: lineageParams,
+    query: factRef,
+    answer: z.object({ ended: z.boolean() }),
+    handle: (call) => lineageOf(call)("endWaiver", call.query),
+  }),
+];

@@ -1,0 +1,245 @@
+import * as z from "zod";
+import type { SourceCalls } from "#core/calls/source.ts";
+import { Refusal, type Result, unwrap } from "#core/problem.ts";
+import * as field from "#core/schemas/fields.ts";
+import { historyPage } from "#core/schemas/history.ts";
+import { directoryQuery } from "#core/schemas/lineage.ts";
+import { observationInput, observationPage } from "#core/schemas/observation.ts";
+import {
+  putAnswer,
+  readAnswer,
+  readInput,
+  refreshAnswer,
+  refreshInput,
+  restoreInput,
+  rotateAnswer,
+  rotateInput,
+  type Settlement,
+  settleInput,
+  settlement,
+  sourceExport,
+  sourceInput,
+  sourceObserveAnswer,
+  sourcePage,
+  sourceStatus,
+  type WebhookAnswer,
+  webhookAnswer,
+} from "#core/schemas/source.ts";
+import { d1History } from "#platform/history/d1-store.ts";
+import { historyPageOf } from "#platform/history/store.ts";
+import { logError } from "#platform/log.ts";
+import { callsTo, stubOf } from "#platform/rpc.ts";
+import { listDirectory } from "../audit/directory.ts";
+import { json } from "../http/respond.ts";
+import { type Call, type Route, route } from "../http/route.ts";
+
+const SOURCE = "/v1/sources/{source}";
+const sourceParams = z.strictObject({ source: field.name });
+const UNSETTLED =
+  "The change is stored, but a lineage may still allow the old fact until it settles.";
+
+function sourceOf({ env, params, caller }: Call<{ source: string }, unknown, unknown>) {
+  return callsTo<SourceCalls>(env, "source", params.source, caller);
+}
+
+function bySettlement(answer: Settlement): Response {
+  return json(answer, answer.settled ? 200 : 202);
+}
+
+const SENDERS_HEADER = /^(webhook-|svix-|x-hub-|x-github-)/;
+
+export const sourceRoutes: Route[] = [
+  route({
+    id: "listSources",
+    method: "get",
+    path: "/v1/sources",
+    summary: "List sources, those with suspect facts first",
+    access: "read",
+    query: directoryQuery,
+    answer: sourcePage,
+    async handle({ env, caller, query }) {
+      const { rows, next } = await listDirectory(env.DB, "source", caller, query);
+      return { sources: rows.map(({ name, summary }) => ({ name, ...JSON.parse(summary) })), next };
+    },
+  }),
+
+  route({
+    id: "putSource",
+    method: "put",
+    path: SOURCE,
+    summary: "Add a source, or change its settings",
+    access: "admin",
+    params: sourceParams,
+    body: sourceInput,
+    answer: putAnswer,
+    accepted: UNSETTLED,
+    handle: async (call) => bySettlement(await sourceOf(call)("put", call.body)),
+  }),
+
+  route({
+    id: "getSource",
+    method: "get",
+    path: SOURCE,
+    summary: "Show a source's settings and health",
+    access: "read",
+    params: sourceParams,
+    answer: z.object({ source: sourceStatus }),
+    handle: (call) => sourceOf(call)("status", {}),
+  }),
+
+  route({
+    id: "deleteSource",
+    method: "delete",
+    path: SOURCE,
+    summary: "Delete a source and revoke its facts",
+    access: "admin",
+    params: sourceParams,
+    answer: settlement,
+    accepted: UNSETTLED,
+    handle: async (call) => bySettlement(await sourceOf(call)("remove", {})),
+  }),
+
+  route({
+    id: "observeSource",
+    method: "post",
+    path: `${SOURCE}/observations`,
+    summary: "Record what a shared fact is now",
+    access: "observe",
+    params: sourceParams,
+    body: observationInput,
+    answer: sourceObserveAnswer,
+    accepted: UNSETTLED,
+    handle: async (call) => bySettlement(await sourceOf(call)("observe", call.body)),
+  }),
+
+  route({
+    id: "listSourceObservations",
+    method: "get",
+    path: `${SOURCE}/observations`,
+    summary: "List a source's facts, without their values",
+    access: "read",
+    params: sourceParams,
+    query: field.pageQuery,
+    answer: observationPage,
+    handle: (call) => sourceOf(call)("listObservations", call.query),
+  }),
+
+  route({
+    id: "readSource",
+    method: "post",
+    path: `${SOURCE}/read`,
+    summary: "Read shared facts, to pin them",
+    access: "read",
+    params: sourceParams,
+    body: readInput,
+    answer: readAnswer,
+    handle: (call) => sourceOf(call)("read", call.body),
+  }),
+
+  route({
+    id: "refreshSource",
+    method: "post",
+    path: `${SOURCE}/refresh`,
+    summary: "Check a page or a repository now",
+    access: "observe",
+    params: sourceParams,
+    body: refreshInput,
+    answer: refreshAnswer,
+    accepted: UNSETTLED,
+    handle: async (call) => bySettlement(await sourceOf(call)("refresh", call.body)),
+  }),
+
+  route({
+    id: "settleSource",
+    method: "post",
+    path: `${SOURCE}/settle`,
+    summary: "Ask whether a change has settled, and try its holders again",
+    access: "observe",
+    params: sourceParams,
+    body: settleInput,
+    answer: settlement,
+    accepted: UNSETTLED,
+    handle: async (call) => bySettlement(await sourceOf(call)("settle", call.body)),
+  }),
+
+  route({
+    id: "rotateSourceSecret",
+    method: "post",
+    path: `${SOURCE}/rotate-secret`,
+    summary: "Replace the webhook secret, with an overlap",
+    access: "admin",
+    params: sourceParams,
+    body: rotateInput,
+    answer: rotateAnswer,
+    handle: (call) => sourceOf(call)("rotateSecret", call.body),
+  }),
+
+  route({
+    id: "exportSource",
+    method: "get",
+    path: `${SOURCE}/export`,
+    summary: "Export a source's settings and facts, a page at a time",
+    access: "admin",
+    params: sourceParams,
+    query: field.pageQuery,
+    answer: sourceExport,
+    handle: (call) => sourceOf(call)("export", call.query),
+  }),
+
+  route({
+    id: "restoreSource",
+    method: "post",
+    path: `${SOURCE}/restore`,
+    summary: "Restore a source as a new incarnation",
+    access: "admin",
+    params: sourceParams,
+    body: restoreInput,
+    answer: putAnswer,
+    accepted: UNSETTLED,
+    handle: async (call) => bySettlement(await sourceOf(call)("restore", call.body)),
+  }),
+
+  route({
+    id: "getSourceHistory",
+    method: "get",
+    path: `${SOURCE}/history`,
+    summary: "Read a source's history from D1",
+    access: "read",
+    params: sourceParams,
+    query: field.pageQuery,
+    answer: historyPage,
+    async handle(call) {
+      const { env, params, query } = call;
+      await sourceOf(call)("flush", {});
+      return historyPageOf(d1History(env.DB), { kind: "source", name: params.source }, query);
+    },
+  }),
+
+  route({
+    id: "receiveWebhook",
+    method: "post",
+    path: "/v1/webhooks/{source}",
+    summary: "Take a signed delivery from GitHub or a Standard Webhooks sender",
+    access: "public",
+    params: sourceParams,
+    answer: webhookAnswer,
+    accepted: UNSETTLED,
+    async handle({ env, params: { source }, request }) {
+      const headers = [...request.headers].filter(([name]) => SENDERS_HEADER.test(name));
+      let result: Result<WebhookAnswer>;
+      try {
+        const stub = stubOf(env, "source", source);
+        const answer = await stub.fetch(`https://source/${source}`, {
+          method: "POST",
+          headers,
+          body: request.body,
+        });
+        result = await answer.json();
+      } catch (error) {
+        logError("object_unreachable", error, { name: source, call: "webhook" });
+        throw new Refusal("unavailable", `${source} did not answer. Send the webhook again.`);
+      }
+      return bySettlement(unwrap(result));
+    },
+  }),
+];

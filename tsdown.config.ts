@@ -44,7 +44,7 @@ export default defineConfig([
       onlyBundle: false,
       alwaysBundle: [
         /^zod\/(mini|v4\/locales\/en\.js)$/,
-        /^(commander|canonicalize|@noble\/hashes)/,
+        /^(commander|canonicalize|picomatch|@noble\/hashes|@exodus\/bytes)/,
       ],
     },
     outputOptions: {

@@ -1,5 +1,6 @@
 import type { HistoryEvent } from "#core/schemas/history.ts";
 import type { Topic } from "#core/schemas/notification.ts";
+import { backoffMs } from "#shared/backoff.ts";
 
 export const NOTIFY_LIMITS = {
   endpoints: 8,
@@ -24,5 +25,5 @@ export function topicOf({ stream, type, data }: HistoryEvent): Topic | undefined
 
 /** The wait after this many failures in a row. */
 export function retryDelay(failures: number): number {
-  return Math.min(NOTIFY_LIMITS.firstRetryMs * 2 ** (failures - 1), NOTIFY_LIMITS.longestRetryMs);
+  return backoffMs(failures - 1, NOTIFY_LIMITS.firstRetryMs, NOTIFY_LIMITS.longestRetryMs);
 }

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { timestamp } from "#core/time.ts";
+import { inPool } from "#shared/pool.ts";
 import { type Context, type LookOptions, withContext } from "./context.ts";
 import { ClaimError } from "./errors.ts";
 import {
@@ -13,7 +14,6 @@ import {
 import { findRoot } from "./git/locate.ts";
 import { type ClaimInput, parseClaim } from "./input.ts";
 import { noteFragile, pinPredicate } from "./look.ts";
-import { mapPooled } from "./pool.ts";
 import { pinSource } from "./source.ts";
 import { isBroken } from "./state.ts";
 import { withLock } from "./store/lock.ts";
@@ -39,7 +39,7 @@ export const taken = (id: string) =>
 
 /** A claim with its evidence pinned, and its dependencies not yet. */
 export async function draftRecord(input: ClaimInput, context: Context): Promise<ClaimRecord> {
-  const pinned = await mapPooled(input.while ?? [], 1, async (predicate) =>
+  const pinned = await inPool(input.while ?? [], 1, async (predicate) =>
     isPinned(predicate) ? predicate : pinPredicate(predicate, context),
   );
   return {

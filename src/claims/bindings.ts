@@ -1,9 +1,9 @@
 import { CLAIM_LIMITS } from "#core/limits.ts";
+import { inPool } from "#shared/pool.ts";
 import { type LookOptions, withContext } from "./context.ts";
 import { ClaimError, messageOf } from "./errors.ts";
 import { parsePredicates } from "./input.ts";
 import { checkPredicate, pinPredicate } from "./look.ts";
-import { mapPooled } from "./pool.ts";
 import type { Predicate } from "./predicates/index.ts";
 import { combine, unknown, type Verdict } from "./verdict.ts";
 
@@ -20,7 +20,7 @@ export async function pinPredicates(
   const parsed = parsePredicates(predicates);
   if (parsed.length === 0) throw new ClaimError("invalid_claim", "Give at least one predicate.");
   return withContext(options, (context) =>
-    mapPooled(parsed, CLAIM_LIMITS.localChecks, async (predicate) => {
+    inPool(parsed, CLAIM_LIMITS.localChecks, async (predicate) => {
       const pinned = await pinPredicate(predicate, context);
       const { result, reason } = await checkPredicate(pinned, context);
       if (result !== "FAIL") return pinned;
@@ -40,7 +40,7 @@ export function evaluatePredicates(
   options: LookOptions = {},
 ): Promise<Verdict[]> {
   return withContext(options, (context) =>
-    mapPooled(groups, CLAIM_LIMITS.localChecks, async (group) => {
+    inPool(groups, CLAIM_LIMITS.localChecks, async (group) => {
       try {
         const checks = parsePredicates(group).map((predicate) =>
           checkPredicate(predicate, context),

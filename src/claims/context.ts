@@ -1,4 +1,5 @@
 import { CLAIM_LIMITS } from "#core/limits.ts";
+import { limiter } from "#shared/pool.ts";
 import { ClaimError } from "./errors.ts";
 import { Files } from "./files.ts";
 import { Git } from "./git/git.ts";
@@ -7,7 +8,6 @@ import { listWork } from "./git/listing.ts";
 import { findRoot } from "./git/locate.ts";
 import { Tree } from "./git/tree.ts";
 import { once } from "./memo.ts";
-import { limiter } from "./pool.ts";
 
 /** How evidence is looked at. */
 export interface LookOptions {

@@ -1,7 +1,7 @@
 import { CLAIM_LIMITS } from "#core/limits.ts";
+import { inPool } from "#shared/pool.ts";
 import type { Context } from "./context.ts";
 import { checkPredicate } from "./look.ts";
-import { mapPooled } from "./pool.ts";
 import { definitionOf, type Predicate } from "./predicates/index.ts";
 import { type ClaimState, inherit, isBroken, nextState } from "./state.ts";
 import { type ClaimRecord, identity, type Source } from "./store/record.ts";
@@ -44,7 +44,7 @@ export async function checkAll(
   const isLocal = (predicate: Predicate) => definitionOf(predicate).follows === "files";
   // Slow predicates queue for the workers by themselves, and must not hold up the others.
   await Promise.all([
-    mapPooled(predicates.filter(isLocal), CLAIM_LIMITS.localChecks, run),
+    inPool(predicates.filter(isLocal), CLAIM_LIMITS.localChecks, run),
     ...predicates.filter((predicate) => !isLocal(predicate)).map(run),
   ]);
   return verdicts;

@@ -1,13 +1,6 @@
-import { createRequire } from "node:module";
-import type Picomatch from "picomatch";
-import { globTest } from "#shared/glob.ts";
-import { once } from "./memo.ts";
+import { GLOB_SYNTAX, globMatcher } from "#shared/glob.ts";
 
 export const STORE_FOLDER = ".stillholds";
-
-// Most evidence is a file or a folder, which needs no matcher.
-const picomatch = once((): typeof Picomatch => createRequire(import.meta.url)("picomatch"));
-const MAGIC = /[*?[{]/;
 
 export interface Glob {
   /** The leading folders with no wildcard, or the whole of a plain path. */
@@ -28,7 +21,8 @@ export const isWithin = (path: string, folder: string) =>
 /** Compiles a path or glob, relative to the repository's root. Dotfiles match. */
 export function compileGlob(pattern: string): Glob {
   const segments = pattern.split("/");
-  const fixed = segments.findIndex((segment) => MAGIC.test(segment));
+  const syntaxAt = pattern.search(GLOB_SYNTAX);
+  const fixed = syntaxAt < 0 ? -1 : pattern.slice(0, syntaxAt).split("/").length - 1;
   const base = fixed < 0 ? pattern : segments.slice(0, fixed).join("/");
   const last = segments.at(-1) ?? "";
   if (fixed < 0 || (fixed === segments.length - 1 && last === "**")) {
@@ -39,21 +33,14 @@ export function compileGlob(pattern: string): Glob {
       test: (path) => isWithin(path, base),
     };
   }
-  // Routers put `(group)` and `[id]` in folder names, so brackets also match themselves.
-  const escaped = pattern.replace(/[()|+@!"\\]/g, "\\$&");
-  const readings = new Set([escaped, escaped.replace(/[[\]]/g, "\\$&")]);
-  const tests = [...readings].map((reading) =>
-    globTest(
-      pattern,
-      picomatch().makeRe(reading, { dot: true, noextglob: true, windows: false, flags: "s" }),
-    ),
-  );
+  const matches = globMatcher(pattern);
+  const tail = pattern.replace(/^(.*\/)?\*+\//, "");
   return {
     base,
-    prefix: pattern.slice(0, pattern.search(MAGIC)).replace(/\/$/, ""),
+    prefix: pattern.slice(0, syntaxAt).replace(/\/$/, ""),
     plain: false,
-    name: /[*?[\]{}]/.test(pattern.replace(/^(.*\/)?\*+\//, "")) ? undefined : last,
-    test: (path) => isWithin(path, pattern) || tests.some((test) => test(path)),
+    name: /[\]}]/.test(tail) || GLOB_SYNTAX.test(tail) ? undefined : last,
+    test: (path) => isWithin(path, pattern) || matches(path),
   };
 }
 
@@ -76,7 +63,7 @@ export function reachesInto(pattern: string, folder: string): boolean {
   const glob = compileGlob(pattern);
   if (isWithin(glob.base, folder)) return true;
   if (!isWithin(folder, glob.base)) return false;
-  if (glob.plain || /\{[^}]*\//.test(pattern)) return true;
+  if (glob.plain || /\{[^}]*\/|\([^)]*\//.test(pattern)) return true;
   const segments = pattern.split("/");
   const names = folder.split("/");
   for (const [index, name] of names.entries()) {

@@ -1,12 +1,12 @@
 import { canonicalJson } from "#core/digest.ts";
 import { parseJson } from "#core/json.ts";
 import { CLAIM_LIMITS } from "#core/limits.ts";
+import { inPool } from "#shared/pool.ts";
 import { draftRecord, firstCheck, insert, taken } from "./add.ts";
 import { type LookOptions, withContext } from "./context.ts";
 import { ClaimError, messageOf } from "./errors.ts";
 import type { ClaimReport } from "./evaluate.ts";
 import { parseClaim } from "./input.ts";
-import { mapPooled } from "./pool.ts";
 import { isFinal } from "./state.ts";
 import type { ClaimRecord } from "./store/record.ts";
 import { byId, readStoreIfAny } from "./store/store.ts";
@@ -66,7 +66,7 @@ export async function importClaims(
   const look = { ...options, allowCommands: false, allowSql: options.allowSql ?? false };
   return withContext(look, async (context) => {
     const stored = readStoreIfAny(context.root);
-    const drafts = await mapPooled(lines, CLAIM_LIMITS.localChecks, async ({ place, value }) => {
+    const drafts = await inPool(lines, CLAIM_LIMITS.localChecks, async ({ place, value }) => {
       try {
         const input = parseClaim(value);
         return { named: input.id !== undefined, record: await draftRecord(input, context), place };

@@ -1,17 +1,4 @@
-import { isUtf8 } from "node:buffer";
-
-/** Decodes a file as editors save it: UTF-8 or UTF-16, with or without a BOM, else Windows-1252. */
-export function decodeText(bytes: Buffer): string {
-  const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) {
-    return new TextDecoder("utf-16le").decode(bytes);
-  }
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) {
-    return new TextDecoder("utf-16be").decode(bytes);
-  }
-  if (!isUtf8(bytes)) return new TextDecoder("windows-1252").decode(bytes);
-  return bytes.toString("utf8", first === 0xef && second === 0xbb && bytes[2] === 0xbf ? 3 : 0);
-}
+import { decodeText } from "#shared/text.ts";
 
 /** As {@link decodeText}, with every line ending as LF. */
 export const decodeLines = (bytes: Buffer) => decodeText(bytes).replace(/\r\n?/g, "\n");

@@ -1,6 +1,7 @@
 import { JsonError, stringifyJson } from "#core/json.ts";
 import type { Problem } from "#core/problem.ts";
 import { timestamp } from "#core/time.ts";
+import { backoffMs } from "#shared/backoff.ts";
 import { StillholdsError } from "./error.ts";
 
 export interface ClientOptions {
@@ -123,9 +124,8 @@ export class Transport {
       // A 429 is given before anything is stored.
       const safe = request.repeatable || error.status === 429;
       if (!passing || !safe || retry >= retries || retryAfterMs > LONGEST_DELAY_MS) throw error;
-      const backoffMs =
-        Math.min(baseDelayMs * 2 ** retry, LONGEST_DELAY_MS) * (0.5 + Math.random() / 2);
-      await sleep(Math.max(backoffMs, retryAfterMs), request.signal);
+      const waitMs = backoffMs(retry, baseDelayMs, LONGEST_DELAY_MS) * (0.5 + Math.random() / 2);
+      await sleep(Math.max(waitMs, retryAfterMs), request.signal);
     }
   }
 

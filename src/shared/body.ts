@@ -1,13 +1,19 @@
 import { Unreadable } from "#core/schemas/url-pin.ts";
 
+interface Message {
+  body: Response["body"];
+  /** Leaves the rest of a body that is too large unread, so that its sender can still be answered. */
+  keepOpen?: boolean;
+}
+
 /**
  * Reads a body, and stops as soon as it passes `maxBytes`.
  *
  * @example await readBody(response, 64 * 1024) // throws Unreadable if there is more
  */
-export async function readBody(response: Response, maxBytes: number): Promise<Uint8Array> {
+export async function readBody(message: Message, maxBytes: number): Promise<Uint8Array> {
   const chunks: Uint8Array[] = [];
-  const size = await eachChunk(response, maxBytes, (chunk) => chunks.push(chunk));
+  const size = await eachChunk(message, maxBytes, (chunk) => chunks.push(chunk));
   const bytes = new Uint8Array(size);
   let offset = 0;
   for (const chunk of chunks) {
@@ -19,7 +25,7 @@ export async function readBody(response: Response, maxBytes: number): Promise<Ui
 
 /** As {@link readBody}, without keeping the bytes. Resolves to their number. */
 export async function eachChunk(
-  { body }: Pick<Response, "body">,
+  { body, keepOpen }: Message,
   maxBytes: number,
   take: (chunk: Uint8Array) => unknown,
 ): Promise<number> {
@@ -30,7 +36,8 @@ export async function eachChunk(
     if (done) break;
     size += value.length;
     if (size > maxBytes) {
-      await reader.cancel().catch(() => {});
+      if (keepOpen) reader.releaseLock();
+      else await reader.cancel().catch(() => {});
       throw new Unreadable(`the body is larger than the limit of ${maxBytes} bytes`);
     }
     take(value);

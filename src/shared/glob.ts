@@ -1,101 +1,47 @@
-/**
- * A glob's regular expression backtracks: `*a*a*a*a*a*a*a*b` would take hours on one long name.
- * This runs the same expression as a graph, and never visits a step twice at one position.
- */
-interface Step {
-  /** The position after this step, or -1 if it does not match here. Absent for a mere fork. */
-  take?: (text: string, at: number) => number;
-  next: Step[];
-}
-type Piece = (next: Step) => Step;
+import picomatch from "picomatch";
+import { withoutBacktracking } from "./bounded-match.ts";
 
-const END: Step = { next: [] };
-const TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]|\((?:\?[:=!])?|[*+?]\??|\{0,1\}|\{1,2\}|./gs;
+/** `@(a|b)`, `?(a)`, `!(a)`, `(a|b)`, and a backslash before a character of glob syntax. */
+const EXTENDED = /[@?!]\(|\([^()]*\||\\[()[\]{}?]/;
+/** Finds the first character of a glob that may stand for something other than itself. */
+export const GLOB_SYNTAX = new RegExp(`[*?[{]|${EXTENDED.source}`);
 /** Up to these, backtracking is harmless, and the engine is much faster. */
 const NATIVE = { stars: 3, braces: 1 };
 
+const withLiteralBrackets = (reading: string) => reading.replace(/(?<!\\)[[\]]/g, "\\$&");
+
+/** Routers put `(group)` and `[id]` in folder names, so a glob has several readings. */
+function readingsOf(glob: string): string[] {
+  const literal = glob.replace(/[()|+@!"\\]/g, "\\$&");
+  const readings = [literal, literal.replace(/[[\]]/g, "\\$&")];
+  if (!EXTENDED.test(glob)) return readings;
+  const extended = glob.replace(/(?<![@?!\\])\(([^()|\\]*)\)/g, "\\($1\\)");
+  return [...readings, extended, withLiteralBrackets(extended)];
+}
+
+/** For a watcher, `(a)` is also a group, and a folder that matches covers what is in it. */
+function generousReadingsOf(glob: string): string[] {
+  if (picomatch.scan(glob).negated) return [glob];
+  const readings = [glob, glob.replace(/(?<!\\)[()[\]]/g, "\\$&"), ...readingsOf(glob)];
+  return readings.flatMap((reading) => [reading, `${reading}/**`]);
+}
+
 /**
- * The test for an expression that picomatch made of `glob`, in time that no glob can blow up.
+ * Compiles a glob to a test that no glob can make slow. A path matches if any reading of the glob
+ * matches it, and dotfiles match. `generous` is for a watcher, which must rather report a change
+ * than miss one. Only there does a leading `!` mean every path but these.
  *
- * @example globTest("src/*.ts", picomatch.makeRe("src/*.ts"))("src/a.ts") // true
+ * @example globMatcher("app/(auth)/*.[jt]s")("app/(auth)/page.ts") // true
  */
-export function globTest(glob: string, expression: RegExp): (path: string) => boolean {
+export function globMatcher(glob: string, { generous = false } = {}): (path: string) => boolean {
   const count = (pattern: RegExp) => glob.match(pattern)?.length ?? 0;
   const harmless =
     count(/\*+/g) <= NATIVE.stars && count(/\{/g) <= NATIVE.braces && !/[(|+]/.test(glob);
-  return harmless ? (path) => expression.test(path) : withoutBacktracking(expression);
-}
-
-/** Knows what picomatch writes: groups, look-aheads, classes, `*`, `+`, `?`, `{0,1}` and `{1,2}`. */
-export function withoutBacktracking({ source, flags }: RegExp): (text: string) => boolean {
-  const tokens = source.match(TOKEN)?.reverse() ?? [];
-
-  function choices(): Piece {
-    let pieces: Piece[] = [];
-    const rows = [pieces];
-    for (let token = tokens.pop(); token && token !== ")"; token = tokens.pop()) {
-      if (token === "|") {
-        pieces = [];
-        rows.push(pieces);
-      } else {
-        const piece = token.startsWith("(") ? group(token, choices()) : atom(token, flags);
-        pieces.push(
-          /^([*+?]|\{\d)/.test(tokens.at(-1) ?? "") ? repeat(piece, tokens.pop()) : piece,
-        );
-      }
-    }
-    return (next) => ({
-      next: rows.map((row) => row.reduceRight((after, piece) => piece(after), next)),
-    });
-  }
-
-  const first = choices()(END);
-  return (text) => reachesEnd(first, text, 0);
-}
-
-function atom(token: string, flags: string): Piece {
-  const one = new RegExp(token, `${flags}y`);
-  const take = (text: string, at: number) => {
-    one.lastIndex = at;
-    return one.test(text) ? one.lastIndex : -1;
-  };
-  return (next) => ({ take, next: [next] });
-}
-
-function group(opening: string, inner: Piece): Piece {
-  if (opening !== "(?=" && opening !== "(?!") return inner;
-  const first = inner(END);
-  let known = { text: "", found: new Map<number, boolean>() };
-  const take = (text: string, at: number) => {
-    if (known.text !== text) known = { text, found: new Map() };
-    const found = known.found.get(at) ?? reachesEnd(first, text, at);
-    known.found.set(at, found);
-    return found === (opening === "(?=") ? at : -1;
-  };
-  return (next) => ({ take, next: [next] });
-}
-
-function repeat(piece: Piece, quantifier = ""): Piece {
-  return (next) => {
-    if (quantifier.startsWith("?") || quantifier === "{0,1}") return { next: [piece(next), next] };
-    if (quantifier === "{1,2}") return piece({ next: [piece(next), next] });
-    const again: Step = { next: [next] };
-    const body = piece(again);
-    again.next.push(body);
-    return quantifier.startsWith("+") ? body : again;
-  };
-}
-
-function reachesEnd(first: Step, text: string, from: number): boolean {
-  let steps = new Set([first]);
-  for (let at = from; steps.size > 0; at++) {
-    const further = new Set<Step>();
-    for (const step of steps) {
-      if (step === END) return true;
-      const after = step.take?.(text, at) ?? at;
-      if (after >= 0) for (const next of step.next) (after === at ? steps : further).add(next);
-    }
-    steps = further;
-  }
-  return false;
+  const options = { dot: true, windows: false, flags: "s", nonegate: !generous };
+  const readings = new Set(generous ? generousReadingsOf(glob) : readingsOf(glob));
+  const tests = [...readings].map((reading) => {
+    const expression = picomatch.makeRe(reading, options);
+    return harmless ? (path: string) => expression.test(path) : withoutBacktracking(expression);
+  });
+  return (path) => path === glob || tests.some((test) => test(path));
 }

@@ -26,11 +26,9 @@ export async function readRequest(
   request: Request,
 ): Promise<{ message: WireRequest; echo: Echo } | Response> {
   if (request.method !== "POST") return problem(405, "method_not_allowed", "Send a POST.");
-  const bytes = await readBody(new Response(request.body), FENCING_LIMITS.requestBytes).catch(
-    (error) => {
-      if (!(error instanceof Unreadable)) throw error;
-    },
-  );
+  const bytes = await readBody(request, FENCING_LIMITS.requestBytes).catch((error) => {
+    if (!(error instanceof Unreadable)) throw error;
+  });
   if (!bytes) {
     return problem(413, "too_large", `The body is over ${FENCING_LIMITS.requestBytes} bytes.`);
   }

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { CLAIM_LIMITS } from "#core/limits.ts";
+import { decodeText } from "#shared/text.ts";
 import type { Context } from "../context.ts";
 import { readInside, realPath } from "../disk.ts";
 import { ClaimError, messageOf } from "../errors.ts";
-import { decodeText } from "../text.ts";
 import { type Sentence, sentencesOf } from "./sentences.ts";
 
 export interface RulesDocument {

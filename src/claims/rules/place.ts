@@ -1,8 +1,9 @@
+import { decodeText } from "#shared/text.ts";
 import { readInside, realPath } from "../disk.ts";
 import type { ClaimReport } from "../evaluate.ts";
 import { remember } from "../memo.ts";
 import type { Source } from "../store/record.ts";
-import { decodeText, isProse } from "../text.ts";
+import { isProse } from "../text.ts";
 import { type Sentence, sentencesOf } from "./sentences.ts";
 
 /** The share of words that two sentences must have in common to be one, reworded. */

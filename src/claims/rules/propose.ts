@@ -1,11 +1,11 @@
 import { canonicalJson } from "#core/digest.ts";
 import { CLAIM_LIMITS } from "#core/limits.ts";
+import { inPool } from "#shared/pool.ts";
 import { type Context, type LookOptions, withContext } from "../context.ts";
 import { messageOf } from "../errors.ts";
 import type { ClaimInput } from "../input.ts";
 import { checkView, pinPredicate } from "../look.ts";
 import { remember } from "../memo.ts";
-import { mapPooled } from "../pool.ts";
 import type { Predicate } from "../predicates/index.ts";
 import { isFinal } from "../state.ts";
 import { readStoreIfAny } from "../store/store.ts";
@@ -52,7 +52,7 @@ export function scanRules(options: ScanOptions = {}): Promise<ScanReport> {
     files.tree.assertListed();
     const mentions = documents.flatMap(mentionsIn);
     const resolver = new Resolver(files, mentions);
-    const results = await mapPooled(mentions, CLAIM_LIMITS.localChecks, async (mention) => ({
+    const results = await inPool(mentions, CLAIM_LIMITS.localChecks, async (mention) => ({
       mention,
       result: await predicateFor(mention, resolver, context),
     }));

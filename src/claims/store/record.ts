@@ -3,10 +3,11 @@ import english from "zod/v4/locales/en.js";
 import { digest } from "#core/digest.ts";
 import { parseJson } from "#core/json.ts";
 import { CLAIM_LIMITS } from "#core/limits.ts";
+import { decodeText } from "#shared/text.ts";
 import { ClaimError, messageOf } from "../errors.ts";
 import { claimId, commitId, digestText, onePath, words } from "../predicates/fields.ts";
 import { definitionOf, type Predicate, predicateSchema } from "../predicates/index.ts";
-import { decodeText, fieldsOf, hasConflictMarkers } from "../text.ts";
+import { fieldsOf, hasConflictMarkers } from "../text.ts";
 import { recordPath } from "./paths.ts";
 
 export const STORE_FORMAT = 1;

@@ -1,13 +1,14 @@
 import { closeSync, mkdirSync, openSync, readdirSync, readSync } from "node:fs";
 import { join } from "node:path";
 import { CLAIM_LIMITS } from "#core/limits.ts";
+import { decodeText } from "#shared/text.ts";
 import { ifPresent, lstatIfPresent } from "../disk.ts";
 import { ClaimError, messageOf } from "../errors.ts";
 import { STORE_FOLDER } from "../glob.ts";
 import { once } from "../memo.ts";
 import { dependencyOrder } from "../order.ts";
 import { some } from "../predicates/definition.ts";
-import { decodeText, fieldsOf } from "../text.ts";
+import { fieldsOf } from "../text.ts";
 import { CLAIMS_FOLDER, MARKER_FILE, recordPath } from "./paths.ts";
 import {
   type ClaimRecord,

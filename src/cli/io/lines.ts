@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { errnoOf, messageOf } from "#claims/errors.ts";
-import { decodeText } from "#claims/text.ts";
+import { decodeText } from "#shared/text.ts";
 import { UsageError } from "./errors.ts";
 
 const LINE_CHARS = 16_000_000;
@@ -27,18 +28,17 @@ export async function* linesOf(file: string): AsyncGenerator<string, void> {
 }
 
 /** UTF-16 is decoded as it comes. Anything else is split as bytes, and then decoded line by line. */
-function decodingOf(file: string, [first, second]: Buffer) {
-  if (first === 0x1f && second === 0x8b)
+function decodingOf(file: string, start: Buffer) {
+  if (start[0] === 0x1f && start[1] === 0x8b)
     throw new UsageError(`${file} is gzip. Unpack it, or pipe it in and pass - for the file.`);
-  const little = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);
-  const big = (first === 0xfe && second === 0xff) || first === 0;
-  if (!little && !big) {
+  const encoding = getBOMEncoding(start) ?? "utf-8";
+  if (encoding === "utf-8") {
     return {
       chunk: (bytes: Buffer) => bytes.toString("latin1"),
       line: (text: string) => decodeText(Buffer.from(text, "latin1")),
     };
   }
-  const decoder = new TextDecoder(little ? "utf-16le" : "utf-16be");
+  const decoder = new TextDecoder(encoding);
   return {
     chunk: (bytes: Buffer) => decoder.decode(bytes, { stream: true }),
     line: (text: string) => text,

@@ -2,7 +2,7 @@ import { mkdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ifPresent, readRegular } from "#claims/disk.ts";
 import { writeAtomically } from "#claims/store/write-file.ts";
-import { decodeText } from "#claims/text.ts";
+import { decodeText } from "#shared/text.ts";
 
 /** Text by key. A `Map` is one, and a table or Redis takes three short functions. */
 export interface BindingStore {

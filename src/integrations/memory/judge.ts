@@ -1,7 +1,7 @@
 import { evaluatePredicates } from "#claims/bindings.ts";
 import type { LookOptions } from "#claims/context.ts";
 import { messageOf } from "#claims/errors.ts";
-import { mapPooled } from "#claims/pool.ts";
+import { inPool } from "#shared/pool.ts";
 import { type Binding, type Bindings, textDigestOf } from "./bindings.ts";
 import type { Memory } from "./provider.ts";
 
@@ -44,7 +44,7 @@ export async function judge(
   bindings: Bindings,
   options: LookOptions & { write?: boolean },
 ): Promise<MemoryVerdict[]> {
-  const found = await mapPooled(memories, READS_AT_ONCE, async (memory) => ({
+  const found = await inPool(memories, READS_AT_ONCE, async (memory) => ({
     memory,
     entry: await lookUp(memory, bindings),
   }));
@@ -53,7 +53,7 @@ export async function judge(
   const results = open.length > 0 ? await evaluatePredicates(groups, options) : [];
   const verdicts = new Map(open.map((binding, index) => [binding, results[index]]));
 
-  return mapPooled(found, READS_AT_ONCE, async ({ memory: { id, text }, entry }) => {
+  return inPool(found, READS_AT_ONCE, async ({ memory: { id, text }, entry }) => {
     if ("state" in entry) return { id, text, ...entry };
     const { result = "UNKNOWN", reason = "it was not checked" } = verdicts.get(entry) ?? {};
     if (result === "FAIL" && options.write !== false) {

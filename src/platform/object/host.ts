@@ -1,6 +1,7 @@
 import type { Caller } from "#core/access.ts";
 import type { Calls, Envelope, InputOf, ObjectRpc, OutputOf } from "#core/calls/call.ts";
 import { Refusal, type Result } from "#core/problem.ts";
+import { backoffMs } from "#shared/backoff.ts";
 import { logError } from "../log.ts";
 import type { ObjectContext } from "./context.ts";
 
@@ -32,7 +33,7 @@ const LONGEST_REST_MS = 60_000;
 
 /** Runs an object's calls and jobs. The Durable Object class only forwards to it. */
 export class ObjectHost<Context extends ObjectContext> implements ObjectRpc {
-  readonly #rests = new Map<Job<Context>, { until: number; ms: number }>();
+  readonly #rests = new Map<Job<Context>, { until: number; failures: number }>();
 
   constructor(
     readonly context: Context,
@@ -99,8 +100,9 @@ export class ObjectHost<Context extends ObjectContext> implements ObjectRpc {
       this.#rests.delete(job);
     } catch (error) {
       logError("job_failed", error, { name: this.context.name, job: job.name });
-      const ms = Math.min((this.#rests.get(job)?.ms ?? FIRST_REST_MS / 2) * 2, LONGEST_REST_MS);
-      this.#rests.set(job, { ms, until: this.context.tick() + ms });
+      const failures = this.#rests.get(job)?.failures ?? 0;
+      const until = this.context.tick() + backoffMs(failures, FIRST_REST_MS, LONGEST_REST_MS);
+      this.#rests.set(job, { failures: failures + 1, until });
     }
   }
 }

@@ -2,6 +2,7 @@ import type { Attempt } from "#core/fencing/attempt.ts";
 import type { AttemptAnswer, Order } from "#core/fencing/calls.ts";
 import { type Report, report, unknownFate } from "#core/fencing/report.ts";
 import { isPayloadOf, type Payload } from "#core/fencing/wire.ts";
+import { backoffMs } from "../backoff.ts";
 import type { Adapter } from "./http-adapter.ts";
 
 const FIRST_PAUSE_MS = 20;
@@ -53,12 +54,11 @@ export async function awaitSender<Answer extends { attempt: Attempt }>(
 ): Promise<Answer> {
   const ageMs = Math.max(0, ports.now() - Date.parse(first.attempt.preparedAt));
   let leftMs = timeoutMs + RECORD_MS - ageMs;
-  let pauseMs = FIRST_PAUSE_MS;
   let answer = first;
-  while (answer.attempt.state === "prepared" && leftMs > 0) {
+  for (let retry = 0; answer.attempt.state === "prepared" && leftMs > 0; retry++) {
+    const pauseMs = backoffMs(retry, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
     await ports.sleep(pauseMs);
     leftMs -= pauseMs;
-    pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS);
     answer = await ports.read();
   }
   return answer;

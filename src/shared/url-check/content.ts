@@ -2,7 +2,7 @@ import { digest } from "#core/digest.ts";
 import { URL_LIMITS } from "#core/limits.ts";
 import { Unreadable, type UrlPorts, type UrlSpec } from "#core/schemas/url-pin.ts";
 import { discard, readBody } from "../body.ts";
-import { decodeText } from "./charset.ts";
+import { decodePage } from "./charset.ts";
 import { valueWithReferences } from "./closure.ts";
 import { parseDocument } from "./document.ts";
 import { follow } from "./follow.ts";
@@ -20,7 +20,7 @@ export async function contentDigest(
     const bytes = await readBody(response, budget);
     budget -= bytes.length;
     const type = response.headers.get("content-type") ?? "";
-    return { text: decodeText(bytes, type), type };
+    return { text: decodePage(bytes, type), type };
   };
   const { text, type } = await decode(page.response);
   if (spec.pointer === undefined) return digest("url-text", await textOf(spec, text, type));

@@ -1,6 +1,8 @@
 import { JsonError, parseJson } from "#core/json.ts";
 import { LIMITS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
+import { Unreadable } from "#core/schemas/url-pin.ts";
+import { readBody } from "#shared/body.ts";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
 
@@ -18,17 +20,10 @@ export async function readBytes(
   try {
     // HTTP holds a body to its declared length, so only one without needs counting.
     if (declared !== null) return new Uint8Array(await request.arrayBuffer());
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
-      size += chunk.byteLength;
-      if (size > maxBytes) throw tooLarge();
-      chunks.push(chunk);
-    }
-    return new Uint8Array(await new Blob(chunks).arrayBuffer());
+    return await readBody({ body: request.body, keepOpen: true }, maxBytes);
   } catch (error) {
-    throw error instanceof Refusal
-      ? error
+    throw error instanceof Unreadable
+      ? tooLarge()
       : new Refusal("invalid_request", "The body broke off before its end. Send it again.");
   }
 }
@@ -39,14 +34,12 @@ export function decodeJson(bytes: Uint8Array): unknown {
   const refuse = (why: string, extensions = {}) =>
     new Refusal("invalid_json", `The body: ${why}.`, extensions);
   const [first, second] = bytes;
-  if (first === 0 || second === 0 || first === 0xff || first === 0xfe)
-    throw refuse("this is UTF-16 or UTF-32. Save it as UTF-8");
   if (first === 0x1f && second === 0x8b) throw refuse("this is gzip. Send it uncompressed");
   let text: string;
   try {
     text = utf8.decode(bytes);
   } catch {
-    throw refuse("this is not valid UTF-8. Save it as UTF-8");
+    throw refuse("this is not valid UTF-8: it may be UTF-16 or Latin-1. Save it as UTF-8");
   }
   try {
     return parseJson(text);

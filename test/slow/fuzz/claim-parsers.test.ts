@@ -13,7 +13,7 @@ import { sentencesOf } from "#claims/rules/sentences.ts";
 import { definesScript } from "#claims/scripts.ts";
 import { identity, parseRecord, serialize } from "#claims/store/record.ts";
 import { parseOutline } from "#claims/symbols/outline.ts";
-import { decodeText } from "#claims/text.ts";
+import { decodeText } from "#shared/text.ts";
 import { tempFolder } from "#test/support/cli.ts";
 import { repository } from "#test/support/repository.ts";
 import { fuzzParser, inOurWords } from "./parser.ts";

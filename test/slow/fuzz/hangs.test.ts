@@ -7,7 +7,7 @@ import { path } from "#claims/predicates/fields.ts";
 import { definesScript } from "#claims/scripts.ts";
 import { Unreadable } from "#core/schemas/url-pin.ts";
 import { keyProblem, matcherFor } from "#objects/source/kinds/github/paths.ts";
-import { withoutBacktracking } from "#shared/glob.ts";
+import { withoutBacktracking } from "#shared/bounded-match.ts";
 import { parseDocument } from "#shared/url-check/document.ts";
 import { selectText } from "#shared/url-check/html-text.ts";
 import { parseYaml } from "#shared/url-check/yaml-document.ts";

@@ -10,7 +10,7 @@ import { GitHubApi } from "#objects/source/kinds/github/api.ts";
 import { keyProblem, matcherFor } from "#objects/source/kinds/github/paths.ts";
 import { parseOpening, parsePush } from "#objects/source/kinds/github/push.ts";
 import { githubVerifier, standardVerifier } from "#shared/signatures.ts";
-import { decodeText } from "#shared/url-check/charset.ts";
+import { decodePage } from "#shared/url-check/charset.ts";
 import { contentDigest } from "#shared/url-check/content.ts";
 import { parseDocument } from "#shared/url-check/document.ts";
 import { refuseUrl } from "#shared/url-check/guard.ts";
@@ -115,7 +115,7 @@ describe("what a watched URL answers", () => {
     ],
     parse(text) {
       const [type, ...body] = text.split("\n");
-      expect(decodeText(Buffer.from(body.join("\n"), "latin1"), type).isWellFormed()).toBe(true);
+      expect(decodePage(Buffer.from(body.join("\n"), "latin1"), type).isWellFormed()).toBe(true);
     },
   });
   fuzzParser("ETags and dates", {

@@ -1,6 +1,5 @@
-import picomatch from "picomatch";
 import { SOURCE_LIMITS } from "#core/limits.ts";
-import { globTest } from "#shared/glob.ts";
+import { globMatcher } from "#shared/glob.ts";
 import { type Diff, isAbsent } from "./push.ts";
 
 export const HEAD_KEY = "head";
@@ -32,17 +31,10 @@ export function keyProblem(key: string): string | undefined {
 export function matcherFor(key: string): Matcher {
   const written = key.slice(PATHS_PREFIX.length).normalize();
   const glob = written.replace(/^(\.?\/)+|\/+$|^\.$/g, "") || "**";
-  const spellings = [glob, glob.replace(/(?<!\\)[()[\]]/g, "\\$&")];
-  const negated = picomatch.scan(glob).negated;
-  const patterns = negated ? [glob] : spellings.flatMap((one) => [one, `${one}/**`]);
-  const tests = [...new Set(patterns)].map((pattern) =>
-    globTest(glob, picomatch.makeRe(pattern, { dot: true, windows: false, flags: "s" })),
-  );
+  const matches = globMatcher(glob, { generous: true });
   return (changed) => {
     const path = changed.normalize();
-    return (
-      patterns.includes(path) || tests.some((test) => test(path)) || glob.startsWith(`${path}/`)
-    );
+    return matches(path) || glob.startsWith(`${path}/`);
   };
 }
 

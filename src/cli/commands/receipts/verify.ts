@@ -1,10 +1,10 @@
 import { readFile, stat } from "node:fs/promises";
 import { printable } from "#claims/errors.ts";
-import { decodeText } from "#claims/text.ts";
 import { canonicalJson } from "#core/digest.ts";
 import { keySet, type Verification, verifyReceipt } from "#core/fencing/signature.ts";
 import { JsonError, parseJson } from "#core/json.ts";
 import { LIMITS } from "#core/limits.ts";
+import { decodeText } from "#shared/text.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
 
 interface Options {

@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
-import { decodeText } from "#claims/text.ts";
 import { type SourceExport, Stillholds } from "#client/index.ts";
 import { JsonError, parseJson } from "#core/json.ts";
 import { sourceExport } from "#core/schemas/source.ts";
+import { decodeText } from "#shared/text.ts";
 import { UsageError } from "../../io/errors.ts";
 import { output, secretLines } from "./output.ts";
 

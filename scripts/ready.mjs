@@ -1,4 +1,5 @@
 // Installs what is missing and builds, so that `npm test` and `npm run demo` work in a fresh clone.
+// Its arguments go to tsdown.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { root, run, toolEnv } from "./run.mjs";
@@ -25,4 +26,4 @@ if (!installed) {
   run("npm", ["ci", ...flags], { env: { ...toolEnv, PATH: process.env.PATH } });
 }
 console.error("Building…");
-run("tsdown", [], { stdio: "pipe" });
+run("tsdown", process.argv.slice(2), { stdio: "pipe" });

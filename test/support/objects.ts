@@ -1,4 +1,3 @@
-import sqlite from "node-sqlite3-wasm";
 import { onTestFinished } from "vitest";
 import { CHAIN_START } from "#core/chain.ts";
 import { createLineage } from "#objects/lineage/host.ts";
@@ -6,43 +5,10 @@ import { createSource } from "#objects/source/host.ts";
 import { randomHex } from "#platform/random.ts";
 import { objectClient } from "#platform/rpc.ts";
 
+import { durableStorage, openDatabase } from "./storage.ts";
+
 const ADMIN = { id: "admin", name: "admin", scopes: ["admin"] };
 const MOST_ALARMS = 10_000;
-
-/** The part of a Durable Object's storage that the objects use. It fails once `alive()` does. */
-function storageOn(object, alive) {
-  const { db } = object;
-  const exec = (text, ...values) => {
-    if (!alive()) throw new Error("The object was aborted.");
-    const statement = db.prepare(text);
-    try {
-      const rows = statement.all(values);
-      const raw = rows.map(Object.values);
-      const cursor = (items) =>
-        Object.assign(items.values(), { toArray: () => items, one: () => items[0] });
-      return Object.assign(cursor(rows), { raw: () => cursor(raw) });
-    } finally {
-      statement.finalize();
-    }
-  };
-  return {
-    sql: { exec },
-    async setAlarm(time) {
-      if (alive()) object.alarmAt = time;
-    },
-    transactionSync(work) {
-      exec("savepoint work");
-      try {
-        return work();
-      } catch (error) {
-        exec("rollback to work");
-        throw error;
-      } finally {
-        exec("release work");
-      }
-    },
-  };
-}
 
 function memoryHistory(streams) {
   const of = ({ kind, name }) => {
@@ -85,7 +51,7 @@ export function objectWorld({
   });
 
   function objectAt(id) {
-    if (!objects.has(id)) objects.set(id, { db: new sqlite.Database(), alarmAt: Infinity });
+    if (!objects.has(id)) objects.set(id, { db: openDatabase(), alarmAt: Infinity });
     return objects.get(id);
   }
 
@@ -93,14 +59,22 @@ export function objectWorld({
     const object = objectAt(id);
     if (object.host) return object.host;
     const alive = () => object.host === host;
+    const admit = () => {
+      if (!alive()) throw new Error("The object was aborted.");
+    };
     const host = (id.startsWith("source/") ? createSource : createLineage)({
-      storage: storageOn(object, alive),
+      storage: {
+        ...durableStorage(object.db, admit),
+        async setAlarm(time) {
+          if (alive()) object.alarmAt = time;
+        },
+      },
       history: memoryHistory(world.history),
       now: () => world.now + (world.aheadMs[id] ?? 0),
       randomHex,
       peer: (kind, name) => ({
         async call(envelope) {
-          if (!alive()) throw new Error("The object was aborted.");
+          admit();
           const message = { from: id, to: `${kind}/${name}`, call: JSON.parse(envelope).call };
           world.calls.push(message);
           const send = () => callAt(message.to, envelope);

@@ -3,7 +3,7 @@ import { createSource } from "#objects/source/host.ts";
 import { within } from "#platform/deadline.ts";
 import { d1History } from "#platform/history/d1-store.ts";
 import { d1Schedule } from "#platform/schedule.ts";
-import { durableStorage } from "./database.ts";
+import { durableStorage } from "#test/support/storage.ts";
 
 const ALARM_RETRY_MS = 2000;
 const LATEST_ALARM_MS = 10_000;

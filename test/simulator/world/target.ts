@@ -1,6 +1,6 @@
 import { durableObjectStore } from "#target/durable-object-store.ts";
 import { fencedHandler } from "#target/handler.ts";
-import { durableStorage } from "./database.ts";
+import { durableStorage } from "#test/support/storage.ts";
 
 export const TARGET_URL = "https://shop.example/refunds";
 

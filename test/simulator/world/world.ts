@@ -1,5 +1,5 @@
+import { openDatabase } from "#test/support/storage.ts";
 import { createD1 } from "./d1.ts";
-import { openDatabase } from "./database.ts";
 import { drawClocks } from "./faults.ts";
 import { createNetwork } from "./network.ts";
 import { createObjects } from "./objects.ts";

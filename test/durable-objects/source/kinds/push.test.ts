@@ -37,9 +37,9 @@ test("the same delivery twice has one effect", async () => {
 test("a delivery that failed is processed when it is sent again", async () => {
   const delivery = standard(secret, observationAt(world.now, "v2"), world.now);
   const db = world.db("source/policy");
-  db.exec("create trigger full before insert on outbox begin select raise(fail, 'disk full'); end");
+  db.all("create trigger full before insert on outbox begin select raise(fail, 'disk full'); end");
   expect(await world.webhook("policy", delivery)).toMatchObject({ code: "internal_error" });
-  db.exec("drop trigger full");
+  db.all("drop trigger full");
   expect(await world.webhook("policy", delivery)).toMatchObject({ outcome: "applied" });
 });
 
@@ -94,7 +94,7 @@ test.each([
   ["an old signature", () => standard(secret, "{}", world.now - 301_000)],
   ["no signature", () => ({ body: "{}" })],
 ])("%s stores nothing", async (_, delivery) => {
-  const writes = () => world.db("source/policy").get("select total_changes() as rows");
+  const writes = () => world.db("source/policy").all("select total_changes() as rows");
   const before = writes();
   expect(await world.webhook("policy", delivery())).toMatchObject({ code: "bad_signature" });
   expect(writes()).toEqual(before);

@@ -80,10 +80,8 @@ async function rowsWritten() {
   return count;
 }
 
-export function costTests() {
-  test("a decision writes at most ten rows in its whole life, sweep and retention included", async () => {
-    const rows = await rowsWritten();
-    expect(rows.d1).toBeGreaterThan(0);
-    expect(rows.object + rows.alarms + rows.d1).toBeLessThanOrEqual(10 * DECISIONS);
-  });
-}
+test("a decision writes at most ten rows in its whole life, sweep and retention included", async () => {
+  const rows = await rowsWritten();
+  expect(rows.d1).toBeGreaterThan(0);
+  expect(rows.object + rows.alarms + rows.d1).toBeLessThanOrEqual(10 * DECISIONS);
+});

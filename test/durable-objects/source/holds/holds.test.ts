@@ -319,7 +319,8 @@ describe("a source that is made again", () => {
   });
 
   test("after a rollback in place waits out the holders it may have forgotten", async () => {
-    world.db("source/policy").exec("delete from subscribers; delete from subscriptions");
+    for (const table of ["subscribers", "subscriptions"])
+      world.db("source/policy").all(`delete from ${table}`);
     expect(await policy("restore", {})).toMatchObject({ settled: false });
     await world.pass(SOURCE_LIMITS.holdMs + HOLD_MARGIN_MS);
     expect(await policy("settle", {})).toMatchObject({ settled: true });

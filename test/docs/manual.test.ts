@@ -1,17 +1,11 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { CODES } from "#core/codes.ts";
 import { LIMITS } from "#core/limits.ts";
-
 import { root } from "#test/support/cli.ts";
+import { docs, pages, prose, read } from "./pages.ts";
 
-const read = (path) => readFileSync(join(root, path), "utf8");
-const docs = readdirSync(join(root, "docs"), { recursive: true })
-  .filter((name) => name.endsWith(".md"))
-  .map((name) => `docs/${name}`);
-const pages = ["README.md", ...docs];
-const prose = (page) => read(page).replace(/^```.*?^```/gms, "");
 const linksOf = (page) =>
   [...prose(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].map(([, path, anchor]) => ({
     path: path ? join(dirname(page), path) : page,

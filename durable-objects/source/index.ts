@@ -9,7 +9,7 @@ import { createSource } from "./host.ts";
 export class Source extends DurableObject<Env> implements ObjectRpc {
   readonly #host = createSource({
     ...livePorts(this.ctx, this.env),
-    schedule: d1Schedule(this.env.DB),
+    schedule: d1Schedule(this.env),
     githubApiUrl: this.env.STILLHOLDS_GITHUB_API_URL || "https://api.github.com",
     timeout: (ms) => AbortSignal.timeout(ms),
   });

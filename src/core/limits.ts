@@ -64,6 +64,25 @@ export const FENCING_LIMITS = {
   rememberMs: 3650 * DAY_MS,
 } as const;
 
+/** The bounds on what the Worker keeps in D1, and on what one look at it covers. */
+export const SERVICE_LIMITS = {
+  /** How long a key or an adapter that was read goes on working while D1 is down. */
+  graceMs: 10 * MINUTE_MS,
+  /** A little more than an event, or a line of the directory, takes to reach D1 by itself. */
+  trailMs: 1200,
+  /** A registration can be as large as a request body. */
+  adaptersPerPage: 20,
+  signingKeys: 1000,
+  /** Decisions have no index of their own, which would cost a row each. One page looks this far. */
+  scannedEvents: 20_000,
+  /** An explanation shows a decision's first event, and this many of its latest. */
+  eventsPerDecision: 200,
+  /** An explanation of a larger closure says that it is not complete. */
+  explainedRevisions: 200_000,
+  /** The lineages, and the sources, that one run of the doctor asks. */
+  doctorObjects: 1000,
+} as const;
+
 /** What a source takes in and keeps. */
 export const SOURCE_LIMITS = {
   /** A larger push is not parsed, and only its first fields are used. */

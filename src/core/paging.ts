@@ -20,3 +20,12 @@ export function cutPage<Row, Position>(
   const last = rows.at(-1);
   return { rows, next: loaded.length > size && last !== undefined ? positionOf(last) : null };
 }
+
+/** The first rows whose sizes add up to `most` or less. The first row is kept whatever its size. */
+export function fitPage<Row>(rows: Row[], most: number, sizeOf: (row: Row) => number): Row[] {
+  let total = 0;
+  return rows.filter((row, index) => {
+    total += sizeOf(row);
+    return index === 0 || total <= most;
+  });
+}

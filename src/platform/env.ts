@@ -3,6 +3,7 @@ import { Refusal } from "#core/problem.ts";
 
 /** The bindings of wrangler.toml, and the settings, whose names all start with `STILLHOLDS_`. */
 export interface Env {
+  /** Only databases.ts reads this. */
   DB: D1Database;
   LINEAGE: ObjectNamespace;
   SOURCE: ObjectNamespace;

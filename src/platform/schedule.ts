@@ -2,7 +2,7 @@ import { count, eq, inArray, lte, sql } from "drizzle-orm";
 import type { CronStatus } from "#core/schemas/source.ts";
 import { nextSlot, phaseOf } from "#core/source/schedule.ts";
 import { optionalTimestamp } from "#core/time.ts";
-import { withD1 } from "./databases.ts";
+import { type Databases, withFirstDatabase } from "./databases.ts";
 import { heartbeat, schedule } from "./tables/schedule.ts";
 
 /** The list that Cron works from. D1 in production. */
@@ -21,11 +21,11 @@ export interface Schedule {
   status(now: number, periodMs: number): Promise<CronStatus>;
 }
 
-export function d1Schedule(binding: D1Database): Schedule {
+export function d1Schedule(env: Databases): Schedule {
   const { name, everyMs, phase, dueAt } = schedule;
   return {
     enlist: (source, every, now) =>
-      withD1(binding, async (db) => {
+      withFirstDatabase(env, async (db) => {
         if (every === undefined) return void (await db.delete(schedule).where(eq(name, source)));
         const own = phaseOf(source);
         const set = { everyMs: every, dueAt: nextSlot(own, every, now) };
@@ -36,7 +36,7 @@ export function d1Schedule(binding: D1Database): Schedule {
       }),
 
     claim: (now, periodMs, most) =>
-      withD1(binding, (db) => {
+      withFirstDatabase(env, (db) => {
         const due = db.select({ name }).from(schedule).where(lte(dueAt, now));
         // A source as frequent as Cron would lose a turn whenever a run came a little early.
         const next = sql`case when ${everyMs} <= ${periodMs} then ${now + Math.ceil(periodMs / 4)}
@@ -49,13 +49,13 @@ export function d1Schedule(binding: D1Database): Schedule {
       }),
 
     release: (names, now) =>
-      withD1(binding, async (db) => {
+      withFirstDatabase(env, async (db) => {
         const listed = sql`${name} in (select value from json_each(${JSON.stringify(names)}))`;
         await db.update(schedule).set({ dueAt: now }).where(listed);
       }),
 
     beat: (at) =>
-      withD1(binding, async (db) => {
+      withFirstDatabase(env, async (db) => {
         const set = { at: sql`max(${heartbeat.at}, ${at})` };
         await db
           .insert(heartbeat)
@@ -64,7 +64,7 @@ export function d1Schedule(binding: D1Database): Schedule {
       }),
 
     status: (now, periodMs) =>
-      withD1(binding, async (db) => {
+      withFirstDatabase(env, async (db) => {
         const overdue = count(sql`case when ${dueAt} < ${now - 2 * periodMs} then 1 end`);
         const [[last], [counts = { scheduled: 0, overdue: 0 }]] = await db.batch([
           db.select().from(heartbeat),

@@ -8,7 +8,7 @@ import { signReceipt, verifyReceipt } from "#core/fencing/signature.ts";
 import { applyReport } from "#core/fencing/transitions.ts";
 import { committed, prepared, SERVICE } from "#test/core/fencing/attempts.ts";
 import { cli, tempFolder } from "#test/support/cli.ts";
-import { deriveKey } from "#worker/fencing/derive-key.ts";
+import { deriveKey } from "#worker/fencing/key-ring.ts";
 
 const statement = deriveStatement(applyReport(prepared(), committed(), SERVICE, 1000));
 const jwk = ({ kid, publicKey }) => ({ kty: "OKP", crv: "Ed25519", x: publicKey, kid });

@@ -1,7 +1,8 @@
 import { and, desc, eq, gt, lte, sql } from "drizzle-orm";
 import type { DrizzleD1Database } from "drizzle-orm/d1";
 import { CHAIN_START } from "#core/chain.ts";
-import { withD1 } from "../databases.ts";
+import { fitPage } from "#core/paging.ts";
+import { type Databases, withHistoryOf } from "../databases.ts";
 import { checkpoints, directory, events } from "../tables/history.ts";
 import {
   type HistoryStore,
@@ -14,10 +15,10 @@ import {
 /** Keeps a page well inside an isolate's memory, however large its events are. */
 const PAGE_CHARS = 4_000_000;
 
-export function d1History(binding: D1Database): HistoryStore {
+export function d1History(env: Databases): HistoryStore {
   return {
     head: (stream) =>
-      withD1(binding, async (db) => {
+      withHistoryOf(env, stream, async (db) => {
         const [[last = CHAIN_START], [checkpoint = CHAIN_START]] = await db.batch([
           db
             .select({ seq: events.seq, hash: events.hash })
@@ -31,7 +32,7 @@ export function d1History(binding: D1Database): HistoryStore {
       }),
 
     append: (stream, batch, listing) =>
-      withD1(binding, async (db) => {
+      withHistoryOf(env, stream, async (db) => {
         const insert = insertEvents(db, streamName(stream), batch);
         await (listing === undefined
           ? insert
@@ -39,7 +40,7 @@ export function d1History(binding: D1Database): HistoryStore {
       }),
 
     read: (stream, after, limit) =>
-      withD1(binding, async (db) => {
+      withHistoryOf(env, stream, async (db) => {
         const name = streamName(stream);
         const start = sql`max(${after}, coalesce((select seq from ${checkpoints} where stream = ${name}), 0))`;
         const later = and(eq(events.stream, name), gt(events.seq, start));
@@ -49,11 +50,7 @@ export function d1History(binding: D1Database): HistoryStore {
           .where(later)
           .orderBy(events.seq)
           .limit(limit + 1);
-        let chars = 0;
-        const fitting = sizes.slice(0, limit).filter((size, index) => {
-          chars += size.chars;
-          return index === 0 || chars <= PAGE_CHARS;
-        });
+        const fitting = fitPage(sizes.slice(0, limit), PAGE_CHARS, (size) => size.chars);
         // One batch is one transaction, so retention cannot come between the two.
         const [rows, [checkpoint]] = await db.batch([
           db

@@ -1,7 +1,5 @@
 import type { Link } from "#core/chain.ts";
-import { LIMITS } from "#core/limits.ts";
-import type { PageQuery } from "#core/schemas/fields.ts";
-import type { HistoryEvent, HistoryPage } from "#core/schemas/history.ts";
+import type { HistoryEvent } from "#core/schemas/history.ts";
 import type { ObjectKind } from "../rpc.ts";
 
 /** An event as the outbox and D1 keep it. */
@@ -52,18 +50,4 @@ export function streamName({ kind, name }: Stream): string {
 
 export function toEvent({ body, hash }: Pick<StoredEvent, "body" | "hash">): HistoryEvent {
   return { ...JSON.parse(body), hash };
-}
-
-export async function historyPageOf(
-  history: HistoryStore,
-  stream: Stream,
-  query: PageQuery,
-): Promise<HistoryPage & { checkpoint?: Link | undefined }> {
-  const { events, more, checkpoint } = await history.read(
-    stream,
-    query.after ?? 0,
-    query.limit ?? LIMITS.defaultPageItems,
-  );
-  const next = more ? ((events.at(-1) ?? checkpoint)?.seq ?? null) : null;
-  return { events: events.map(toEvent), next, checkpoint };
 }

@@ -21,7 +21,7 @@ export interface ObjectPorts {
 export function livePorts(state: DurableObjectState, env: Env): ObjectPorts {
   return {
     storage: state.storage,
-    history: d1History(env.DB),
+    history: d1History(env),
     now: () => Date.now(),
     randomHex,
     peer: (kind, name, timeoutMs) => ({

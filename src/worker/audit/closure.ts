@@ -1,9 +1,11 @@
 import { sql } from "drizzle-orm";
+import { lineageOfStream } from "#core/decision-record.ts";
+import { SERVICE_LIMITS } from "#core/limits.ts";
+import { fitPage } from "#core/paging.ts";
 import type { HistoryEvent } from "#core/schemas/history.ts";
-import { withD1 } from "#platform/databases.ts";
+import { type Databases, withHistoryOf } from "#platform/databases.ts";
 import { toEvent } from "#platform/history/store.ts";
 
-const CLOSURE_REVISIONS = 200_000;
 const PAGE_REVISIONS = 1000;
 const PAGE_CHARS = 2_000_000;
 
@@ -12,11 +14,11 @@ const PAGE_CHARS = 2_000_000;
  * after a restore, so each step takes the last publication before the event that names it.
  */
 export function publicationsBehind(
-  binding: D1Database,
+  env: Databases,
   { stream, seq, data }: HistoryEvent,
   before: number = seq,
 ): Promise<{ events: HistoryEvent[]; complete: boolean; next: number | null }> {
-  return withD1(binding, async (db) => {
+  return withHistoryOf(env, { kind: "lineage", name: lineageOfStream(stream) }, async (db) => {
     const found = await db.get<{ size: number; missing: number; page: string }>(sql`
       with recursive closure(id, seq, chars) as (
         select max(id), seq, length(body) from events
@@ -30,24 +32,20 @@ export function publicationsBehind(
           where subject = pin.value ->> 'closureDigest' and +stream = ${stream} and +seq < child.seq
         )
         where pin.value ->> 'required' and pin.value ->> 'closureDigest' is not null
-        limit ${CLOSURE_REVISIONS}
+        limit ${SERVICE_LIMITS.explainedRevisions}
       )
       select count(*) as size, count(*) - count(id) as missing, (
         select json_group_array(json_array(id, seq, chars))
         from (select * from closure where seq < ${before} order by seq desc limit ${PAGE_REVISIONS + 1})
       ) as page from closure`);
     const candidates: [id: number, seq: number, chars: number][] = JSON.parse(found.page);
-    let total = 0;
-    const page = candidates.slice(0, PAGE_REVISIONS).filter(([, , chars], index) => {
-      total += chars;
-      return index === 0 || total <= PAGE_CHARS;
-    });
+    const page = fitPage(candidates.slice(0, PAGE_REVISIONS), PAGE_CHARS, ([, , chars]) => chars);
     const rows = await db.all<{ body: string; hash: string }>(sql`
       select body, hash from events
       where id in (select value ->> 0 from json_each(${JSON.stringify(page)})) order by id desc`);
     return {
       events: rows.map(toEvent),
-      complete: found.missing === 0 && found.size < CLOSURE_REVISIONS,
+      complete: found.missing === 0 && found.size < SERVICE_LIMITS.explainedRevisions,
       next: candidates.length > page.length ? (page.at(-1)?.[1] ?? null) : null,
     };
   });

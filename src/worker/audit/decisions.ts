@@ -2,17 +2,13 @@ import { and, desc, eq, gte, inArray, like, lt, or, type SQL, sql } from "drizzl
 import type { DrizzleD1Database } from "drizzle-orm/d1";
 import type { Caller } from "#core/access.ts";
 import { ALLOW_TYPES, decisionRecordOf } from "#core/decision-record.ts";
-import { LIMITS } from "#core/limits.ts";
+import { LIMITS, SERVICE_LIMITS } from "#core/limits.ts";
 import { cutPage } from "#core/paging.ts";
 import type { DecisionPage, DecisionQuery, ReferenceQuery } from "#core/schemas/audit.ts";
 import type { HistoryEvent } from "#core/schemas/history.ts";
-import { withD1 } from "#platform/databases.ts";
+import { type Databases, withEachHistory, withHistoryOf } from "#platform/databases.ts";
 import { streamName, toEvent } from "#platform/history/store.ts";
 import { events } from "#platform/tables/history.ts";
-
-/** Decisions have no index of their own, which would cost a row each. One page looks this far. */
-const SCANNED_EVENTS = 20_000;
-const EVENTS_PER_DECISION = 200;
 
 const allows = inArray(events.type, ALLOW_TYPES);
 const denials = like(events.type, "%.denied");
@@ -28,15 +24,16 @@ function reachedBy({ prefixes }: Caller): SQL | undefined {
 
 /** A lineage's decisions, newest first. A page may be short, or empty, and still have a `next`. */
 export function listDecisions(
-  binding: D1Database,
+  env: Databases,
   lineage: string,
   lastSeq: number,
   { after = Infinity, limit = LIMITS.defaultPageItems, verdict }: DecisionQuery,
 ): Promise<DecisionPage> {
   const before = Math.min(after, lastSeq + 1);
-  const from = Math.max(1, before - SCANNED_EVENTS);
-  const ofLineage = eq(events.stream, streamName({ kind: "lineage", name: lineage }));
-  return withD1(binding, async (db) => {
+  const from = Math.max(1, before - SERVICE_LIMITS.scannedEvents);
+  const stream = { kind: "lineage", name: lineage } as const;
+  const ofLineage = eq(events.stream, streamName(stream));
+  return withHistoryOf(env, stream, async (db) => {
     const found = await db
       .select()
       .from(events)
@@ -59,12 +56,12 @@ export function listDecisions(
 }
 
 /** The decisions that carry a reference, newest first, in the lineages that a key reaches. */
-export function findDecisions(
-  binding: D1Database,
+export async function findDecisions(
+  env: Databases,
   caller: Caller,
   { reference, lineage, after, limit = LIMITS.defaultPageItems }: ReferenceQuery,
 ): Promise<DecisionPage> {
-  return withD1(binding, async (db) => {
+  const [page] = await withEachHistory(env, async (db) => {
     const found = await db
       .select()
       .from(events)
@@ -84,23 +81,33 @@ export function findDecisions(
     const { rows, next } = cutPage(found, limit, (row) => row.id);
     return { decisions: await withOutcomes(db, rows), next };
   });
+  return page;
 }
 
 /** A decision's own event and those that followed from it, in order. */
 export async function eventsOfDecision(
-  binding: D1Database,
+  env: Databases,
   caller: Caller,
   decisionId: string,
 ): Promise<HistoryEvent[]> {
   const about = and(eq(events.subject, decisionId), reachedBy(caller));
-  const [first, latest] = await withD1(binding, (db) =>
+  const found = await withEachHistory(env, (db) =>
     db.batch([
       db.select().from(events).where(about).orderBy(events.id).limit(1),
-      db.select().from(events).where(about).orderBy(desc(events.id)).limit(EVENTS_PER_DECISION),
+      db
+        .select()
+        .from(events)
+        .where(about)
+        .orderBy(desc(events.id))
+        .limit(SERVICE_LIMITS.eventsPerDecision),
     ]),
   );
-  const rows = [...first, ...latest.reverse().filter((row) => row.id !== first[0]?.id)];
-  return rows.map(toEvent);
+  return found
+    .flatMap(([first, latest]) => [
+      ...first,
+      ...latest.reverse().filter((row) => row.id !== first[0]?.id),
+    ])
+    .map(toEvent);
 }
 
 async function withOutcomes(db: DrizzleD1Database, rows: (typeof events.$inferSelect)[]) {

@@ -4,13 +4,13 @@ import { LIMITS } from "#core/limits.ts";
 import { cutPage } from "#core/paging.ts";
 import { invalidField } from "#core/problem.ts";
 import type { DirectoryQuery } from "#core/schemas/lineage.ts";
-import { withD1 } from "#platform/databases.ts";
+import { type Databases, withFirstDatabase } from "#platform/databases.ts";
 import type { ObjectKind } from "#platform/rpc.ts";
 import { directory } from "#platform/tables/history.ts";
 
 /** A page of the objects that a key reaches: faulted ones first, then by name. */
 export async function listDirectory(
-  binding: D1Database,
+  env: Databases,
   kind: ObjectKind,
   caller: Caller,
   query: DirectoryQuery,
@@ -19,7 +19,7 @@ export async function listDirectory(
   if (query.after !== undefined && name === "")
     throw invalidField("after", "must be the next of an earlier page");
   const size = query.limit ?? LIMITS.defaultPageItems;
-  const rows = await withD1(binding, (db) =>
+  const rows = await withFirstDatabase(env, (db) =>
     db
       .select()
       .from(directory)

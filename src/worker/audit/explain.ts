@@ -6,9 +6,9 @@ import { type Explanation, publication } from "#core/schemas/audit.ts";
 import type { Env } from "#platform/env.ts";
 import { withReceipt } from "../fencing/attempts.ts";
 import { currentKey } from "../fencing/key-ring.ts";
-import { caughtUp } from "./caught-up.ts";
 import { publicationsBehind } from "./closure.ts";
 import { eventsOfDecision } from "./decisions.ts";
+import { caughtUp } from "./history.ts";
 
 /** Why a decision fell as it did, from history alone. */
 export async function explain(
@@ -19,7 +19,7 @@ export async function explain(
 ): Promise<Explanation> {
   const events = await caughtUp(
     env,
-    () => eventsOfDecision(env.DB, caller, decisionId),
+    () => eventsOfDecision(env, caller, decisionId),
     (found) => found.map((event) => lineageOfStream(event.stream)),
     undefined,
   );
@@ -31,7 +31,7 @@ export async function explain(
         "It may still be waiting for D1, or be older than history is kept.",
     );
   }
-  const closure = await publicationsBehind(env.DB, own, after);
+  const closure = await publicationsBehind(env, own, after);
   const published = closure.events.map(({ data, at, actor }) => ({
     ...publication.parse(data),
     publishedAt: at,

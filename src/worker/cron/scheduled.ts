@@ -15,7 +15,7 @@ export const cronPeriodMs = (env: Env): number =>
 export async function scheduled(_: ScheduledController, env: Env): Promise<void> {
   try {
     await wakeDue({
-      schedule: d1Schedule(env.DB),
+      schedule: d1Schedule(env),
       now: Date.now(),
       periodMs: cronPeriodMs(env),
       wakesPerSecond: numberSetting(

@@ -40,7 +40,7 @@ export async function wakeDue(ports: CronPorts): Promise<void> {
     if (missed.length > 0) failures.push(missed);
     if (due.length < perQuery) break;
   }
-  // Only now, or this same run would claim them again.
+  // They are released last, or this same run would claim them again.
   for (const names of failures) await schedule.release(names, now);
 }
 

@@ -1,19 +1,17 @@
 import { eq, gt } from "drizzle-orm";
 import type { AdapterSettings, Registration } from "#core/fencing/registration.ts";
+import { SERVICE_LIMITS } from "#core/limits.ts";
 import { cutPage } from "#core/paging.ts";
 import { Refusal } from "#core/problem.ts";
 import { timestamp } from "#core/time.ts";
-import { withD1 } from "#platform/databases.ts";
-import { adapters } from "#platform/tables/fencing.ts";
+import { type Databases, withFirstDatabase } from "#platform/databases.ts";
+import { adapters } from "./tables.ts";
 
 const FORMAT = 1;
-/** How long an adapter that this isolate has read goes on working while D1 is down. */
-const GRACE_MS = 600_000;
 const REMEMBERED_ADAPTERS = 32;
 const D1_TIMEOUT_MS = 2000;
-/** A registration can be as large as a request body. */
-export const ADAPTERS_PER_PAGE = 20;
 
+/** The adapters that this isolate read last, for use while D1 is down. */
 const lastSeen = new Map<string, { adapter: Registration; at: number }>();
 
 function describe(row: typeof adapters.$inferSelect): Registration {
@@ -26,14 +24,14 @@ function describe(row: typeof adapters.$inferSelect): Registration {
 }
 
 /** Reads D1 each time, so that a change by an admin holds at once. */
-export async function findAdapter(d1: D1Database, name: string): Promise<Registration | undefined> {
-  const rows = await withD1(
-    d1,
+export async function findAdapter(env: Databases, name: string): Promise<Registration | undefined> {
+  const rows = await withFirstDatabase(
+    env,
     (db) => db.select().from(adapters).where(eq(adapters.name, name)),
     D1_TIMEOUT_MS,
   ).catch((error) => {
     const seen = lastSeen.get(name);
-    if (seen && Date.now() - seen.at < GRACE_MS) return seen.adapter;
+    if (seen && Date.now() - seen.at < SERVICE_LIMITS.graceMs) return seen.adapter;
     throw error;
   });
   if (!Array.isArray(rows)) return rows;
@@ -45,38 +43,51 @@ export async function findAdapter(d1: D1Database, name: string): Promise<Registr
   return adapter;
 }
 
+/** Gives back the adapter that was found under a name, or refuses because there was none. */
+export function requireAdapter(name: string, found: Registration | undefined): Registration {
+  if (found) return found;
+  throw new Refusal(
+    "adapter_not_found",
+    `There is no adapter ${name}. An admin registers one with PUT /v1/adapters/${name}.`,
+  );
+}
+
 export async function saveAdapter(
-  d1: D1Database,
+  env: Databases,
   name: string,
   settings: AdapterSettings,
   updatedBy: string,
 ): Promise<Registration> {
-  await findAdapter(d1, name);
+  // This throws if a newer version wrote the adapter, which must not be overwritten.
+  await findAdapter(env, name);
   const row = { name, format: FORMAT, settings, updatedAt: Date.now(), updatedBy };
   lastSeen.delete(name);
-  await withD1(d1, (db) =>
+  await withFirstDatabase(env, (db) =>
     db.insert(adapters).values(row).onConflictDoUpdate({ target: adapters.name, set: row }),
   );
   return describe(row);
 }
 
-export async function removeAdapter(d1: D1Database, name: string): Promise<boolean> {
+export async function removeAdapter(env: Databases, name: string): Promise<boolean> {
   lastSeen.delete(name);
-  const rows = await withD1(d1, (db) =>
+  const rows = await withFirstDatabase(env, (db) =>
     db.delete(adapters).where(eq(adapters.name, name)).returning({ name: adapters.name }),
   );
   return rows.length > 0;
 }
 
-export async function listAdapters(d1: D1Database, after = "") {
-  const loaded = await withD1(d1, (db) =>
+export async function listAdapters(
+  env: Databases,
+  after = "",
+): Promise<{ adapters: Registration[]; next: string | null }> {
+  const loaded = await withFirstDatabase(env, (db) =>
     db
       .select()
       .from(adapters)
       .where(gt(adapters.name, after))
       .orderBy(adapters.name)
-      .limit(ADAPTERS_PER_PAGE + 1),
+      .limit(SERVICE_LIMITS.adaptersPerPage + 1),
   );
-  const { rows, next } = cutPage(loaded, ADAPTERS_PER_PAGE, ({ name }) => name);
+  const { rows, next } = cutPage(loaded, SERVICE_LIMITS.adaptersPerPage, ({ name }) => name);
   return { adapters: rows.map(describe), next };
 }

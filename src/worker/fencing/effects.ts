@@ -9,8 +9,9 @@ import { FENCING_LIMITS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
 import type { Denial } from "#core/schemas/lease.ts";
 import { awaitSender, carryOut } from "#shared/fence-client/run.ts";
+import { requireAdapter } from "./adapters.ts";
 import { readAttempt, withReceipt } from "./attempts.ts";
-import { type FencingPorts, requireAdapter } from "./ports.ts";
+import type { FencingPorts } from "./ports.ts";
 import { serviceAdapter } from "./service-adapter.ts";
 
 const CALL_TRIES = 3;
@@ -75,7 +76,7 @@ async function admit(
   if (lease.state === "consumed" || effectDigest({ ...lease, effect }) !== lease.effectDigest) {
     return { lease };
   }
-  const registration = await requireAdapter(ports, bound.adapter);
+  const registration = requireAdapter(bound.adapter, await ports.findAdapter(bound.adapter));
   requireSamePromise(bound, registration, { lineage: ports.lineage, target: lease.target, effect });
   return { lease, registration };
 }
@@ -95,11 +96,10 @@ export async function recover(
   if (!isOpen(attempt)) return { ...(await withReceipt(ports, attempt)), next: "none" };
   const { adapter: name, runsIn } = attempt.precondition;
   if (runsIn === "client") requireScope(ports.caller, `adapter:${name}`);
-  const registration = await (runsIn === "service"
-    ? requireAdapter(ports, name)
-    : ports.findAdapter(name));
+  const registration = await ports.findAdapter(name);
   const adapter =
-    registration && runsIn === "service" && serviceAdapter(ports, registration, attempt.target);
+    runsIn === "service" &&
+    serviceAdapter(ports, requireAdapter(name, registration), attempt.target);
 
   const payload = token === undefined ? undefined : { effect, token };
   const order = await ports.call("recoverAttempt", {
@@ -115,6 +115,7 @@ export async function recover(
   return { ...(await carryOut(order, adapter, payload, recordIt)), next: "none" };
 }
 
+/** Whether the adapter is still registered on the terms that the lease was bound to. */
 function stillPromises(
   { lineage }: FencingPorts,
   { precondition, target }: Attempt,

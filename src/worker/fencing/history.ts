@@ -1,17 +1,17 @@
 import { and, desc, eq, like, sql } from "drizzle-orm";
 import { type Attempt, attempt } from "#core/fencing/attempt.ts";
-import { withD1 } from "#platform/databases.ts";
+import { type Databases, withHistoryOf } from "#platform/databases.ts";
 import { streamName, toEvent } from "#platform/history/store.ts";
 import { events } from "#platform/tables/history.ts";
 
 /** The last state of an attempt that its object has dropped. */
 export async function attemptInHistory(
-  d1: D1Database,
+  env: Databases,
   lineage: string,
   attemptId: string,
 ): Promise<Attempt | undefined> {
-  const stream = streamName({ kind: "lineage", name: lineage });
-  const [last] = await withD1(d1, (db) =>
+  const stream = { kind: "lineage", name: lineage } as const;
+  const [last] = await withHistoryOf(env, stream, (db) =>
     db
       .select()
       .from(events)
@@ -19,7 +19,7 @@ export async function attemptInHistory(
       .where(
         and(
           eq(events.reference, attemptId),
-          sql`+${events.stream} = ${stream}`,
+          sql`+${events.stream} = ${streamName(stream)}`,
           like(events.type, "attempt.%"),
         ),
       )

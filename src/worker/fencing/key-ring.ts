@@ -1,23 +1,27 @@
+import { hkdf } from "@noble/hashes/hkdf.js";
+import { sha256 } from "@noble/hashes/sha2.js";
+import { concatBytes, hexToBytes, utf8ToBytes } from "@noble/hashes/utils.js";
+import { calculateJwkThumbprint, exportJWK } from "jose";
 import type { KeySet, SigningKey } from "#core/fencing/signature.ts";
+import { SERVICE_LIMITS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
 import { optionalTimestamp, timestamp } from "#core/time.ts";
-import { withD1 } from "#platform/databases.ts";
+import { withFirstDatabase } from "#platform/databases.ts";
 import type { Env } from "#platform/env.ts";
 import { randomHex } from "#platform/random.ts";
-import { signingKeys } from "#platform/tables/fencing.ts";
-import { deriveKey } from "./derive-key.ts";
+import { signingKeys } from "./tables.ts";
 
 const FORMAT = 1;
 /** How long an isolate goes on signing with a key that was rotated elsewhere. */
 const SIGN_FOR_MS = 30_000;
-/** The list needs no key, so it must not cost a query each time. */
+/** Anyone may ask for the public keys, so a request must not always cost a query. */
 const PUBLISH_FOR_MS = 1000;
-const MAX_KEYS = 1000;
 const MAX_TRIES = 3;
 const D1_TIMEOUT_MS = 2000;
 
 type Row = typeof signingKeys.$inferSelect;
 
+/** The key that signs, and the public halves of all the keys that ever have. */
 interface Ring {
   secret: string;
   current: SigningKey;
@@ -25,7 +29,8 @@ interface Ring {
   loadedAt: number;
 }
 
-const rings = new WeakMap<D1Database, Ring>();
+/** The ring that this isolate loaded last. */
+let cached: Ring | undefined;
 
 /** The key that signs now. The first call on a deployment makes it. */
 export async function currentKey(env: Env): Promise<SigningKey> {
@@ -43,7 +48,6 @@ export async function rotateKey(env: Env): Promise<KeySet> {
 }
 
 async function ringOf(env: Env, maxAgeMs: number): Promise<Ring> {
-  const cached = rings.get(env.DB);
   const known = cached?.secret === secretOf(env) ? cached : undefined;
   if (known && Date.now() - known.loadedAt < maxAgeMs) return known;
   try {
@@ -63,9 +67,8 @@ async function load(env: Env): Promise<Ring> {
     const last = rows.at(-1);
     const current = last && (await deriveKey(secret, last.salt));
     if (current && current.publicKey === last.publicKey) {
-      const ring = { secret, current, published: publish(rows), loadedAt: Date.now() };
-      rings.set(env.DB, ring);
-      return ring;
+      cached = { secret, current, published: publish(rows), loadedAt: Date.now() };
+      return cached;
     }
     // There is no key yet, or the secret has changed and the last key can no longer be derived.
     await addKey(env, rows);
@@ -74,9 +77,14 @@ async function load(env: Env): Promise<Ring> {
 }
 
 async function readRows(env: Env): Promise<Row[]> {
-  const rows = await withD1(
-    env.DB,
-    (db) => db.select().from(signingKeys).orderBy(signingKeys.generation).limit(MAX_KEYS),
+  const rows = await withFirstDatabase(
+    env,
+    (db) =>
+      db
+        .select()
+        .from(signingKeys)
+        .orderBy(signingKeys.generation)
+        .limit(SERVICE_LIMITS.signingKeys),
     D1_TIMEOUT_MS,
   );
   if (rows.every(({ format }) => format <= FORMAT)) return rows;
@@ -88,14 +96,17 @@ async function readRows(env: Env): Promise<Row[]> {
 
 /** Of two isolates that add the same generation, one wins and both then use its key. */
 async function addKey(env: Env, rows: Row[]): Promise<void> {
-  if (rows.length >= MAX_KEYS) {
-    throw new Refusal("too_many_signing_keys", `The limit of ${MAX_KEYS} signing keys is reached.`);
+  if (rows.length >= SERVICE_LIMITS.signingKeys) {
+    throw new Refusal(
+      "too_many_signing_keys",
+      `The limit of ${SERVICE_LIMITS.signingKeys} signing keys is reached.`,
+    );
   }
   const salt = randomHex(32);
   const { kid, publicKey } = await deriveKey(secretOf(env), salt);
   const generation = (rows.at(-1)?.generation ?? 0) + 1;
   const row = { generation, format: FORMAT, salt, kid, publicKey, createdAt: Date.now() };
-  await withD1(env.DB, (db) => db.insert(signingKeys).values(row).onConflictDoNothing());
+  await withFirstDatabase(env, (db) => db.insert(signingKeys).values(row).onConflictDoNothing());
 }
 
 function publish(rows: Row[]): KeySet {
@@ -117,4 +128,22 @@ function secretOf(env: Env): string {
   const secret = env.STILLHOLDS_SIGNING_SECRET || env.STILLHOLDS_ADMIN_KEY;
   if (secret) return secret;
   throw new Refusal("not_configured", "Set the secret STILLHOLDS_ADMIN_KEY.");
+}
+
+const PURPOSE = utf8ToBytes("stillholds.v1 receipt signing key");
+/** What precedes the seed in the PKCS #8 form of an Ed25519 key (RFC 8410). */
+const PKCS8_HEAD = hexToBytes("302e020100300506032b657004220420");
+
+/** Making the key takes both the secret, which is not in D1, and the salt, which is never published. */
+export async function deriveKey(
+  secret: string,
+  salt: string,
+): Promise<SigningKey & { publicKey: string }> {
+  const seed = hkdf(sha256, utf8ToBytes(secret), hexToBytes(salt), PURPOSE, 32);
+  const der = concatBytes(PKCS8_HEAD, seed);
+  const privateKey = await crypto.subtle.importKey("pkcs8", der, "Ed25519", true, ["sign"]);
+  const { x } = await exportJWK(privateKey);
+  if (x === undefined) throw new Error("The runtime gave no public half for an Ed25519 key.");
+  const kid = await calculateJwkThumbprint({ kty: "OKP", crv: "Ed25519", x });
+  return { kid, privateKey, publicKey: x };
 }

@@ -3,7 +3,6 @@ import type { LineageCalls } from "#core/calls/lineage.ts";
 import type { Attempt } from "#core/fencing/attempt.ts";
 import type { Registration } from "#core/fencing/registration.ts";
 import type { SigningKey } from "#core/fencing/signature.ts";
-import { Refusal } from "#core/problem.ts";
 import { allowsPrivateUrls, type Env } from "#platform/env.ts";
 import type { OutboundPorts } from "#platform/outbound.ts";
 import { randomHex } from "#platform/random.ts";
@@ -33,8 +32,8 @@ export function liveFencingPorts(env: Env, lineage: string, caller: Caller): Fen
     lineage,
     caller,
     call: callsTo<LineageCalls>(env, "lineage", lineage, caller),
-    findAdapter: (name) => findAdapter(env.DB, name),
-    attemptInHistory: (attemptId) => attemptInHistory(env.DB, lineage, attemptId),
+    findAdapter: (name) => findAdapter(env, name),
+    attemptInHistory: (attemptId) => attemptInHistory(env, lineage, attemptId),
     secret: (name) => {
       const value: unknown = Reflect.get(env, name);
       return typeof value === "string" ? value : undefined;
@@ -46,16 +45,4 @@ export function liveFencingPorts(env: Env, lineage: string, caller: Caller): Fen
     now: () => Date.now(),
     randomHex,
   };
-}
-
-export async function requireAdapter(
-  ports: Pick<FencingPorts, "findAdapter">,
-  name: string,
-): Promise<Registration> {
-  const adapter = await ports.findAdapter(name);
-  if (adapter) return adapter;
-  throw new Refusal(
-    "adapter_not_found",
-    `There is no adapter ${name}. An admin registers one with PUT /v1/adapters/${name}.`,
-  );
 }

@@ -1,25 +1,25 @@
 import { eq } from "drizzle-orm";
 import type { Caller } from "#core/access.ts";
 import { sha256Hex } from "#core/digest.ts";
+import { SERVICE_LIMITS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
-import { withD1 } from "#platform/databases.ts";
+import { withFirstDatabase } from "#platform/databases.ts";
 import { type Env, numberSetting } from "#platform/env.ts";
-import { keys } from "#platform/tables/keys.ts";
-import { idOfKey } from "./secret.ts";
+import { idOfKey } from "./key.ts";
+import { keys } from "./tables.ts";
 
-/** With a lookup's own time, this keeps a revoked key's life under 30 s. */
+/** Added to the time that a lookup may take, this stops a revoked key within 30 s. */
 const RECHECK_MS = 20_000;
 const LOOKUP_TIMEOUT_MS = 3000;
-/** While D1 is down, a known key tries it this seldom, so that decisions do not wait on it. */
+/** While D1 is down, a known key is looked up only this often, so that few decisions wait for it. */
 const RETRY_MS = 5000;
-const DEFAULT_GRACE_MS = 600_000;
 const KNOWN_KEYS = 10_000;
 
 const ADMIN: Caller = { id: "admin", name: "admin", scopes: ["admin"] };
 
 /** The keys that this isolate has seen to be good, by hash. */
 const known = new Map<string, { caller: Caller; checkedAt: number; nextCheckAt: number }>();
-/** Counts revocations here, so that a lookup which one overtakes is not remembered. */
+/** Counts this isolate's revocations. A lookup that ran during one may be outdated, and is not kept. */
 let revocations = 0;
 let admin = { secret: "", hash: "" };
 
@@ -53,7 +53,7 @@ export async function authenticate(env: Env, request: Request): Promise<Caller> 
   } catch (error) {
     const graceEnd =
       (seen?.checkedAt ?? -Infinity) +
-      numberSetting(env, "STILLHOLDS_KEY_GRACE_MS", DEFAULT_GRACE_MS);
+      numberSetting(env, "STILLHOLDS_KEY_GRACE_MS", SERVICE_LIMITS.graceMs);
     if (!seen || now >= graceEnd) throw error;
     seen.nextCheckAt = Math.min(Date.now() + RETRY_MS, graceEnd);
     return seen.caller;
@@ -68,8 +68,8 @@ export async function authenticate(env: Env, request: Request): Promise<Caller> 
 }
 
 async function lookUp(env: Env, id: string, hash: string): Promise<Caller | undefined> {
-  const [row] = await withD1(
-    env.DB,
+  const [row] = await withFirstDatabase(
+    env,
     (db) => db.select().from(keys).where(eq(keys.id, id)),
     LOOKUP_TIMEOUT_MS,
   );

@@ -4,8 +4,13 @@ import { invalidField } from "#core/problem.ts";
 import * as field from "#core/schemas/fields.ts";
 import { allowsPrivateUrls } from "#platform/env.ts";
 import { refuseUrl } from "#platform/outbound.ts";
-import { findAdapter, listAdapters, removeAdapter, saveAdapter } from "../fencing/adapters.ts";
-import { requireAdapter } from "../fencing/ports.ts";
+import {
+  findAdapter,
+  listAdapters,
+  removeAdapter,
+  requireAdapter,
+  saveAdapter,
+} from "../fencing/adapters.ts";
 import { type Route, route } from "../http/route.ts";
 
 const ADAPTER = "/v1/adapters/{name}";
@@ -28,7 +33,7 @@ export const adapterRoutes: Route[] = [
         if (refusal)
           throw invalidField(`targets.${index}.url`, `the service cannot call it: ${refusal}`);
       }
-      return { adapter: await saveAdapter(env.DB, params.name, withDefaults(body), caller.id) };
+      return { adapter: await saveAdapter(env, params.name, withDefaults(body), caller.id) };
     },
   }),
 
@@ -41,10 +46,7 @@ export const adapterRoutes: Route[] = [
     params: adapterParams,
     answer: z.object({ adapter: registration }),
     handle: async ({ env, params }) => ({
-      adapter: await requireAdapter(
-        { findAdapter: (name) => findAdapter(env.DB, name) },
-        params.name,
-      ),
+      adapter: requireAdapter(params.name, await findAdapter(env, params.name)),
     }),
   }),
 
@@ -56,7 +58,7 @@ export const adapterRoutes: Route[] = [
     access: "operator",
     query: z.strictObject({ after: field.name.optional() }),
     answer: z.object({ adapters: z.array(registration), next: z.string().nullable() }),
-    handle: ({ env, query }) => listAdapters(env.DB, query.after),
+    handle: ({ env, query }) => listAdapters(env, query.after),
   }),
 
   route({
@@ -67,6 +69,6 @@ export const adapterRoutes: Route[] = [
     access: "operator",
     params: adapterParams,
     answer: z.object({ deleted: z.boolean() }),
-    handle: async ({ env, params }) => ({ deleted: await removeAdapter(env.DB, params.name) }),
+    handle: async ({ env, params }) => ({ deleted: await removeAdapter(env, params.name) }),
   }),
 ];

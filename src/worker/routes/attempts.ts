@@ -67,7 +67,10 @@ export const attemptRoutes: Route[] = [
     body: executeInput,
     answer: attemptAnswer,
     async handle(call) {
-      const answer = await toTheEnd(call, execute(portsOf(call), call.params.leaseId, call.body));
+      const answer = await despiteHangUp(
+        call,
+        execute(portsOf(call), call.params.leaseId, call.body),
+      );
       if (!("attempt" in answer) || answer.attempt.state === "committed") return answer;
       const [code, detail] = UNCOMMITTED[answer.attempt.state];
       throw new Refusal(code, detail, answer);
@@ -95,7 +98,7 @@ export const attemptRoutes: Route[] = [
     params: attemptParams,
     body: recoverInput,
     answer: order,
-    handle: (call) => toTheEnd(call, recover(portsOf(call), call.params.attemptId, call.body)),
+    handle: (call) => despiteHangUp(call, recover(portsOf(call), call.params.attemptId, call.body)),
   }),
 
   route({
@@ -162,7 +165,7 @@ function portsOf({ env, params, caller }: OnLineage): FencingPorts {
 }
 
 /** Lets work that calls a target record its answer, even if the caller hangs up. */
-function toTheEnd<T>({ execution }: OnLineage, work: Promise<T>): Promise<T> {
+function despiteHangUp<T>({ execution }: OnLineage, work: Promise<T>): Promise<T> {
   execution.waitUntil(work.catch(() => {}));
   return work;
 }

@@ -2,9 +2,9 @@ import * as z from "zod";
 import { requireReach } from "#core/access.ts";
 import { decisionPage, decisionQuery, explanation, referenceQuery } from "#core/schemas/audit.ts";
 import * as field from "#core/schemas/fields.ts";
-import { caughtUp } from "../audit/caught-up.ts";
 import { findDecisions, listDecisions } from "../audit/decisions.ts";
 import { explain } from "../audit/explain.ts";
+import { caughtUp } from "../audit/history.ts";
 import { LINEAGE, lineageOf, lineageParams } from "../http/lineage-path.ts";
 import { type Route, route } from "../http/route.ts";
 
@@ -20,7 +20,7 @@ export const decisionRoutes: Route[] = [
     answer: decisionPage,
     async handle(call) {
       const { seq } = await lineageOf(call)("flush", {});
-      return listDecisions(call.env.DB, call.params.lineage, seq, call.query);
+      return listDecisions(call.env, call.params.lineage, seq, call.query);
     },
   }),
 
@@ -36,7 +36,7 @@ export const decisionRoutes: Route[] = [
       if (query.lineage !== undefined) requireReach(caller, query.lineage);
       return caughtUp(
         env,
-        () => findDecisions(env.DB, caller, query),
+        () => findDecisions(env, caller, query),
         (page) => page.decisions.map((decision) => decision.lineage),
         query.lineage,
       );

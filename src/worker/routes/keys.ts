@@ -6,12 +6,11 @@ import { cutPage } from "#core/paging.ts";
 import { Refusal } from "#core/problem.ts";
 import * as field from "#core/schemas/fields.ts";
 import { callerInfo, createdKey, keyInfo, keyInput, keyPage } from "#core/schemas/key.ts";
-import { withD1 } from "#platform/databases.ts";
-import { keys } from "#platform/tables/keys.ts";
+import { withFirstDatabase } from "#platform/databases.ts";
 import { type Route, route } from "../http/route.ts";
 import { forgetKey } from "../keys/authenticate.ts";
-import { newKey } from "../keys/secret.ts";
-import { keyView } from "../keys/view.ts";
+import { keyView, newKey } from "../keys/key.ts";
+import { keys } from "../keys/tables.ts";
 
 export const keyRoutes: Route[] = [
   route({
@@ -43,7 +42,7 @@ export const keyRoutes: Route[] = [
         createdBy: caller.id,
         revokedAt: null,
       };
-      await withD1(env.DB, (db) => db.insert(keys).values(row));
+      await withFirstDatabase(env, (db) => db.insert(keys).values(row));
       return { ...keyView(row), key };
     },
   }),
@@ -58,7 +57,7 @@ export const keyRoutes: Route[] = [
     answer: keyPage,
     async handle({ env, query }) {
       const size = query.limit ?? LIMITS.defaultPageItems;
-      const loaded = await withD1(env.DB, (db) =>
+      const loaded = await withFirstDatabase(env, (db) =>
         db
           .select()
           .from(keys)
@@ -81,7 +80,7 @@ export const keyRoutes: Route[] = [
     answer: keyInfo,
     async handle({ env, params }) {
       const revokedAt = sql`coalesce(${keys.revokedAt}, ${Date.now()})`;
-      const [row] = await withD1(env.DB, (db) =>
+      const [row] = await withFirstDatabase(env, (db) =>
         db.update(keys).set({ revokedAt }).where(eq(keys.id, params.id)).returning(),
       );
       // The id is not repeated, in case the key itself was sent in its place.

@@ -14,8 +14,7 @@ import {
   validateInput,
 } from "#core/schemas/lease.ts";
 import type { Env } from "#platform/env.ts";
-import { findAdapter } from "../fencing/adapters.ts";
-import { requireAdapter } from "../fencing/ports.ts";
+import { findAdapter, requireAdapter } from "../fencing/adapters.ts";
 import { LINEAGE, leaseParams, lineageOf, lineageParams } from "../http/lineage-path.ts";
 import { type Route, route } from "../http/route.ts";
 
@@ -143,9 +142,9 @@ async function bindPrecondition(
     return undefined;
   }
   if (!precondition) throw invalidField("precondition", "is required for fenced assurance");
-  const adapter = await requireAdapter(
-    { findAdapter: (name) => findAdapter(env.DB, name) },
+  const adapter = requireAdapter(
     precondition.adapter,
+    await findAdapter(env, precondition.adapter),
   );
   return offerPrecondition(precondition, adapter, { lineage, target, effect });
 }

@@ -17,10 +17,8 @@ import {
   recovery,
   settings,
 } from "#core/schemas/lineage.ts";
-import { d1History } from "#platform/history/d1-store.ts";
-import { historyPageOf } from "#platform/history/store.ts";
-import { flush } from "../audit/caught-up.ts";
 import { listDirectory } from "../audit/directory.ts";
+import { flush, historyPageOf } from "../audit/history.ts";
 import { LINEAGE, lineageOf, lineageParams } from "../http/lineage-path.ts";
 import { json } from "../http/respond.ts";
 import { type Route, route } from "../http/route.ts";
@@ -35,7 +33,7 @@ export const lineageRoutes: Route[] = [
     query: directoryQuery,
     answer: lineagePage,
     async handle({ env, caller, query }) {
-      const { rows, next } = await listDirectory(env.DB, "lineage", caller, query);
+      const { rows, next } = await listDirectory(env, "lineage", caller, query);
       return {
         lineages: rows.map((row) => ({ name: row.name, ...JSON.parse(row.summary) })),
         next,
@@ -120,11 +118,7 @@ export const lineageRoutes: Route[] = [
     answer: historyPage,
     async handle(call) {
       await lineageOf(call)("flush", {});
-      return historyPageOf(
-        d1History(call.env.DB),
-        { kind: "lineage", name: call.params.lineage },
-        call.query,
-      );
+      return historyPageOf(call.env, { kind: "lineage", name: call.params.lineage }, call.query);
     },
   }),
 
@@ -170,7 +164,7 @@ export const lineageRoutes: Route[] = [
     answer: z.object({ deleted: z.literal(true) }),
     async handle(call) {
       const answer = await lineageOf(call)("remove", {});
-      // Takes it off the list of lineages.
+      // Shipping the deletion to D1 takes the lineage off the list of lineages.
       await flush(call.env, call.params.lineage);
       return answer;
     },

@@ -3,7 +3,7 @@ import { serviceStatus } from "#core/schemas/service.ts";
 import { cronStatus } from "#core/schemas/source.ts";
 import { VERSION } from "#core/version.ts";
 import { migrationNames } from "#migrations/d1/index.ts";
-import { withD1 } from "#platform/databases.ts";
+import { withFirstDatabase } from "#platform/databases.ts";
 import { numberSetting } from "#platform/env.ts";
 import { d1Schedule } from "#platform/schedule.ts";
 import { historyDays } from "../cron/retention.ts";
@@ -35,11 +35,11 @@ export const serviceRoutes: Route[] = [
     access: "read",
     answer: serviceStatus,
     handle: ({ env }) =>
-      withD1(env.DB, async () => {
-        const { results, meta } = await env.DB.prepare(HAS_LEDGER).all();
+      withFirstDatabase(env, async ({ $client: d1 }) => {
+        const { results, meta } = await d1.prepare(HAS_LEDGER).all();
         const applied =
           results.length > 0
-            ? (await env.DB.prepare(LEDGER).all<{ name: string; at: string }>()).results
+            ? (await d1.prepare(LEDGER).all<{ name: string; at: string }>()).results
             : [];
         return {
           version: VERSION,
@@ -63,6 +63,6 @@ export const serviceRoutes: Route[] = [
     summary: "Show when Cron last ran, and how far behind it is",
     access: "read",
     answer: cronStatus,
-    handle: ({ env }) => d1Schedule(env.DB).status(Date.now(), cronPeriodMs(env)),
+    handle: ({ env }) => d1Schedule(env).status(Date.now(), cronPeriodMs(env)),
   }),
 ];

@@ -25,11 +25,10 @@ import {
   type WebhookAnswer,
   webhookAnswer,
 } from "#core/schemas/source.ts";
-import { d1History } from "#platform/history/d1-store.ts";
-import { historyPageOf } from "#platform/history/store.ts";
 import { logError } from "#platform/log.ts";
 import { callsTo, stubOf } from "#platform/rpc.ts";
 import { listDirectory } from "../audit/directory.ts";
+import { historyPageOf } from "../audit/history.ts";
 import { json } from "../http/respond.ts";
 import { type Call, type Route, route } from "../http/route.ts";
 
@@ -58,7 +57,7 @@ export const sourceRoutes: Route[] = [
     query: directoryQuery,
     answer: sourcePage,
     async handle({ env, caller, query }) {
-      const { rows, next } = await listDirectory(env.DB, "source", caller, query);
+      const { rows, next } = await listDirectory(env, "source", caller, query);
       return { sources: rows.map(({ name, summary }) => ({ name, ...JSON.parse(summary) })), next };
     },
   }),
@@ -211,7 +210,7 @@ export const sourceRoutes: Route[] = [
     async handle(call) {
       const { env, params, query } = call;
       await sourceOf(call)("flush", {});
-      return historyPageOf(d1History(env.DB), { kind: "source", name: params.source }, query);
+      return historyPageOf(env, { kind: "source", name: params.source }, query);
     },
   }),
 

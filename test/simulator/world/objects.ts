@@ -41,8 +41,8 @@ export function createObjects(world) {
         ...durableStorage(object.database, admitStatement),
         setAlarm: async (time) => void (isAlive() && setAlarm(object, time - now())),
       },
-      history: d1History(d1),
-      schedule: d1Schedule(d1),
+      history: d1History({ DB: d1 }),
+      schedule: d1Schedule({ DB: d1 }),
       now,
       randomHex: random.hex,
       peer: (kind, name, timeoutMs) => ({

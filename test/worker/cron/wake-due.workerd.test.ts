@@ -6,7 +6,7 @@ import { wakeDue } from "#worker/cron/wake-due.ts";
 
 const MINUTE = 60_000;
 const START = Date.UTC(2030, 0, 1);
-const schedule = d1Schedule(env.DB);
+const schedule = d1Schedule(env);
 const names = (count) => Array.from({ length: count }, (_, index) => `page-${index}`);
 beforeEach(() => env.DB.exec("delete from schedule; delete from heartbeat"));
 

@@ -7,7 +7,7 @@ import { livePorts } from "#platform/object/ports.ts";
 import { objectClient } from "#platform/rpc.ts";
 import { EFFECT, newLineage } from "#test/support/workerd/api.ts";
 import { ageAllHistory, DAY } from "#test/support/workerd/time.ts";
-import { trimHistory } from "#worker/cron/trim-history.ts";
+import { trimHistory } from "#worker/cron/retention.ts";
 
 const DECISIONS = 200;
 const ADMIN = { id: "admin", name: "admin", scopes: ["admin"] };
@@ -52,7 +52,7 @@ async function rowsWritten() {
     const host = createLineage({
       ...livePorts(state, env),
       storage,
-      history: d1History(DB),
+      history: d1History({ DB }),
       now: () => now,
     });
     const call = objectClient(() => host, name, ADMIN);
@@ -76,7 +76,7 @@ async function rowsWritten() {
     expect(state.storage.sql.exec("select count(*) as n from leases").one().n).toBe(0);
     count.object = cursors.reduce((sum, cursor) => sum + cursor.rowsWritten, 0);
   });
-  await trimHistory(DB, Date.now() + 1000 * DAY);
+  await trimHistory({ DB }, Date.now() + 1000 * DAY);
   return count;
 }
 

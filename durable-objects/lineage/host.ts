@@ -13,12 +13,11 @@ import { getAttempt, listAttempts } from "./attempts/read.ts";
 import { recoverAttempt } from "./attempts/recover.ts";
 import { recordResult } from "./attempts/result.ts";
 import { attemptsJob, dismissAttempt, summary } from "./attempts/upkeep.ts";
-import { catchUpJob, noteDivergence } from "./backup/catch-up.ts";
+import { catchUpJob, onDiverged } from "./backup/catch-up.ts";
 import { exportPage } from "./backup/export.ts";
 import { abandonedRestoreJob, restorePage } from "./backup/restore.ts";
 import { remove } from "./cleanup/remove.ts";
-import { graphSweep } from "./cleanup/sweep-graph.ts";
-import { leaseSweep } from "./cleanup/sweep-leases.ts";
+import { graphSweep, leaseSweep } from "./cleanup/sweeps.ts";
 import { LineageContext } from "./context.ts";
 import { lapseJob } from "./facts/lapse.ts";
 import { observe } from "./facts/observe.ts";
@@ -32,7 +31,6 @@ import { getArtifact, listArtifacts } from "./graph/read.ts";
 import { reconcile } from "./graph/reconcile.ts";
 import { retire } from "./graph/retire.ts";
 import { expiryJob } from "./graph/retirement.ts";
-import { onDiverged } from "./health/fault.ts";
 import { checkIntegrity } from "./health/integrity.ts";
 import { recover, recoveryJob } from "./health/recover.ts";
 import { putSettings, status } from "./health/status.ts";
@@ -49,10 +47,7 @@ const OPENERS = new Set(["observe", "publish", "batch", "putSettings", "deliver"
 /** A lineage over the given ports: what the Durable Object runs, and the simulator too. */
 export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
   const context = new LineageContext(ports);
-  context.onEvent = (event) => {
-    queueEvent(context, event);
-    noteDivergence(context, event);
-  };
+  context.onEvent = (event) => queueEvent(context, event);
   const shipper = new Shipper(context, {
     listing: () => listing(context),
     onDiverged: (divergence) => onDiverged(context, divergence),

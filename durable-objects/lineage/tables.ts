@@ -20,8 +20,9 @@ const flag = (name: string) => integer(name, { mode: "boolean" }).notNull();
 export const lineage = sqliteTable("lineage", {
   id: integer("id").primaryKey(),
   createdAt: integer("created_at").notNull(),
+  /** Changes with each recovery and restore. A lease from another epoch is refused. */
   epoch: text("epoch").notNull(),
-  /** Only those that an admin has set. */
+  /** Only the settings that an admin has set. The others take their defaults. */
   settings: text("settings", { mode: "json" }).$type<Partial<Settings>>().notNull(),
   faultCause: text("fault_cause", { enum: FAULT_CAUSES }),
   faultDetail: text("fault_detail"),
@@ -30,7 +31,7 @@ export const lineage = sqliteTable("lineage", {
   recoveredUpTo: integer("recovered_up_to"),
   /** The longest path in the graph. While it is within `maxDepth`, no invalidation can be too deep. */
   height: integer("height").notNull(),
-  /** Raised to make an answer depend on a write. */
+  /** Raised by each delivery, so that confirming one always takes a write. See holds/deliver.ts. */
   touches: integer("touches").notNull(),
 });
 
@@ -48,8 +49,10 @@ export const facts = sqliteTable(
     state: text("state", { enum: FACT_STATUSES }).notNull(),
     observedAt: integer("observed_at").notNull(),
     validForMs: integer("valid_for_ms"),
+    /** When the fact turned suspect, or will unless it is read again. */
     doubtAt: integer("doubt_at"),
     cause: text("cause"),
+    /** For a copy, the number of the source's last write to the fact: see `Copy`. Otherwise 0. */
     stamp: integer("stamp").notNull(),
     /** A copy from an earlier incarnation of its source. Always `revoked`. */
     replaced: flag("replaced"),
@@ -119,7 +122,7 @@ export const revisions = sqliteTable(
     revision: integer("revision").notNull(),
     /** Set once and for good, when the revision goes stale. */
     cause: integer("cause"),
-    /** Retired, and required by nothing live. Invalidation passes it by. */
+    /** Retired, and required by no revision that can still be used. Invalidation skips it. */
     dormant: flag("dormant"),
     height: integer("height").notNull(),
     expiresAt: integer("expires_at"),
@@ -192,7 +195,7 @@ export const revisionEdges = sqliteTable(
   ],
 );
 
-/** One invalidation: a fact left a generation, or an artifact was superseded. Neither, if unknown. */
+/** Why revisions went stale: a fact left a generation, or an artifact was superseded. All null if unknown. */
 export const causes = sqliteTable("causes", {
   id: integer("id").primaryKey(),
   at: integer("at").notNull(),

@@ -46,7 +46,7 @@ export function describeFact(key: string, fact: FactState, now: number): Observa
   };
 }
 
-/** An observation with its content reduced to a digest and its time settled. */
+/** An observation with its content reduced to a digest and its time checked. */
 export interface Write {
   key: string;
   content: { version: string; digest: string } | null;

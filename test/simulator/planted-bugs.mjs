@@ -51,7 +51,7 @@ export const BUGS = [
     "promise 2",
     "forget a delivery that overtakes a hold",
     `${LINEAGE}/holds/book.ts`,
-    "page.request?.overtakers.push(delivery);",
+    "held.request?.deliveredMeanwhile.push(delivery);",
     "",
   ),
   bug(
@@ -100,8 +100,8 @@ export const BUGS = [
     "promise 4",
     "keep a closure's verdict past its deadline",
     `${LINEAGE}/graph/closure.ts`,
-    "closure.sound?.notes === notes && now < closure.sound.until",
-    "closure.sound",
+    "closure.noDoubt?.doubts === doubts && now < closure.noDoubt.until",
+    "closure.noDoubt",
   ),
   bug(
     "promise 4",

@@ -1,58 +1,67 @@
-import * as z from "zod";
 import { SERVICE } from "#core/access.ts";
 import { Refusal } from "#core/problem.ts";
-import type { HistoryEvent } from "#core/schemas/history.ts";
 import { toEvent } from "#platform/history/store.ts";
 import type { Job } from "#platform/object/host.ts";
+import type { Divergence } from "#platform/object/shipper.ts";
 import { saver, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
+import { suspectOwnFacts } from "../facts/store-fact.ts";
+import { fault } from "../health/fault.ts";
 import { exists, updateState } from "../state.ts";
 import { replay } from "./replay.ts";
-import { arrears } from "./tables.ts";
+import { missedEvents } from "./tables.ts";
 
-type Arrears = Omit<typeof arrears.$inferSelect, "id">;
+type MissedEvents = Omit<typeof missedEvents.$inferSelect, "id">;
 
 const STEP_EVENTS = 1000;
 const STEPS_PER_RUN = 5;
 
-const select = selecter(arrears, "");
-const save = saver(arrears);
+const select = selecter(missedEvents, "");
+const save = saver(missedEvents);
 
-const place = z.object({ seq: z.int() });
-const divergence = z.object({ shipped: place, found: place });
-
-/** What history knows and the store does not. Recovery waits until there is nothing. */
-export function arrearsOf(context: LineageContext): Arrears | undefined {
+/** The events that history holds and the store has yet to read back. Recovery waits for them. */
+export function missedEventsOf(context: LineageContext): MissedEvents | undefined {
   return select(context)[0];
 }
 
-export function setArrears(context: LineageContext, owed: Arrears): void {
-  save(context, { ...owed, id: 1 });
+export function setMissedEvents(context: LineageContext, missed: MissedEvents): void {
+  save(context, { ...missed, id: 1 });
 }
 
-/** A store that finds D1's chain ahead of its own has missed all that lies between. */
-export function noteDivergence(context: LineageContext, { type, data }: HistoryEvent): void {
-  if (type !== "history.diverged") return;
-  const { shipped, found } = divergence.parse(data);
-  const owed = arrearsOf(context);
+/** Faults a lineage whose chain differs from D1's, and notes which events it has to read back. */
+export function onDiverged(context: LineageContext, { shipped, found }: Divergence): void {
+  const missed = missedEventsOf(context);
   if (found.seq < shipped.seq) {
-    // D1 has lost events, and any that were still owed are lost with them.
-    if (owed && owed.until > found.seq) {
-      const gap = owed.gap === "none" ? "found" : owed.gap;
-      setArrears(context, { after: owed.after, until: found.seq, gap });
+    // D1 has lost events, and any of them that were still to be read back are lost for good.
+    if (missed && missed.until > found.seq) {
+      const gap = missed.gap === "none" ? "found" : missed.gap;
+      setMissedEvents(context, { after: missed.after, until: found.seq, gap });
     }
+    const detail = `D1 has lost events ${found.seq + 1} to ${shipped.seq} of its history.`;
+    if (exists(context)) fault(context, "history_diverged", detail);
     return;
   }
-  setArrears(context, {
-    after: Math.min(shipped.seq, owed?.after ?? Infinity),
-    until: Math.max(found.seq, owed?.until ?? 0),
-    gap: owed?.gap ?? "none",
+  // D1 is ahead, so the store has missed all that lies between.
+  setMissedEvents(context, {
+    after: Math.min(shipped.seq, missed?.after ?? Infinity),
+    until: Math.max(found.seq, missed?.until ?? 0),
+    gap: missed?.gap ?? "none",
   });
+  if (!exists(context)) return;
+  suspectOwnFacts(
+    context,
+    "The lineage's store is behind its history, and may have missed a change.",
+  );
+  fault(
+    context,
+    "history_diverged",
+    `D1 holds an event ${found.seq} that this store did not write.`,
+  );
 }
 
-/** Refuses to recover a store whose arrears can never be made up. */
+/** Refuses to recover a store that has missed events which history has since dropped. */
 export function requireNoGap(context: LineageContext): void {
-  if (arrearsOf(context)?.gap !== "found") return;
+  if (missedEventsOf(context)?.gap !== "found") return;
   throw new Refusal(
     "history_incomplete",
     `${context.name} is behind its history, part of which is no longer kept, so used onceKeys could be ` +
@@ -60,11 +69,12 @@ export function requireNoGap(context: LineageContext): void {
   );
 }
 
+/** Reads missed events back from D1, and replays them into the store. */
 export const catchUpJob: Job<LineageContext> = {
   name: "catch-up",
   dueAt(context) {
-    const owed = arrearsOf(context);
-    return owed && (owed.after < owed.until || owed.gap !== "found") ? context.now : null;
+    const missed = missedEventsOf(context);
+    return missed && (missed.after < missed.until || missed.gap !== "found") ? context.now : null;
   },
   async run(context) {
     for (let count = 0; count < STEPS_PER_RUN && catchUpJob.dueAt(context) !== null; count++) {
@@ -74,28 +84,28 @@ export const catchUpJob: Job<LineageContext> = {
 };
 
 async function step(context: LineageContext): Promise<void> {
-  const owed = arrearsOf(context);
-  if (!owed) return;
-  const wanted = Math.min(STEP_EVENTS, owed.until - owed.after);
+  const missed = missedEventsOf(context);
+  if (!missed) return;
+  const wanted = Math.min(STEP_EVENTS, missed.until - missed.after);
   const { events, checkpoint } =
-    wanted > 0 ? await context.ports.history.read(context, owed.after, wanted) : { events: [] };
+    wanted > 0 ? await context.ports.history.read(context, missed.after, wanted) : { events: [] };
   const last = events.at(-1) ?? checkpoint;
-  // The events of the last moments are still in the outbox. The job rests while they are shipped.
-  if (wanted > 0 && !last) throw new Error(`D1 does not have event ${owed.after + 1} yet.`);
+  // The events of the last moments are still in the outbox. The job is tried again once they are shipped.
+  if (wanted > 0 && !last) throw new Error(`D1 does not have event ${missed.after + 1} yet.`);
 
   context.transact(SERVICE, () => {
-    if (JSON.stringify(arrearsOf(context)) !== JSON.stringify(owed)) return;
-    for (const event of events) if (event.seq <= owed.until) replay(context, toEvent(event));
-    context.forget();
-    const after = last?.seq ?? owed.after;
-    const gap = checkpoint && owed.gap === "none" ? "found" : owed.gap;
+    // A restore or a divergence during the read has made these events the wrong ones.
+    if (JSON.stringify(missedEventsOf(context)) !== JSON.stringify(missed)) return;
+    for (const event of events) if (event.seq <= missed.until) replay(context, toEvent(event));
+    const after = last?.seq ?? missed.after;
+    const gap = checkpoint && missed.gap === "none" ? "found" : missed.gap;
     // A recovery that can never end must not be shown as running.
     if (gap === "found" && exists(context)) updateState(context, { recoveredUpTo: null });
-    if (after < owed.until || gap === "found") {
-      setArrears(context, { ...owed, after, gap });
+    if (after < missed.until || gap === "found") {
+      setMissedEvents(context, { ...missed, after, gap });
       return;
     }
     context.sql.exec("delete from arrears");
-    context.record("history.replayed", { until: owed.until });
+    context.record("history.replayed", { until: missed.until });
   });
 }

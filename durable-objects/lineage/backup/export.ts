@@ -16,8 +16,8 @@ import type { LineageContext } from "../context.ts";
 import { generationFloor } from "../facts/generation-floor.ts";
 import { stateOf } from "../state.ts";
 import { facts, revisions } from "../tables.ts";
-import { arrearsOf } from "./catch-up.ts";
-import { SECTIONS } from "./export-sections.ts";
+import { missedEventsOf } from "./catch-up.ts";
+import { SECTIONS } from "./records.ts";
 
 /** A page must fit into the body of a restore request. */
 const PAGE_BYTES = 700_000;
@@ -39,7 +39,7 @@ const encoder = new TextEncoder();
  * at its start, each as it was when its page was read, and a restore takes the rest from history.
  */
 export function exportPage(context: LineageContext, { after }: BackupQuery): BackupPage {
-  if (arrearsOf(context)) {
+  if (missedEventsOf(context)) {
     throw new Refusal(
       "history_incomplete",
       `${context.name} is behind its history, so an export would lack used onceKeys. Recover it first.`,

@@ -4,18 +4,17 @@ import { revisionRef } from "#core/schemas/artifact.ts";
 import { publication } from "#core/schemas/audit.ts";
 import type { HistoryEvent } from "#core/schemas/history.ts";
 import { type Observation, observation } from "#core/schemas/observation.ts";
-import { inserter, nextId, saver } from "#platform/object/statements.ts";
+import { nextId, saver } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { raiseGenerationFloor } from "../facts/generation-floor.ts";
 import { findFact, observationOf } from "../facts/rows.ts";
+import { storeFactWithoutEvent } from "../facts/store-fact.ts";
 import { contentOf, findArtifact, findRevision } from "../graph/rows.ts";
 import { exists } from "../state.ts";
-import { artifacts, facts, factVersions, onceKeys } from "../tables.ts";
+import { artifacts, facts, onceKeys } from "../tables.ts";
 
 const saveOnceKey = saver(onceKeys);
 const saveArtifact = saver(artifacts);
-const saveFact = saver(facts);
-const insertVersion = inserter(factVersions, "on conflict do nothing");
 
 const allow = z.object({ decisionId: z.string(), onceKey: z.string().optional() });
 
@@ -42,7 +41,7 @@ export function replay(context: LineageContext, { type, at, data }: HistoryEvent
   }
 }
 
-/** History holds no payload, so the revision is lost. Its number and what it superseded are not. */
+/** History holds no payload, so the revision is lost. Its number stays taken, and it still supersedes. */
 function replayPublication(context: LineageContext, event: z.infer<typeof publication>): void {
   const { id, revision } = event.artifact;
   const head = findArtifact(context, id) ?? { id, latest: 0, liveFrom: 1, liveContent: null };
@@ -54,11 +53,12 @@ function replayPublication(context: LineageContext, event: z.infer<typeof public
     return;
   }
   const own = findRevision(context, event.artifact);
-  const givenTwice = own
+  const numberReused = own
     ? contentOf(context, own).closureDigest !== event.closureDigest
     : differs && revision >= head.liveFrom;
-  // Nobody can tell which of the two a caller means by that number, so neither counts.
-  if (givenTwice) saveArtifact(context, { ...head, liveFrom: head.latest + 1, liveContent: null });
+  // Two different revisions got this number. A caller could mean either, so both are superseded.
+  if (numberReused)
+    saveArtifact(context, { ...head, liveFrom: head.latest + 1, liveContent: null });
 }
 
 function replayFact(context: LineageContext, seen: Observation): void {
@@ -68,10 +68,10 @@ function replayFact(context: LineageContext, seen: Observation): void {
   }
   const own = findFact(context, seen);
   if (own && own.generation > seen.generation) return;
-  const spoiled = seen.status === "disputed" || seen.status === "revoked";
-  const givenTwice = own?.generation === seen.generation;
-  if (givenTwice && own.version === seen.version && own.digest === seen.digest) {
-    if (!spoiled || own.state === seen.status) return;
+  const unusable = seen.status === "disputed" || seen.status === "revoked";
+  const numberReused = own?.generation === seen.generation;
+  if (numberReused && own.version === seen.version && own.digest === seen.digest) {
+    if (!unusable || own.state === seen.status) return;
   }
   const observedAt = Date.parse(seen.observedAt);
   const fact = {
@@ -80,21 +80,18 @@ function replayFact(context: LineageContext, seen: Observation): void {
     key: seen.key,
     version: seen.version,
     digest: seen.digest,
-    generation: seen.generation + (givenTwice ? 1 : 0),
-    state: spoiled ? seen.status : ("suspect" as const),
+    generation: seen.generation + (numberReused ? 1 : 0),
+    state: unusable ? seen.status : ("suspect" as const),
     observedAt,
     validForMs: seen.validUntil
       ? Date.parse(seen.validUntil) - observedAt
       : (own?.validForMs ?? null),
-    doubtAt: spoiled ? null : context.now,
-    cause: spoiled ? (seen.cause ?? null) : "It was taken from history, and not read since.",
+    doubtAt: unusable ? null : context.now,
+    cause: unusable ? (seen.cause ?? null) : "It was taken from history, and not read since.",
     stamp: 0,
     replaced: false,
     waiver: null,
   };
-  saveFact(context, fact);
-  context.sql.exec("delete from fact_values where fact = ?", fact.id);
-  const { id, generation, version, digest } = fact;
-  insertVersion(context, { fact: id, generation, version, digest: spoiled ? null : digest });
-  if (givenTwice) context.record("fact.changed", observationOf(context, fact));
+  storeFactWithoutEvent(context, own, fact);
+  if (numberReused) context.record("fact.changed", observationOf(context, fact));
 }

@@ -11,13 +11,14 @@ import type {
 import type { Job } from "#platform/object/host.ts";
 import { chainHead, pendingEvents } from "#platform/object/outbox.ts";
 import { inserter, nextId, scalar, selecter } from "#platform/object/statements.ts";
-import { emptyGraph } from "../cleanup/empty-store.ts";
+import { emptyGraph } from "../cleanup/remove.ts";
 import type { LineageContext } from "../context.ts";
-import { raiseGenerationFloor, retireGenerations } from "../facts/generation-floor.ts";
-import { fault, suspectOwnFacts } from "../health/fault.ts";
+import { raiseFloorAboveFacts, raiseGenerationFloor } from "../facts/generation-floor.ts";
+import { suspectOwnFacts } from "../facts/store-fact.ts";
+import { fault } from "../health/fault.ts";
 import { ensureLineage, newEpoch, updateState } from "../state.ts";
-import { setArrears } from "./catch-up.ts";
-import { recordLoader } from "./load-record.ts";
+import { setMissedEvents } from "./catch-up.ts";
+import { recordLoader } from "./records.ts";
 import { stagedPages } from "./tables.ts";
 
 type Start = NonNullable<BackupPage["start"]>;
@@ -36,7 +37,8 @@ export async function restorePage(
   if (page.lineage !== context.name)
     throw refuse(`The export is of ${page.lineage}, and can only be restored under that name.`);
   const start = page.start ?? stagedStart(context);
-  // Asked at both ends: to refuse early, and since retention may have moved on meanwhile.
+  // History is asked at the first page, to refuse early, and at the last, since retention may have
+  // dropped events meanwhile.
   const asks = start !== undefined && (page.start !== undefined || page.next === null);
   const known = asks ? await placeInHistory(context, start) : undefined;
   if (known?.whole === false && !withoutHistory) {
@@ -92,7 +94,7 @@ async function placeInHistory(context: LineageContext, { seq, hash }: Link) {
   return { whole: place?.seq === seq && place.hash === hash, end: await history.head(context) };
 }
 
-/** A store that was lost continues D1's chain. Left to diverge, it would owe all of history. */
+/** Lets a store that was lost continue D1's chain. Otherwise it would diverge, and replay all history. */
 function joinChain(context: LineageContext, end: Link): void {
   if (pendingEvents(context) > 0 || chainHead(context).seq >= end.seq) return;
   context.sql.exec("update stream set shipped_seq = ?, shipped_hash = ?", end.seq, end.hash);
@@ -105,7 +107,7 @@ function replace(
   { whole, end }: { whole: boolean; end: Link },
 ): string {
   joinChain(context, end);
-  if (!whole) retireGenerations(context);
+  if (!whole) raiseFloorAboveFacts(context);
   raiseGenerationFloor(context, start.generationFloor);
   emptyGraph(context);
   const load = recordLoader(context, whole);
@@ -128,13 +130,13 @@ function replace(
   const height = scalar(context, "select max(height) from revisions") ?? 0;
   updateState(context, { epoch, height, settings: start.settings });
   suspectOwnFacts(context, "The lineage was restored, and may have missed a change.");
-  setArrears(context, {
+  setMissedEvents(context, {
     after: whole ? start.seq : 0,
     until: Math.max(end.seq, chainHead(context).seq),
     gap: whole ? "none" : "accepted",
   });
   const from = { at: start.at, seq: start.seq, hash: start.hash };
-  // The subject lets retention see that a deletion was undone.
+  // Retention looks events up by this subject, to see that a deletion was undone.
   context.record(
     "lineage.restored",
     { epoch, from, withoutHistory: !whole },

@@ -1,7 +1,7 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
-/** One row, while history holds events that the store has not taken in. */
-export const arrears = sqliteTable("arrears", {
+/** One row, while history holds events that the store lacks: those above `after`, up to `until`. */
+export const missedEvents = sqliteTable("arrears", {
   id: integer("id").primaryKey(),
   after: integer("after").notNull(),
   until: integer("until").notNull(),

@@ -1,17 +1,52 @@
 import type { Caller } from "#core/access.ts";
 import { Refusal } from "#core/problem.ts";
-import { arrearsOf } from "../backup/catch-up.ts";
+import { missedEventsOf } from "../backup/catch-up.ts";
 import type { LineageContext } from "../context.ts";
-import { retireGenerations } from "../facts/generation-floor.ts";
+import { raiseFloorAboveFacts } from "../facts/generation-floor.ts";
+import { dropAllFacts } from "../facts/store-fact.ts";
 import { stateOf } from "../state.ts";
-import { emptyStore } from "./empty-store.ts";
+
+/** What a restore replaces, besides the facts. A table comes before those that it refers to. */
+const GRAPH_TABLES = [
+  "leases",
+  "publications",
+  "fact_edges",
+  "revision_edges",
+  "payloads",
+  "contents",
+  "revisions",
+  "causes",
+  "source_links",
+  "seen_events",
+  "sweeps",
+];
+
+/** What outlives a deletion: history, and what stops an old onceKey, pin or revision number from counting again. */
+const LASTING_TABLES = ["schema_version", "stream", "outbox", "once_keys", "artifacts", "remains"];
+
+export function emptyGraph(context: LineageContext): void {
+  for (const table of GRAPH_TABLES) context.sql.exec(`delete from ${table}`);
+  dropAllFacts(context);
+  context.forget();
+}
+
+/** Tables are found by asking SQLite, so that one added later cannot outlive a deletion unnoticed. */
+function emptyStore(context: LineageContext): void {
+  emptyGraph(context);
+  const tables = context.sql
+    .exec<{ name: string }>("select name from sqlite_master where type = 'table'")
+    .toArray()
+    .filter(({ name }) => !/^(_|sqlite_)/.test(name) && !LASTING_TABLES.includes(name));
+  for (const { name } of tables) context.sql.exec(`delete from "${name}"`);
+  context.forget();
+}
 
 /** Deletes the lineage's facts, revisions, leases and settings. Its history goes on. */
 export function remove(context: LineageContext, _input: unknown, caller: Caller) {
   return context.transact(caller, () => {
     const { epoch } = stateOf(context);
-    requireSettled(context);
-    retireGenerations(context);
+    requireNothingUnknown(context);
+    raiseFloorAboveFacts(context);
     emptyStore(context);
     context.sql.exec("update artifacts set live_from = latest + 1, live_content = null");
     context.record("lineage.deleted", { epoch });
@@ -19,7 +54,7 @@ export function remove(context: LineageContext, _input: unknown, caller: Caller)
   });
 }
 
-function requireSettled(context: LineageContext): void {
+function requireNothingUnknown(context: LineageContext): void {
   const [attempt] = context.sql
     .exec<{ id: string }>(
       "select attempt_id as id from attempts where due_at is null or state = 'prepared' limit 1",
@@ -31,8 +66,8 @@ function requireSettled(context: LineageContext): void {
       `The fate of attempt ${attempt.id} is not known. Recover or dismiss it, then delete ${context.name}.`,
     );
   }
-  const owed = arrearsOf(context);
-  if (owed && owed.after < owed.until) {
+  const missed = missedEventsOf(context);
+  if (missed && missed.after < missed.until) {
     throw new Refusal(
       "unavailable",
       `${context.name} is still reading its used onceKeys from history. Try again shortly.`,

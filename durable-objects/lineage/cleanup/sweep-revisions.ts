@@ -1,9 +1,8 @@
 import { KEPT_MS } from "#core/limits.ts";
 import { numbers, scalar, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
-import { withinEdgeBudget } from "../graph/edge-budget.ts";
-import { putToRest } from "../graph/retirement.ts";
-import { contentOf, findArtifact, findCause, refOf } from "../graph/rows.ts";
+import { markDormant } from "../graph/retirement.ts";
+import { contentOf, findArtifact, findCause, refOf, withinEdgeBudget } from "../graph/rows.ts";
 import { type RevisionRow, revisions } from "../tables.ts";
 import type { SweepPart } from "./sweep.ts";
 
@@ -16,29 +15,29 @@ const selectFinished = selecter(
 );
 const SCANNED_REVISIONS = 10_000;
 
-/** Newest first, so that a child goes before the parent that it holds back. */
+/** Newest first, because a parent cannot be dropped while a child names it. */
 export const sweepRevisions: SweepPart = (context, after, asOf) => {
   const top = scalar(context, "select max(id) from revisions") ?? 0;
   const before = after === null ? top + 1 : Number(after);
   const floor = Math.max(1, before - SCANNED_REVISIONS);
   const found = selectFinished(context, before, floor);
   const rows = [...withinEdgeBudget(context, found)];
-  putToRest(
+  markDormant(
     context,
     rows.filter((row) => row.retiredAt !== null && !row.dormant).map((row) => row.id),
   );
 
-  const aged = rows.map((row) => ({ row, ripeAt: finishedAt(context, row) + KEPT_MS.revision }));
+  const aged = rows.map((row) => ({ row, dropAt: finishedAt(context, row) + KEPT_MS.revision }));
   // The newest row stays, or its id would be given out again.
-  const ripe = aged.filter(({ row, ripeAt }) => ripeAt <= asOf && row.id < top);
+  const due = aged.filter(({ row, dropAt }) => dropAt <= asOf && row.id < top);
   drop(
     context,
-    ripe.map(({ row }) => row),
+    due.map(({ row }) => row),
   );
-  const ripeAt = Math.min(...aged.map((one) => one.ripeAt).filter((time) => time > asOf));
+  const dropAt = Math.min(...aged.map((one) => one.dropAt).filter((time) => time > asOf));
   const reachedFloor = found.length < STEP_REVISIONS && rows.length === found.length;
   const next = reachedFloor ? floor : (rows.at(-1)?.id ?? floor);
-  return { next: next > 1 ? next : null, ripeAt: ripeAt < Infinity ? ripeAt : null };
+  return { next: next > 1 ? next : null, dropAt: dropAt < Infinity ? dropAt : null };
 };
 
 /** A stale revision that is still its artifact's latest is work to redo, and never finished. */
@@ -49,15 +48,15 @@ function finishedAt(context: LineageContext, row: RevisionRow): number {
   return Math.max(cause?.at ?? Infinity, contentOf(context, row).publishedAt);
 }
 
-function drop(context: LineageContext, ripe: RevisionRow[]): void {
-  if (ripe.length === 0) return;
+function drop(context: LineageContext, due: RevisionRow[]): void {
+  if (due.length === 0) return;
   const leased = numbers(
     context,
     "select distinct revision from leases where revision in (select value from json_each(?))",
-    JSON.stringify(ripe.map((row) => row.id)),
+    JSON.stringify(due.map((row) => row.id)),
   );
   const dropped = [];
-  for (const row of ripe) {
+  for (const row of due) {
     const named = scalar(context, "select 1 from revision_edges where parent = ? limit 1", row.id);
     if (named !== null || leased.includes(row.id)) continue;
     dropped.push({ ...refOf(row), closureDigest: contentOf(context, row).closureDigest });

@@ -11,13 +11,13 @@ export type Position = string | number;
 
 /**
  * Looks at a bounded number of rows after a position, and drops those that were finished by `asOf`.
- * `next` is null at the end. `ripeAt` is when the first row that it kept for its age alone can go.
+ * `next` is null at the end. `dropAt` is when the first row that it kept for its age alone can go.
  */
 export type SweepPart = (
   context: LineageContext,
   after: Position | null,
   asOf: number,
-) => { next: Position | null; ripeAt?: number | null };
+) => { next: Position | null; dropAt?: number | null };
 
 export const STEP_ROWS = 1000;
 const STEPS_PER_RUN = 10;
@@ -26,8 +26,9 @@ const select = selecter(sweeps, "where name = ?");
 const save = saver(sweeps);
 
 /**
- * Walks whole tables in bounded steps, because an index on age would cost a row with each decision.
- * A lineage where nothing has happened, and nothing is waiting to age, is never woken.
+ * A sweep drops old rows. It walks whole tables in bounded steps, because an index on age would cost
+ * one more row written with each decision.
+ * A lineage is not woken for it unless something has happened, or a kept row has become old enough.
  */
 export function sweepJob(
   name: keyof typeof SWEEP_EVERY_MS,
@@ -43,25 +44,25 @@ export function sweepJob(
       if (!pass) return stateOf(context).createdAt + everyMs;
       if (pass.part !== null) return context.now;
       if (chainHead(context).seq !== pass.seq) return pass.startedAt + everyMs;
-      return pass.ripeAt === null ? null : Math.max(pass.ripeAt, pass.startedAt + everyMs);
+      return pass.dropAt === null ? null : Math.max(pass.dropAt, pass.startedAt + everyMs);
     },
     run: (context) =>
       context.transact(SERVICE, () => {
         if (!exists(context)) return;
         const [stored] = select(context, name);
-        const begun = { startedAt: context.now, seq: chainHead(context).seq, ripeAt: null };
+        const begun = { startedAt: context.now, seq: chainHead(context).seq, dropAt: null };
         const pass =
           stored && stored.part !== null ? stored : { ...begun, part: 0, position: null };
-        let { position, ripeAt } = pass;
+        let { position, dropAt } = pass;
         let part = pass.part ?? 0;
         for (let count = 0; count < STEPS_PER_RUN; count++) {
           const step = parts[part]?.(context, position, pass.startedAt);
           if (!step) break;
-          if (step.ripeAt) ripeAt = Math.min(ripeAt ?? Infinity, step.ripeAt);
+          if (step.dropAt) dropAt = Math.min(dropAt ?? Infinity, step.dropAt);
           position = step.next;
           if (position === null) part++;
         }
-        save(context, { ...pass, name, part: part < parts.length ? part : null, position, ripeAt });
+        save(context, { ...pass, name, part: part < parts.length ? part : null, position, dropAt });
       }),
   };
 }
@@ -70,12 +71,12 @@ export function sweepJob(
  * Sweeps a table in the order of its key.
  *
  * @param first A value below every key.
- * @param ripeAt SQL for when a row can go, or for null to keep it.
+ * @param dropAt SQL for when a row can go, or for null to keep it.
  */
-export function byAge(table: string, key: string, first: Position, ripeAt: string): SweepPart {
-  const look = `select max(position) as last, count(*) as rows, min(iif(ripe > ?2, ripe, null)) as waiting
-    from (select ${key} as position, ${ripeAt} as ripe from ${table} where ${key} > ?1 order by ${key} limit ${STEP_ROWS})`;
-  const drop = `delete from ${table} where ${key} > ? and ${key} <= ? and (${ripeAt}) <= ?`;
+export function byAge(table: string, key: string, first: Position, dropAt: string): SweepPart {
+  const look = `select max(position) as last, count(*) as rows, min(iif(due > ?2, due, null)) as waiting
+    from (select ${key} as position, ${dropAt} as due from ${table} where ${key} > ?1 order by ${key} limit ${STEP_ROWS})`;
+  const drop = `delete from ${table} where ${key} > ? and ${key} <= ? and (${dropAt}) <= ?`;
   return (context, after, asOf) => {
     const { last, rows, waiting } = context.sql
       .exec<{ last: Position | null; rows: number; waiting: number | null }>(
@@ -85,6 +86,6 @@ export function byAge(table: string, key: string, first: Position, ripeAt: strin
       )
       .one();
     context.sql.exec(drop, after ?? first, last, asOf);
-    return { next: rows === STEP_ROWS ? last : null, ripeAt: waiting };
+    return { next: rows === STEP_ROWS ? last : null, dropAt: waiting };
   };
 }

@@ -9,6 +9,6 @@ export const sweeps = sqliteTable("sweeps", {
   /** The part that is being swept, and how far. Null between passes. */
   part: integer("part"),
   position: text("position", { mode: "json" }).$type<string | number>(),
-  /** When the first thing that the pass kept for its age alone can go. */
-  ripeAt: integer("ripe_at"),
+  /** When the first row that the pass kept only for being too young can be dropped. */
+  dropAt: integer("ripe_at"),
 });

@@ -11,8 +11,8 @@ export function raiseGenerationFloor(context: LineageContext, to: number): void 
     context.sql.exec("insert or replace into remains values (1, ?)", to);
 }
 
-/** Call before the lineage's own facts are removed. */
-export function retireGenerations(context: LineageContext): void {
+/** Call before the lineage's own facts are removed, so that their generations are never used again. */
+export function raiseFloorAboveFacts(context: LineageContext): void {
   const highest = scalar(context, "select max(generation) from facts where source = ''");
   raiseGenerationFloor(context, highest ?? 0);
 }

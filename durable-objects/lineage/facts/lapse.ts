@@ -8,7 +8,7 @@ import { storeFact } from "./store-fact.ts";
 
 const STEP_FACTS = 500;
 
-// A copy's deadline may have been renewed without word, so only its source can say that it lapsed.
+// Copies are left out. A source does not deliver renewals, so only it can say that a fact lapsed.
 const selectByDeadline = selecter(
   facts,
   "where state = 'current' and doubt_at <= ? and +source = '' order by doubt_at limit ?",

@@ -2,17 +2,16 @@ import type { Caller } from "#core/access.ts";
 import { applyWrite, eventConflict, eventDigest, toWrite, type Write } from "#core/fact.ts";
 import type { ObservationInput, ObserveAnswer } from "#core/schemas/observation.ts";
 import { requireOutboxRoom } from "#platform/object/outbox.ts";
-import { inserter, nextId, saver, selecter } from "#platform/object/statements.ts";
+import { inserter, nextId, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { ensureLineage, isFaulted } from "../state.ts";
-import { facts, factValues, seenEvents } from "../tables.ts";
+import { facts, seenEvents } from "../tables.ts";
 import { generationFloor } from "./generation-floor.ts";
 import { findFact, observationOf } from "./rows.ts";
 import { storeFact } from "./store-fact.ts";
 
 const selectSeen = selecter(seenEvents, "where event_id = ?");
 const insertSeen = inserter(seenEvents);
-const saveValue = saver(factValues);
 
 export function observe(
   context: LineageContext,
@@ -48,12 +47,9 @@ export function applyObservation(
     ...state,
     generation: state.generation + (before ? 0 : generationFloor(context)),
   };
-  const staleCount = kind === "unchanged" ? 0 : storeFact(context, kind, before, fact);
-
   const changed = fact.generation !== before?.generation;
-  if (changed && input.value !== undefined)
-    saveValue(context, { fact: fact.id, value: JSON.stringify(input.value) });
-  else if (changed && before) context.sql.exec("delete from fact_values where fact = ?", fact.id);
+  const value = changed && input.value !== undefined ? JSON.stringify(input.value) : undefined;
+  const staleCount = kind === "unchanged" ? 0 : storeFact(context, kind, before, fact, value);
   const observation = observationOf(
     context,
     kind === "unchanged" ? fact : { ...fact, waiver: null },

@@ -28,7 +28,7 @@ export function factsById(context: LineageContext, ids: number[]): FactRow[] {
   return selectByIds(context, JSON.stringify(ids));
 }
 
-/** What a generation was. Unknown if a source passed it while the lineage had no copy. */
+/** A generation's version and digest. Undefined for a source's generation that the lineage never saw. */
 export function versionAt(context: LineageContext, fact: FactRow, generation: number) {
   return selectVersion(context, fact.id, generation)[0];
 }

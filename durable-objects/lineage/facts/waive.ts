@@ -1,4 +1,3 @@
-import { eq } from "drizzle-orm";
 import type { Caller } from "#core/access.ts";
 import { factName } from "#core/describe.ts";
 import { factStatus } from "#core/fact.ts";
@@ -7,8 +6,8 @@ import type { FactRef, Waiver, WaiverInput } from "#core/schemas/observation.ts"
 import { timestamp } from "#core/time.ts";
 import type { LineageContext } from "../context.ts";
 import { underHolds } from "../holds/under-holds.ts";
-import { facts } from "../tables.ts";
 import { activeWaiver, nameOf, requireFact } from "./rows.ts";
+import { storeWaiver } from "./store-fact.ts";
 
 /** Lets one suspect fact pass, at `declared` assurance, until the time is up or the fact is read again. */
 export function waive(
@@ -36,7 +35,7 @@ export function waive(
       reason: input.reason,
       by: context.actor,
     };
-    context.db.update(facts).set({ waiver }).where(eq(facts.id, fact.id)).run();
+    storeWaiver(context, fact, waiver);
     context.record("waiver.granted", { ...waiver, generation: fact.generation });
     return { waiver };
   });
@@ -50,7 +49,7 @@ export function endWaiver(
   return context.transact(caller, () => {
     const fact = requireFact(context, ref);
     if (!activeWaiver(context, fact)) return { ended: false };
-    context.db.update(facts).set({ waiver: null }).where(eq(facts.id, fact.id)).run();
+    storeWaiver(context, fact, null);
     context.record("waiver.ended", nameOf(fact));
     return { ended: true };
   });

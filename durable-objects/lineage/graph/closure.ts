@@ -20,16 +20,16 @@ export const CLOSURE_FACTS = `closure
   cross join fact_edges e on e.child = closure.id and e.required
   cross join facts f on f.id = e.fact`;
 
-/** Some megabytes. Past it, everything remembered is dropped and learnt again. */
+/** This many take some megabytes. Past it, all that is remembered of closures is dropped. */
 const MEMORY_ENTRIES = 50_000;
 
-/** What has been learnt of a closure. A closure never changes; only doubt about its facts does. */
-interface Learnt {
+/** What is remembered of one closure. Its members never change, but doubt about its facts does. */
+interface KnownClosure {
   needs?: Need[];
   /** The generation and version pinned, for the facts that callers have asked about. */
   pins: Map<string, Pin>;
-  /** No fact is in doubt before `until`, unless doubt has been noted since. */
-  sound?: { until: number; notes: number };
+  /** No fact is suspect before `until`, as long as the lineage's count of doubts is still `doubts`. */
+  noDoubt?: { until: number; doubts: number };
 }
 
 export interface Pin {
@@ -38,17 +38,14 @@ export interface Pin {
 }
 
 const memory = remembered((_: LineageContext) => ({
-  closures: new Map<number, Learnt>(),
+  closures: new Map<number, KnownClosure>(),
   entries: 0,
-  notes: 0,
+  doubts: 0,
 }));
 
-function learnt(context: LineageContext, id: number, growth = 0): Learnt {
+function knownClosure(context: LineageContext, id: number, growth = 0): KnownClosure {
   const known = memory(context);
-  if (known.entries > MEMORY_ENTRIES) {
-    known.closures.clear();
-    known.entries = 0;
-  }
+  if (known.entries > MEMORY_ENTRIES) forgetClosures(context);
   let closure = known.closures.get(id);
   if (!closure) {
     closure = { pins: new Map() };
@@ -59,12 +56,19 @@ function learnt(context: LineageContext, id: number, growth = 0): Learnt {
   return closure;
 }
 
-/** Call when a fact turns suspect or its deadline comes closer. A renewal needs no note. */
-export function noteDoubt(context: LineageContext): void {
-  memory(context).notes++;
+/** For store-fact.ts, when rows that closures name have been replaced or dropped. */
+export function forgetClosures(context: LineageContext): void {
+  const known = memory(context);
+  known.closures.clear();
+  known.entries = 0;
 }
 
-/** When the first of the lineage's facts was, or will be, in doubt: two index probes. */
+/** For store-fact.ts, when a fact turns suspect or its deadline comes closer. */
+export function noteDoubt(context: LineageContext): void {
+  memory(context).doubts++;
+}
+
+/** When the first of the lineage's facts turned suspect, or will. It reads two index entries. */
 function firstDoubt(context: LineageContext): number {
   const text = `select min(doubt_at) from (
     select min(doubt_at) as doubt_at from facts where state = 'current' and doubt_at is not null
@@ -83,11 +87,11 @@ export function doubtfulFacts(
   limit: number = LIMITS.namedFacts,
 ): FactRow[] {
   const { now } = context;
-  const { notes } = memory(context);
-  const closure = learnt(context, id);
-  if (closure.sound?.notes === notes && now < closure.sound.until) return [];
-  closure.sound = { until: firstDoubt(context), notes };
-  if (now < closure.sound.until) return [];
+  const { doubts } = memory(context);
+  const closure = knownClosure(context, id);
+  if (closure.noDoubt?.doubts === doubts && now < closure.noDoubt.until) return [];
+  closure.noDoubt = { until: firstDoubt(context), doubts };
+  if (now < closure.noDoubt.until) return [];
   const earliest = numbers(
     context,
     `with recursive ${CLOSURE} select distinct f.id from ${CLOSURE_FACTS}
@@ -96,7 +100,7 @@ export function doubtfulFacts(
     limit,
   );
   const rows = factsById(context, earliest);
-  closure.sound = { until: Math.min(...rows.map((fact) => fact.doubtAt ?? Infinity)), notes };
+  closure.noDoubt = { until: Math.min(...rows.map((fact) => fact.doubtAt ?? Infinity)), doubts };
   return rows.filter((fact) => fact.doubtAt !== null && fact.doubtAt <= now);
 }
 
@@ -114,10 +118,10 @@ export function needsOfAll(context: LineageContext, ids: number[]): Need[] {
 
 export function needsOf(context: LineageContext, { id, sources }: ContentRow): Need[] {
   if (sources === null) return [];
-  const known = learnt(context, id).needs;
+  const known = knownClosure(context, id).needs;
   if (known) return known;
   const needs = needsOfAll(context, [id]);
-  learnt(context, id, needs.length).needs = needs;
+  knownClosure(context, id, needs.length).needs = needs;
   return needs;
 }
 
@@ -127,7 +131,7 @@ export function pinsIn(
   id: number,
   refs: FactRef[],
 ): ReadonlyMap<string, Pin> {
-  const { pins } = learnt(context, id);
+  const { pins } = knownClosure(context, id);
   const unknown = refs.filter((ref) => !pins.has(factId(ref)));
   if (unknown.length === 0) return pins;
   // Facts of an earlier incarnation are pinned too, by revisions that are stale for it.

@@ -70,7 +70,7 @@ function invalidate(context: LineageContext, cause: Cause, seeds: Seeds): Invali
     .toArray();
   if (stale.length === 0) return { summary: { staleCount: 0, stale }, faultOnOverflow() {} };
 
-  // One more than the bound is marked, to learn whether there were more. Every mark is true either way.
+  // One more than the bound is marked, to learn whether there were more. That mark is right too.
   const id = storeCause(context, cause, nextId(context, causes));
   context.sql.exec(
     `${reached} update revisions set cause = ?4 where id in (select id from reached)`,
@@ -95,7 +95,7 @@ function invalidate(context: LineageContext, cause: Cause, seeds: Seeds): Invali
   };
 }
 
-/** Level by level, since a depth inside the recursive query would visit a revision once for each path length. */
+/** Walks level by level, since a depth inside the recursive query would visit a revision once for each path length. */
 function isDeeper(context: LineageContext, seeds: Seeds, cause: number, maxDepth: number): boolean {
   let level = numbers(
     context,

@@ -8,8 +8,7 @@ import { observationOf } from "../facts/rows.ts";
 import { underHolds } from "../holds/under-holds.ts";
 import type { RevisionRow } from "../tables.ts";
 import { pathToCause } from "./changes.ts";
-import { withinEdgeBudget } from "./edge-budget.ts";
-import { requireRevision, revisionById } from "./rows.ts";
+import { requireRevision, revisionById, withinEdgeBudget } from "./rows.ts";
 import { statusesOf } from "./statuses.ts";
 import { edgesOf, inputsOf, needsToShow, summaryOf } from "./views.ts";
 

@@ -11,9 +11,8 @@ import { isFaulted } from "../state.ts";
 import { revisions } from "../tables.ts";
 import { candidatesFor, inputsToCarry, needsToCarry, rowsOf } from "./carry-forward.ts";
 import { changeOf, pathToCause } from "./changes.ts";
-import { withinEdgeBudget } from "./edge-budget.ts";
 import { IS_LATEST } from "./read.ts";
-import { contentOf, findCause, refOf, retiredAt } from "./rows.ts";
+import { contentOf, findCause, refOf, retiredAt, withinEdgeBudget } from "./rows.ts";
 import { statusesOf } from "./statuses.ts";
 
 const COPIES_HELD = 10_000;
@@ -75,7 +74,7 @@ export function reconcile(
   );
 }
 
-/** Any of them may have changed while the lineage was idle, which would add to the plan. */
+/** The lineage's copies. Any may have changed while the lineage was idle, and made more revisions stale. */
 function liveCopies(context: LineageContext): Need[] {
   return context.sql
     .exec<{ source: string; key: string }>(

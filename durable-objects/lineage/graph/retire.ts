@@ -14,7 +14,7 @@ export function retire(
   input: InputOf<LineageCalls["retire"]>,
   caller: Caller,
 ): Promise<{ artifact: ArtifactSummary }> {
-  // Retiring ends the revision's leases, so it must not wait for a source as the answer's status does.
+  // Retiring ends the revision's leases, so it is stored at once. Only the answer waits for sources.
   const row = context.transact(caller, () => {
     const row = requireRevision(context, input);
     if (retiredAt(context, row) === null) storeRetirement(context, row, context.now, input.reason);

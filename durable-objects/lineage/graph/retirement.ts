@@ -20,7 +20,7 @@ export function storeRetirement(
 ): void {
   context.sql.exec("update revisions set retired_at = ? where id = ?", at, row.id);
   context.record("artifact.retired", { artifact: refOf(row), reason });
-  putToRest(context, [row.id]);
+  markDormant(context, [row.id]);
 }
 
 /** Stores one step's worth of the expiries that have come. */
@@ -38,12 +38,12 @@ export const expiryJob: Job<LineageContext> = {
 
 /**
  * Makes retired revisions dormant if nothing live requires them, and then their parents likewise.
- * Each revision turns dormant once, and nothing can be built on it after, so it never wakes.
+ * Nothing can be built on a retired revision, so a dormant one stays dormant.
  */
-export function putToRest(context: LineageContext, ids: number[]): void {
+export function markDormant(context: LineageContext, ids: number[]): void {
   const waiting = [...ids];
   for (let id = waiting.pop(); id !== undefined; id = waiting.pop()) {
-    const rested = numbers(
+    const marked = numbers(
       context,
       `update revisions set dormant = 1 where id = ?1 and retired_at is not null and not dormant and not exists (
          select 1 from revision_edges e cross join revisions r on r.id = e.child
@@ -51,7 +51,7 @@ export function putToRest(context: LineageContext, ids: number[]): void {
        ) returning id`,
       id,
     );
-    if (rested.length === 0) continue;
+    if (marked.length === 0) continue;
     waiting.push(
       ...numbers(context, "select parent from revision_edges where child = ? and required", id),
     );

@@ -8,7 +8,7 @@ import { anyDoubt, CLOSURE, CLOSURE_FACTS, needsOfAll } from "./closure.ts";
 
 export type StatusOf = (row: RevisionRow) => Status;
 
-/** Whether a revision with no stale mark may still be stale: invalidation passed it by, or overflowed. */
+/** Whether a revision with no stale mark may still be stale: invalidation skipped it, or the lineage is faulted. */
 export function mayLackMark(context: LineageContext, row: RevisionRow): boolean {
   return row.cause === null && (row.dormant || stateOf(context).faultCause !== null);
 }
@@ -33,7 +33,7 @@ export function statusesOf(context: LineageContext, rows: RevisionRow[]): Status
     context.now,
     JSON.stringify(unheld),
   );
-  // After an overflow the rows are sound and only marks are missing. After any other fault nothing is known.
+  // After an overflow the rows are right and only marks are missing. After any other fault nothing is known.
   const trusted = [null, "overflow"].includes(stateOf(context).faultCause);
   return (row) => {
     if (row.cause !== null || stale.has(row.id)) return "stale";

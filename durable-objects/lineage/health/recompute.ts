@@ -1,8 +1,7 @@
 import { scalar, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { OUTDATED } from "../facts/rows.ts";
-import { withinEdgeBudget } from "../graph/edge-budget.ts";
-import { type Cause, findArtifact } from "../graph/rows.ts";
+import { type Cause, findArtifact, withinEdgeBudget } from "../graph/rows.ts";
 import { type RevisionRow, revisions } from "../tables.ts";
 
 const STEP_REVISIONS = 2000;

@@ -3,7 +3,7 @@ import { Refusal } from "#core/problem.ts";
 import type { Recovery } from "#core/schemas/lineage.ts";
 import type { Job } from "#platform/object/host.ts";
 import { scalar } from "#platform/object/statements.ts";
-import { arrearsOf, requireNoGap } from "../backup/catch-up.ts";
+import { missedEventsOf, requireNoGap } from "../backup/catch-up.ts";
 import type { LineageContext } from "../context.ts";
 import { type Cause, storeCause } from "../graph/rows.ts";
 import { isFaulted, newEpoch, stateOf, updateState } from "../state.ts";
@@ -35,7 +35,7 @@ export function recover(context: LineageContext, _input: unknown, caller: Caller
 export const recoveryJob: Job<LineageContext> = {
   name: "recover",
   dueAt: (context) =>
-    stateOf(context).recoveredUpTo === null || arrearsOf(context) ? null : context.now,
+    stateOf(context).recoveredUpTo === null || missedEventsOf(context) ? null : context.now,
   run: (context) => runSteps(context, SERVICE),
 };
 
@@ -43,7 +43,7 @@ function runSteps(context: LineageContext, caller: Caller): void {
   for (let count = 0; count < STEPS_PER_RUN; count++) {
     const after = stateOf(context).recoveredUpTo;
     // Used onceKeys and supersessions must be back from history before any gate opens.
-    if (after === null || arrearsOf(context)) return;
+    if (after === null || missedEventsOf(context)) return;
     context.transact(caller, () => step(context, after));
   }
 }
@@ -62,7 +62,8 @@ function step(context: LineageContext, after: number): void {
     last = row.id;
     const grounds = groundsFor(context, row);
     if ((row.cause === null) === (grounds === undefined)) continue;
-    // A mark with no grounds stays, under a cause that says so, or the next check would fault again.
+    // Stale is for good, so a mark that nothing explains stays. It gets an empty cause, which the
+    // integrity check accepts.
     const cause = typeof grounds === "number" ? grounds : causeId(grounds ?? {});
     context.sql.exec("update revisions set cause = ? where id = ?", cause, row.id);
   }

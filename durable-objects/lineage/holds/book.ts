@@ -21,20 +21,24 @@ interface Entry {
   until: number;
 }
 
-interface Page {
+interface SourceHolds {
   incarnation?: string;
   entries: Map<string, Entry>;
   /** While a request is out: what was delivered meanwhile, which its answer may not know. */
-  request?: { done: Promise<void>; overtakers: Delivery[] };
+  request?: { done: Promise<void>; deliveredMeanwhile: Delivery[] };
   failure?: { cause: string; missing: boolean };
 }
 
-/** The lineage's holds. Memory only: after a restart there are none, and it asks again. */
+/**
+ * The lineage's holds. A hold is a source's promise that, for a short time, no change to a fact
+ * settles before this lineage has confirmed it. They are kept in memory only, so after a restart
+ * the lineage asks again.
+ */
 export class HoldBook {
-  readonly #pages = new Map<string, Page>();
+  readonly #sources = new Map<string, SourceHolds>();
 
   covers({ source, key }: Need, now: number): boolean {
-    const entry = this.#pages.get(source)?.entries.get(key);
+    const entry = this.#sources.get(source)?.entries.get(key);
     return entry !== undefined && entry.copy !== null && now < entry.until;
   }
 
@@ -45,66 +49,66 @@ export class HoldBook {
   /** Whether the caller has seen something that the held copy has not. */
   isBehind({ source, key, atLeast }: Need): boolean {
     if (!atLeast) return false;
-    const page = this.#pages.get(source);
-    const generation = page?.entries.get(key)?.copy?.generation ?? 0;
+    const held = this.#sources.get(source);
+    const generation = held?.entries.get(key)?.copy?.generation ?? 0;
     return (
       generation < atLeast.generation ||
-      (atLeast.incarnation ?? page?.incarnation) !== page?.incarnation
+      (atLeast.incarnation ?? held?.incarnation) !== held?.incarnation
     );
   }
 
   held(need: Need, now: number): { copy: Copy; incarnation: string } | undefined {
-    const page = this.#pages.get(need.source);
-    const copy = page?.entries.get(need.key)?.copy;
-    return copy && page.incarnation && this.covers(need, now)
-      ? { copy, incarnation: page.incarnation }
+    const held = this.#sources.get(need.source);
+    const copy = held?.entries.get(need.key)?.copy;
+    return copy && held.incarnation && this.covers(need, now)
+      ? { copy, incarnation: held.incarnation }
       : undefined;
   }
 
   /** Whether the source last said that it, or this key, does not exist. */
   isUnknown({ source, key }: Need): boolean {
-    const page = this.#pages.get(source);
-    return page?.failure ? page.failure.missing : page?.entries.get(key)?.copy === null;
+    const held = this.#sources.get(source);
+    return held?.failure ? held.failure.missing : held?.entries.get(key)?.copy === null;
   }
 
   /** Whether the last request to the source brought no hold. */
   hasFailed(source: string): boolean {
-    return this.#pages.get(source)?.failure !== undefined;
+    return this.#sources.get(source)?.failure !== undefined;
   }
 
   whyLacking(source: string): string {
-    return this.#pages.get(source)?.failure?.cause ?? "Its source gave no hold on it.";
+    return this.#sources.get(source)?.failure?.cause ?? "Its source gave no hold on it.";
   }
 
   /** Whether a hold is in force or being asked for, so that the subscription must stay. */
   isInUse(source: string, now: number): boolean {
-    const page = this.#pages.get(source);
+    const held = this.#sources.get(source);
     return (
-      page !== undefined &&
-      (page.request !== undefined || [...page.entries.values()].some((entry) => now < entry.until))
+      held !== undefined &&
+      (held.request !== undefined || [...held.entries.values()].some((entry) => now < entry.until))
     );
   }
 
   pending(source: string): Promise<void> | undefined {
-    return this.#pages.get(source)?.request?.done;
+    return this.#sources.get(source)?.request?.done;
   }
 
   /** One request to a source at a time, so that answers arrive in the order they were given. */
   request(source: string, now: number, ask: () => Promise<void>): Promise<void> {
-    const page = this.#page(source);
-    for (const [key, entry] of page.entries) if (entry.until <= now) page.entries.delete(key);
+    const held = this.#holdsOn(source);
+    for (const [key, entry] of held.entries) if (entry.until <= now) held.entries.delete(key);
     const done = ask().finally(() => {
-      page.request = undefined;
-      if (page.entries.size === 0 && page.failure?.missing && this.#pages.size > KEPT_FAILURES)
-        this.#pages.delete(source);
+      held.request = undefined;
+      if (held.entries.size === 0 && held.failure?.missing && this.#sources.size > KEPT_FAILURES)
+        this.#sources.delete(source);
     });
-    page.request = { done, overtakers: [] };
+    held.request = { done, deliveredMeanwhile: [] };
     return done;
   }
 
-  /** False if another incarnation spoke while the answer was on its way: either might be the current one. */
+  /** False if another incarnation made a delivery while the answer was on its way: either might be the current one. */
   accepts(source: string, answer: HoldAnswer): boolean {
-    return this.#overtakers(source).every(
+    return this.#deliveredMeanwhile(source).every(
       (delivery) => delivery.incarnation === answer.incarnation,
     );
   }
@@ -112,7 +116,7 @@ export class HoldBook {
   /** The answer's copies, each replaced by a newer one if a delivery has overtaken it. */
   newest(source: string, answer: HoldAnswer): Copy[] {
     const copies = new Map(answer.copies.map((copy) => [copy.key, copy]));
-    for (const copy of this.#overtakers(source).flatMap((delivery) => delivery.copies)) {
+    for (const copy of this.#deliveredMeanwhile(source).flatMap((delivery) => delivery.copies)) {
       const answered = copies.get(copy.key);
       if (answered && isNewer(copy, answered)) copies.set(copy.key, copy);
     }
@@ -121,59 +125,59 @@ export class HoldBook {
 
   /** Call once the answer's copies are stored. A hold covers only the keys that its answer named. */
   grant(source: string, keys: string[], askedAt: number, answer: HoldAnswer): void {
-    const page = this.#page(source);
-    if (page.incarnation !== answer.incarnation) page.entries.clear();
-    page.incarnation = answer.incarnation;
-    page.failure = undefined;
-    for (const key of keys) page.entries.set(key, { copy: null, until: askedAt + answer.holdMs });
+    const held = this.#holdsOn(source);
+    if (held.incarnation !== answer.incarnation) held.entries.clear();
+    held.incarnation = answer.incarnation;
+    held.failure = undefined;
+    for (const key of keys) held.entries.set(key, { copy: null, until: askedAt + answer.holdMs });
     for (const copy of answer.copies)
-      page.entries.set(copy.key, { copy, until: holdEnd(askedAt, answer, copy) });
-    for (const delivery of this.#overtakers(source)) advance(page, delivery);
+      held.entries.set(copy.key, { copy, until: holdEnd(askedAt, answer, copy) });
+    for (const delivery of this.#deliveredMeanwhile(source)) advance(held, delivery);
   }
 
   refuse(source: string, cause: string, missing: boolean): void {
-    const page = this.#page(source);
-    page.failure = { cause, missing };
-    if (missing) page.entries.clear();
+    const held = this.#holdsOn(source);
+    held.failure = { cause, missing };
+    if (missing) held.entries.clear();
   }
 
-  /** Gives up holds on copies that a caller has seen beyond, when no newer ones could be had. */
+  /** Gives up the holds on copies that may be out of date, when no newer ones could be had. */
   release(source: string, keys: string[]): void {
-    for (const key of keys) this.#pages.get(source)?.entries.delete(key);
+    for (const key of keys) this.#sources.get(source)?.entries.delete(key);
   }
 
   /** Call before a delivery is confirmed. */
-  hear(delivery: Delivery): void {
-    const page = this.#pages.get(delivery.source);
-    if (!page) return;
-    page.request?.overtakers.push(delivery);
-    if (page.incarnation === delivery.incarnation) advance(page, delivery);
-    else page.entries.clear();
+  noteDelivery(delivery: Delivery): void {
+    const held = this.#sources.get(delivery.source);
+    if (!held) return;
+    held.request?.deliveredMeanwhile.push(delivery);
+    if (held.incarnation === delivery.incarnation) advance(held, delivery);
+    else held.entries.clear();
   }
 
   /** Ends every hold, for when the stored copies can no longer be taken to match them. */
   clear(): void {
-    for (const page of this.#pages.values()) page.entries.clear();
+    for (const held of this.#sources.values()) held.entries.clear();
   }
 
-  #overtakers(source: string): Delivery[] {
-    return this.#pages.get(source)?.request?.overtakers ?? [];
+  #deliveredMeanwhile(source: string): Delivery[] {
+    return this.#sources.get(source)?.request?.deliveredMeanwhile ?? [];
   }
 
-  #page(source: string): Page {
-    const page = this.#pages.get(source) ?? { entries: new Map() };
-    this.#pages.set(source, page);
-    return page;
+  #holdsOn(source: string): SourceHolds {
+    const held = this.#sources.get(source) ?? { entries: new Map() };
+    this.#sources.set(source, held);
+    return held;
   }
 }
 
 /** Mistyped source names must not fill memory. */
 const KEPT_FAILURES = 1000;
 
-function advance(page: Page, delivery: Delivery): void {
+function advance(held: SourceHolds, delivery: Delivery): void {
   for (const copy of delivery.copies) {
-    const entry = page.entries.get(copy.key);
+    const entry = held.entries.get(copy.key);
     if (!entry?.copy || !isNewer(copy, entry.copy)) continue;
-    page.entries.set(copy.key, { copy, until: holdEndAfterDelivery(entry.until, copy) });
+    held.entries.set(copy.key, { copy, until: holdEndAfterDelivery(entry.until, copy) });
   }
 }

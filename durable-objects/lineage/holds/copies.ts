@@ -1,13 +1,11 @@
 import { factName } from "#core/describe.ts";
-import type { Transition } from "#core/fact.ts";
 import { type Copy, isNewer } from "#core/hold.ts";
 import { Refusal } from "#core/problem.ts";
 import type { FactPin } from "#core/schemas/artifact.ts";
-import { inserter, nextId, saver, selecter } from "#platform/object/statements.ts";
+import { nextId, saver, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { findFact } from "../facts/rows.ts";
-import { storeFact } from "../facts/store-fact.ts";
-import { noteDoubt } from "../graph/closure.ts";
+import { type FactEvent, storeFact, storeFactWithoutEvent } from "../facts/store-fact.ts";
 import { type FactRow, facts, sourceLinks } from "../tables.ts";
 import type { Need } from "./book.ts";
 
@@ -15,15 +13,13 @@ const STEP_FACTS = 1000;
 
 const selectLink = selecter(sourceLinks, "where source = ?");
 const saveLink = saver(sourceLinks);
-const saveFact = saver(facts);
-const insertFact = inserter(facts);
 const selectCopies = selecter(facts, "where source = ? and replaced = 0 limit ?");
 
 export function linkedIncarnation(context: LineageContext, source: string): string | undefined {
   return selectLink(context, source)[0]?.incarnation;
 }
 
-/** Moves stored copies forwards. A key that nothing has pinned has no row, and lives in the hold alone. */
+/** Moves stored copies forwards. A key that nothing has pinned has no row, and is kept only with its hold. */
 export function applyCopies(context: LineageContext, source: string, copies: Copy[]): void {
   for (const copy of copies) {
     const before = findFact(context, { source, key: copy.key });
@@ -31,27 +27,26 @@ export function applyCopies(context: LineageContext, source: string, copies: Cop
     const after = { ...before, ...onOwnClock(copy, context.now) };
     if (after.generation !== before.generation || after.state !== before.state) {
       storeFact(context, kindOf(before, after), before, after);
-      continue;
+    } else {
+      // A renewal is in the source's history already, and would only repeat in every subscriber's.
+      storeFactWithoutEvent(context, before, after);
     }
-    // A renewal is in the source's history already, and would only repeat in every subscriber's.
-    saveFact(context, after);
-    if ((after.doubtAt ?? Infinity) < (before.doubtAt ?? Infinity)) noteDoubt(context);
   }
 }
 
-/** Suspects are found by their time, which a source whose clock is ahead would put in the future. */
+/** A fact counts as suspect from `doubtAt` on, so a source's fast clock must not put that in the future. */
 function onOwnClock(copy: Copy, now: number): Copy {
   return copy.state === "suspect" ? { ...copy, doubtAt: Math.min(copy.doubtAt ?? now, now) } : copy;
 }
 
-function kindOf(before: FactRow, after: FactRow): Exclude<Transition["kind"], "unchanged"> {
+function kindOf(before: FactRow, after: FactRow): FactEvent {
   if (after.state === "disputed" || after.state === "revoked") return after.state;
   if (after.generation !== before.generation) return "changed";
   return after.state === "suspect" ? "suspect" : "confirmed";
 }
 
-/** A copy from another incarnation has changed, whatever its generation and content. */
-export function meetIncarnation(
+/** If the source was made again, every copy of it counts as changed, whatever its generation and content. */
+export function adoptIncarnation(
   context: LineageContext,
   source: string,
   incarnation: string,
@@ -62,7 +57,6 @@ export function meetIncarnation(
   for (let rows = step(); rows.length > 0; rows = step()) {
     for (const fact of rows) storeFact(context, "replaced", fact, asReplaced(fact));
   }
-  context.forget();
 }
 
 function asReplaced(fact: FactRow): FactRow {
@@ -117,6 +111,6 @@ export function rowForPin(
     generation: pin.generation,
     waiver: null,
   });
-  insertFact(context, earlier);
+  storeFactWithoutEvent(context, undefined, earlier);
   return earlier;
 }

@@ -15,18 +15,19 @@ export async function deliver(
   const { source, incarnation, copies } = delivery;
   const { holds } = context;
   if (!exists(context)) {
-    holds.hear(delivery);
+    holds.noteDelivery(delivery);
     return { confirmed: false, subscribed: holds.isInUse(source, context.now) };
   }
   const known = context.transact(caller, () => {
-    // An answer that wrote nothing could come from an instance that has been replaced.
+    // The platform notices that it has replaced an instance only when that instance writes. Without
+    // a write, an old instance could confirm while the new one still relied on its hold.
     updateState(context, { touches: stateOf(context).touches + 1 });
     const known = (linkedIncarnation(context, source) ?? incarnation) === incarnation;
     if (known) applyCopies(context, source, copies);
     return known;
   });
-  holds.hear(delivery);
-  // Incarnations are random, so a delivery cannot show that its own is the newer. A hold's answer can.
+  holds.noteDelivery(delivery);
+  // Incarnation ids have no order, so only asking the source shows which one is current.
   if (!known) await hold(context, source, [{ source, key: copies[0]?.key ?? "any" }]);
   return {
     confirmed: true,

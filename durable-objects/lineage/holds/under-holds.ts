@@ -5,7 +5,7 @@ import { Refusal } from "#core/problem.ts";
 import type { LineageContext } from "../context.ts";
 import { exists } from "../state.ts";
 import type { Need } from "./book.ts";
-import { applyCopies, meetIncarnation } from "./copies.ts";
+import { adoptIncarnation, applyCopies } from "./copies.ts";
 
 const ANSWER_TIMEOUT_MS = 3000;
 /** A hold can run out, or be overtaken by another incarnation, while a second one is awaited. */
@@ -100,7 +100,7 @@ async function ask(context: LineageContext, source: string, keys: string[]): Pro
   if (!holds.accepts(source, answer)) return holds.release(source, keys);
   if (exists(context)) {
     context.transact(SERVICE, () => {
-      meetIncarnation(context, source, answer.incarnation);
+      adoptIncarnation(context, source, answer.incarnation);
       applyCopies(context, source, holds.newest(source, answer));
     });
   }

@@ -93,7 +93,7 @@ export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
     }
   }
 
-  /** Drops what is {@link remembered}, after rows have changed behind it. */
+  /** Drops all that is {@link remembered}. Call it after changing rows that it was worked out from. */
   forget(): void {
     this.memory = {};
   }
@@ -109,7 +109,8 @@ export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
     this.wakeAt(this.ports.now() + SHIP_DELAY_MS);
   }
 
-  /** Brings the alarm forward. After a restart its time is not known, so name only near times. */
+  /** Brings the alarm forward. After a restart the alarm's time is not known, and a far `time` could
+   * put off an earlier alarm, so pass only near ones. */
   wakeAt(time: number): void {
     if (time >= this.#alarmAt) return;
     this.#alarmAt = time;

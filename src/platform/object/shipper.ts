@@ -10,7 +10,7 @@ import { outbox, stream } from "./tables.ts";
 const BATCH_EVENTS = 500;
 /** Escaped and in UTF-8 this stays under D1's 2 MB for one value. */
 const BATCH_CHARS = 500_000;
-/** Each is up to four queries. The Free plan gives an invocation 50, which other jobs share. */
+/** A batch takes up to four queries. The Free plan gives an invocation 50, which other jobs share. */
 const BATCHES_PER_RUN = 8;
 
 const selectRange = selecter(outbox, "where id > ? and id <= ? order by id");
@@ -56,7 +56,7 @@ export class Shipper {
     const { history } = context.ports;
     // The last batch may have landed without its answer, so D1 is asked where it stands.
     const found = await history.head(context);
-    context.transact(SERVICE, () => this.#meet(found));
+    context.transact(SERVICE, () => this.#alignWith(found));
 
     const events = nextBatch(context, 0);
     const last = events.at(-1);
@@ -70,7 +70,8 @@ export class Shipper {
     context.transact(SERVICE, () => drop(context, last));
   }
 
-  #meet(found: Link): void {
+  /** Drops the events that D1 turns out to have. If its chain is not ours, that is a divergence. */
+  #alignWith(found: Link): void {
     const { context } = this;
     const { shippedSeq, shippedHash } = chainHead(context);
     if (found.seq === shippedSeq && found.hash === shippedHash) return;

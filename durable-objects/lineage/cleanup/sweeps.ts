@@ -1,5 +1,6 @@
-import { KEPT_GENERATIONS, KEPT_MS } from "#core/limits.ts";
+import { KEPT_MS } from "#core/limits.ts";
 import { numbers } from "#platform/object/statements.ts";
+import { dropUnpinned } from "../facts/store-fact.ts";
 import { byAge, STEP_ROWS, type SweepPart, sweepJob } from "./sweep.ts";
 import { sweepRevisions } from "./sweep-revisions.ts";
 
@@ -13,30 +14,14 @@ const sweepCauses: SweepPart = (context) => {
   return { next: dropped.length === STEP_ROWS ? 0 : null };
 };
 
-/** Old versions that nothing pins, and copies of sources' facts that nothing pins at all. */
 const sweepFacts: SweepPart = (context, after) => {
   const ids = numbers(
     context,
     `select id from facts where id > ? order by id limit ${STEP_ROWS}`,
     after ?? 0,
   );
-  const range = [after ?? 0, ids.at(-1) ?? 0];
-  // The newest row stays, or its id would be given out again.
-  const unusedCopy = `f.source != '' and f.id < (select max(id) from facts)
-    and not exists (select 1 from fact_edges where fact = f.id)`;
-  const versions = numbers(
-    context,
-    `delete from fact_versions where (fact, generation) in (
-       select v.fact, v.generation from facts f cross join fact_versions v
-       on v.fact = f.id and v.generation <= f.generation - iif(${unusedCopy}, 0, ${KEPT_GENERATIONS})
-       where f.id > ? and f.id <= ?
-       and not exists (select 1 from fact_edges where fact = v.fact and generation = v.generation)
-       limit ${STEP_ROWS}
-     ) returning fact`,
-    ...range,
-  );
-  if (versions.length === STEP_ROWS) return { next: after ?? 0 };
-  context.sql.exec(`delete from facts as f where id > ? and id <= ? and ${unusedCopy}`, ...range);
+  const from = Number(after ?? 0);
+  if (!dropUnpinned(context, from, ids.at(-1) ?? 0, STEP_ROWS)) return { next: from };
   return { next: ids.length === STEP_ROWS ? (ids.at(-1) ?? null) : null };
 };
 
@@ -48,3 +33,12 @@ export const graphSweep = sweepJob("graph", [
   sweepCauses,
   sweepFacts,
 ]);
+
+/** A lease whose outcome is unknown stays if it is needed to free a onceKey, or to show an attempt's end. */
+const LEASE_DROP_AT = `case
+  when consumed_at is null then expires_at + ${KEPT_MS.unusedLease}
+  when coalesce(outcome, 'unknown') = 'unknown' and (once_key is not null or assurance = 'fenced') then null
+  else expires_at + ${KEPT_MS.consumedLease}
+end`;
+
+export const leaseSweep = sweepJob("leases", [byAge("leases", "id", 0, LEASE_DROP_AT)]);

@@ -1,12 +1,20 @@
 import { BACKUP_PAGE_RECORDS, type BackupRecord } from "#core/schemas/backup.ts";
-import { selecter } from "#platform/object/statements.ts";
+import { inserter, saver, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
-import { contentOf, factEdgesOf, findCause, payloadOf, revisionEdgesOf } from "../graph/rows.ts";
+import { restoreFact, restoreVersion } from "../facts/store-fact.ts";
+import {
+  contentOf,
+  factEdgesOf,
+  findArtifact,
+  findCause,
+  payloadOf,
+  revisionEdgesOf,
+} from "../graph/rows.ts";
 import * as tables from "../tables.ts";
 
 type Position = (string | number)[];
 
-/** The records of one kind that come after a position, each with its own. */
+/** The records of one kind that come after a position, each with its own position. */
 type Section = (
   context: LineageContext,
   after: Position,
@@ -71,3 +79,58 @@ export const SECTIONS: Section[] = [
   (context, [after = ""]) =>
     selectOnceKeys(context, after).map((use) => [[use.onceKey], { type: "onceKey", ...use }]),
 ];
+
+const insertLink = inserter(tables.sourceLinks);
+const insertCause = inserter(tables.causes);
+const insertRevision = inserter(tables.revisions);
+const insertContent = inserter(tables.contents);
+const insertPayload = inserter(tables.payloads);
+const insertFactEdge = inserter(tables.factEdges);
+const insertRevisionEdge = inserter(tables.revisionEdges);
+const saveArtifact = saver(tables.artifacts);
+const insertOnceKey = inserter(tables.onceKeys, "on conflict do nothing");
+
+/**
+ * Writes the records of one export into an emptied graph.
+ *
+ * @param wholeHistory Whether history will bring each artifact forward from where the export left it.
+ */
+export function recordLoader(context: LineageContext, wholeHistory: boolean) {
+  // A cause's id may have been given out again between two pages, so causes are matched by content.
+  const causes = new Map<string, number>();
+  const causeId = (cause: tables.CauseRow) => {
+    const name = JSON.stringify(cause);
+    const id = causes.get(name) ?? causes.size + 1;
+    if (!causes.has(name)) insertCause(context, { ...cause, id });
+    causes.set(name, id);
+    return id;
+  };
+
+  return (record: BackupRecord): void => {
+    switch (record.type) {
+      case "source":
+        insertLink(context, record);
+        break;
+      case "fact":
+        restoreFact(context, record, record.value);
+        break;
+      case "version":
+        restoreVersion(context, record);
+        break;
+      case "revision":
+        insertRevision(context, { ...record, cause: record.stale && causeId(record.stale) });
+        insertContent(context, record);
+        insertPayload(context, record);
+        for (const edge of record.facts) insertFactEdge(context, { ...edge, child: record.id });
+        for (const edge of record.parents)
+          insertRevisionEdge(context, { ...edge, child: record.id });
+        break;
+      case "artifact":
+        if (wholeHistory || record.latest >= (findArtifact(context, record.id)?.latest ?? 0))
+          saveArtifact(context, record);
+        break;
+      case "onceKey":
+        insertOnceKey(context, record);
+    }
+  };
+}

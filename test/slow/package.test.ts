@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
@@ -26,14 +26,35 @@ async function cleanCopy() {
   return copy;
 }
 
-async function install(spec, ...flags) {
+/** Packs what is built already: building must not happen under the other tests' feet. */
+async function tarball() {
+  const copy = await cleanCopy();
+  cpSync(join(root, "dist"), join(copy, "dist"), { recursive: true });
+  await must("npm", ["pkg", "delete", "scripts.prepare"], { cwd: copy });
+  await must("npm", ["pack"], { cwd: copy });
+  return join(copy, readdirSync(copy).find((name) => name.endsWith(".tgz")));
+}
+
+const npmInstall = (cwd, ...args) =>
+  must("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", ...args], { cwd });
+
+async function install(...args) {
   const cwd = tempFolder();
   writeFileSync(join(cwd, "package.json"), '{ "private": true, "type": "module" }');
-  await must("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", ...flags, spec], {
-    cwd,
-  });
+  await npmInstall(cwd, ...args);
   return { cwd, cli: join(cwd, "node_modules/.bin/stillholds") };
 }
+
+const filesIn = (folder) =>
+  readdirSync(folder, { recursive: true })
+    .map((name) => join(folder, name))
+    .filter((path) => statSync(path).isFile());
+
+/** The relative links of a Markdown file, outside its code, as paths. */
+const linksOf = (page) =>
+  [...readFileSync(page, "utf8").replace(/```.*?```|`[^`\n]*`/gs, "").matchAll(/\]\((?!\w+:)([^)#]+)/g)].map(
+    ([, link]) => join(dirname(page), link),
+  );
 
 const readmeExample = () =>
   /```js\n(import \{ Stillholds \}.*?)```/s.exec(readFileSync(join(root, "README.md"), "utf8"))[1];
@@ -41,17 +62,7 @@ const readmeExample = () =>
 test("from a tarball in an empty folder: the demo, serve, the README's example and the types", {
   timeout: INSTALL_MS,
 }, async () => {
-  const copy = await cleanCopy();
-  // Packing builds, which must not happen under the other tests' feet.
-  cpSync(join(root, "dist"), join(copy, "dist"), { recursive: true });
-  await must("npm", ["pkg", "delete", "scripts.prepare"], { cwd: copy });
-  await must("npm", ["pack"], { cwd: copy });
-  const { cwd, cli } = await install(
-    join(
-      copy,
-      readdirSync(copy).find((name) => name.endsWith(".tgz")),
-    ),
-  );
+  const { cwd, cli } = await install(await tarball());
   expect(await must(cli, ["demo"], { cwd })).toContain("Every answer was the expected one");
   await must(cli, ["demo", "claims"], { cwd });
 
@@ -85,6 +96,45 @@ test("from a tarball in an empty folder: the demo, serve, the README's example a
   );
 });
 
+test("without optional dependencies it is small, its links work, and serve says what to install", {
+  timeout: INSTALL_MS,
+}, async ({ annotate }) => {
+  const { cwd, cli } = await install("--omit=optional", await tarball());
+  const files = filesIn(join(cwd, "node_modules"));
+  const megabytes = files.reduce((sum, path) => sum + statSync(path).size, 0) / 1e6;
+  await annotate(`${megabytes.toFixed(1)} MB installed`);
+  expect(megabytes).toBeLessThan(40);
+
+  const imports = 'import "stillholds"; import "stillholds/claims";';
+  await must(process.execPath, ["--input-type=module", "--eval", imports], { cwd });
+  await must(cli, ["demo", "claims"], { cwd });
+
+  const packed = join(cwd, "node_modules/stillholds");
+  const pages = [join(packed, "README.md"), ...filesIn(join(packed, "docs"))];
+  const links = pages.filter((path) => path.endsWith(".md")).flatMap(linksOf);
+  expect(links).toContain(join(packed, "docs/concepts.md"));
+  expect(links.filter((path) => !existsSync(path))).toEqual([]);
+
+  for (const args of [["serve", "--port=0"], ["demo"]]) {
+    expect(await run(cli, args, { cwd })).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("Run `npm install --include=optional`"),
+    });
+  }
+  await npmInstall(cwd, "--include=optional");
+  await (await startService({ cli })).stop();
+});
+
+test.for([
+  ["newer", ["ai@7", "hono@5", "@langchain/langgraph@1", "pg@8"]],
+  ["older", ["ai@4", "hono@3", "@langchain/langgraph@0.2", "pg@7", "@noble/hashes@1.3"]],
+])("it resolves beside %s releases of the libraries it works with", { timeout: INSTALL_MS }, async ([, others]) => {
+  const { cwd } = await install("--package-lock-only", ...others);
+  await npmInstall(cwd, "--package-lock-only", await tarball());
+  const { packages } = JSON.parse(readFileSync(join(cwd, "package-lock.json"), "utf8"));
+  expect(packages).toHaveProperty(["node_modules/stillholds"]);
+});
+
 test("from a git URL in an empty folder, where it has to build itself", {
   timeout: INSTALL_MS,
 }, async () => {
@@ -106,7 +156,7 @@ test("from a git URL in an empty folder, where it has to build itself", {
   await git("init");
   await git("add", "--all");
   await git("commit", "--message=Copy");
-  const { cwd, cli } = await install(`git+${pathToFileURL(copy)}`);
+  const { cwd, cli } = await install("--allow-git=all", `git+${pathToFileURL(copy)}`);
   expect(await must(cli, ["demo"], { cwd })).toContain("Every answer was the expected one");
 });
 

@@ -1,7 +1,11 @@
 import { ChildProcess, spawn } from "node:child_process";
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { once } from "node:events";
-import { Miniflare, type MiniflareOptions } from "miniflare";
+import type { Miniflare, MiniflareOptions } from "miniflare";
+
+const NOT_INSTALLED =
+  "The local service needs miniflare and workerd, which are optional dependencies and could not be loaded. " +
+  "Run `npm install --include=optional` in this project, or add that flag to the command that installed stillholds.";
 
 export interface Runtime {
   miniflare: Miniflare;
@@ -12,6 +16,10 @@ export interface Runtime {
 
 /** Starts workerd through Miniflare, and sees to it that neither outlives the other. */
 export async function startRuntime(options: MiniflareOptions): Promise<Runtime> {
+  // It is an optional dependency, since workerd is most of an install and only this needs it.
+  const { Miniflare } = await import("miniflare").catch((cause: unknown) => {
+    throw new Error(NOT_INSTALLED, { cause });
+  });
   // Miniflare does not show its child, but Node announces each one.
   const children: ChildProcess[] = [];
   const note = (message: unknown) => {

@@ -1,4 +1,12 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
@@ -32,7 +40,10 @@ async function tarball() {
   cpSync(join(root, "dist"), join(copy, "dist"), { recursive: true });
   await must("npm", ["pkg", "delete", "scripts.prepare"], { cwd: copy });
   await must("npm", ["pack"], { cwd: copy });
-  return join(copy, readdirSync(copy).find((name) => name.endsWith(".tgz")));
+  return join(
+    copy,
+    readdirSync(copy).find((name) => name.endsWith(".tgz")),
+  );
 }
 
 const npmInstall = (cwd, ...args) =>
@@ -52,9 +63,11 @@ const filesIn = (folder) =>
 
 /** The relative links of a Markdown file, outside its code, as paths. */
 const linksOf = (page) =>
-  [...readFileSync(page, "utf8").replace(/```.*?```|`[^`\n]*`/gs, "").matchAll(/\]\((?!\w+:)([^)#]+)/g)].map(
-    ([, link]) => join(dirname(page), link),
-  );
+  [
+    ...readFileSync(page, "utf8")
+      .replace(/```.*?```|`[^`\n]*`/gs, "")
+      .matchAll(/\]\((?!\w+:)([^)#]+)/g),
+  ].map(([, link]) => join(dirname(page), link));
 
 const readmeExample = () =>
   /```js\n(import \{ Stillholds \}.*?)```/s.exec(readFileSync(join(root, "README.md"), "utf8"))[1];
@@ -128,12 +141,16 @@ test("without optional dependencies it is small, its links work, and serve says 
 test.for([
   ["newer", ["ai@7", "hono@5", "@langchain/langgraph@1", "pg@8"]],
   ["older", ["ai@4", "hono@3", "@langchain/langgraph@0.2", "pg@7", "@noble/hashes@1.3"]],
-])("it resolves beside %s releases of the libraries it works with", { timeout: INSTALL_MS }, async ([, others]) => {
-  const { cwd } = await install("--package-lock-only", ...others);
-  await npmInstall(cwd, "--package-lock-only", await tarball());
-  const { packages } = JSON.parse(readFileSync(join(cwd, "package-lock.json"), "utf8"));
-  expect(packages).toHaveProperty(["node_modules/stillholds"]);
-});
+])(
+  "it resolves beside %s releases of the libraries it works with",
+  { timeout: INSTALL_MS },
+  async ([, others]) => {
+    const { cwd } = await install("--package-lock-only", ...others);
+    await npmInstall(cwd, "--package-lock-only", await tarball());
+    const { packages } = JSON.parse(readFileSync(join(cwd, "package-lock.json"), "utf8"));
+    expect(packages).toHaveProperty(["node_modules/stillholds"]);
+  },
+);
 
 test("from a git URL in an empty folder, where it has to build itself", {
   timeout: INSTALL_MS,

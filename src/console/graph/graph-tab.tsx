@@ -2,7 +2,7 @@ import { useEffect, useRef } from "preact/hooks";
 import type { CallOptions, FactRef, GraphPage, Lineage } from "#client/index.ts";
 import { LIMITS } from "#core/limits.ts";
 import { to } from "../address.ts";
-import type { TabProps } from "../lineage/lineage.tsx";
+import type { TabProps } from "../lineage/tab.ts";
 import { useLoad } from "../load.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Search } from "../ui/search.tsx";

@@ -7,7 +7,7 @@ import { Empty } from "../ui/states.tsx";
 import { List } from "../ui/table.tsx";
 import { Command, DecisionLink, EffectName } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
-import type { TabProps } from "./lineage.tsx";
+import type { TabProps } from "./tab.ts";
 
 async function* waiting(lineage: Lineage, options: CallOptions): AsyncGenerator<Attempt> {
   for (const state of ["disputed", "indeterminate"] as const) {

@@ -10,7 +10,7 @@ import { Empty } from "../ui/states.tsx";
 import { List } from "../ui/table.tsx";
 import { Command, shorten } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
-import type { TabProps } from "./lineage.tsx";
+import type { TabProps } from "./tab.ts";
 
 /** Spelled out, since the module that names it would bring zod into the first load. */
 const KIND: typeof CLAIM_KIND = "claim";

@@ -8,7 +8,7 @@ import { Links } from "../ui/links.tsx";
 import { Empty } from "../ui/states.tsx";
 import { List } from "../ui/table.tsx";
 import { DecisionLink, EffectName, RevisionLink, shorten } from "../ui/text.tsx";
-import type { TabProps } from "./lineage.tsx";
+import type { TabProps } from "./tab.ts";
 
 const VERDICTS = [
   [undefined, "All"],

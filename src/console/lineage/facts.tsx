@@ -6,7 +6,7 @@ import { Empty } from "../ui/states.tsx";
 import { List } from "../ui/table.tsx";
 import { FactLink, Short } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
-import type { TabProps } from "./lineage.tsx";
+import type { TabProps } from "./tab.ts";
 
 /** What a table says of a fact after its name, in a lineage and in a source alike. */
 export const FACT_COLUMNS: Record<string, (fact: Observation) => ComponentChildren> = {

@@ -5,7 +5,7 @@ import { Empty } from "../ui/states.tsx";
 import { List } from "../ui/table.tsx";
 import { Json, Short } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
-import type { TabProps } from "./lineage.tsx";
+import type { TabProps } from "./tab.ts";
 
 const PAGE_EVENTS = 60;
 

@@ -1,5 +1,5 @@
 import type { FunctionComponent } from "preact";
-import type { Lineage, LineageStatus } from "#client/index.ts";
+import type { LineageStatus } from "#client/index.ts";
 import { to, useTitle } from "../address.ts";
 import { GraphTab } from "../graph/graph-tab.tsx";
 import { Pulse, useLoad } from "../load.ts";
@@ -16,13 +16,9 @@ import { FactsTab } from "./facts.tsx";
 import { HistoryTab } from "./history.tsx";
 import { ReceiptsTab } from "./receipts.tsx";
 import { RedoTab } from "./redo.tsx";
+import type { TabProps } from "./tab.ts";
 
 const POLL_MS = 2000;
-
-export interface TabProps {
-  lineage: Lineage;
-  query: URLSearchParams;
-}
 
 const TABS: { id?: string; text: string; View: FunctionComponent<TabProps> }[] = [
   { text: "Graph", View: GraphTab },

@@ -6,7 +6,6 @@ import { useSession } from "../session.ts";
 import { Empty } from "../ui/states.tsx";
 import { List } from "../ui/table.tsx";
 import { DecisionLink, EffectName, Short } from "../ui/text.tsx";
-import type { TabProps } from "./lineage.tsx";
 import {
   checkReceipt,
   type ReceiptCheck,
@@ -14,6 +13,7 @@ import {
   Signature,
   witnessOf,
 } from "./receipt-check.tsx";
+import type { TabProps } from "./tab.ts";
 
 /** Each costs a request. */
 const RECEIPTS_AT_ONCE = 20;

@@ -3,7 +3,7 @@ import { useLoad } from "../load.ts";
 import { Empty, Show } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";
 import { RevisionLink, shorten } from "../ui/text.tsx";
-import type { TabProps } from "./lineage.tsx";
+import type { TabProps } from "./tab.ts";
 
 const STEPS_SHOWN = 200;
 

@@ -4,11 +4,12 @@ import { Refusal } from "#core/problem.ts";
 import type { Artifact } from "#core/schemas/artifact.ts";
 import { validate } from "#core/validate.ts";
 import { withdraw } from "./leasing.ts";
+import type { FencedRequest } from "./progress.ts";
 import { type Progress, requestSchema } from "./progress.ts";
 import { askApproval } from "./prompt.ts";
 import { FORMAT, type Stop } from "./result.ts";
 import { boundTerms, goTo, lookUp, type Run, stop } from "./run.ts";
-import type { FencedRequest, Update } from "./state.ts";
+import type { Update } from "./state.ts";
 
 function parseRequest(given: unknown): FencedRequest {
   try {

@@ -4,7 +4,7 @@ import type { Via } from "#client/fencing/local.ts";
 import type { Stillholds } from "#client/stillholds.ts";
 import type { Effect } from "#core/schemas/artifact.ts";
 import type { PreconditionInput } from "#core/schemas/precondition.ts";
-import type { FencedRequest } from "./state.ts";
+import type { FencedRequest } from "./progress.ts";
 
 type Lookup<T> = (request: FencedRequest, config: LangGraphRunnableConfig) => T | Promise<T>;
 

@@ -4,12 +4,20 @@ import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
 import { StillholdsError } from "#client/error.ts";
 import { digest } from "#core/digest.ts";
+import type { RevisionRef } from "#core/schemas/artifact.ts";
 import * as field from "#core/schemas/fields.ts";
 import { FORMAT } from "./result.ts";
-import type { FencedRequest, State } from "./state.ts";
 
 export const STEPS = ["approve", "reread", "lease", "execute", "recover"] as const;
 export type Step = (typeof STEPS)[number];
+
+/** What to run. It is checkpointed as it is given, so it holds references only. */
+export interface FencedRequest {
+  lineage: string;
+  artifact: RevisionRef;
+  /** Your own id for the effect, by which the lookups find it. */
+  effectRef: string;
+}
 
 /** A whole artifact summary may stand for its id and revision. */
 export const requestSchema = z.strictObject({
@@ -50,7 +58,11 @@ export function seal(request: FencedRequest, progress: Progress, secret: string 
 }
 
 /** Reads the checkpoint for one step, or says what is wrong with it. */
-export function unseal(state: State, step: Step, secret: string | undefined) {
+export function unseal(
+  state: { fencedRequest: unknown; fencedProgress: unknown },
+  step: Step,
+  secret: string | undefined,
+) {
   if (newerSchema.safeParse(state.fencedProgress).success) {
     throw new StillholdsError(
       "store_too_new",

@@ -1,8 +1,8 @@
 import { interrupt } from "@langchain/langgraph";
 import * as z from "zod";
+import type { FencedRequest } from "./progress.ts";
 import { FORMAT } from "./result.ts";
 import type { Run } from "./run.ts";
-import type { FencedRequest } from "./state.ts";
 
 /** The value of an interrupt. It is checkpointed too, so look the effect up by `effectRef` to show it. */
 export interface FencedPrompt extends FencedRequest {

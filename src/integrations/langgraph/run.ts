@@ -4,9 +4,10 @@ import type { Lineage } from "#client/lineage.ts";
 import { digest, effectDigest } from "#core/digest.ts";
 import { assertJson } from "#core/json.ts";
 import type { FencedGraphOptions } from "./options.ts";
+import type { FencedRequest } from "./progress.ts";
 import { type Progress, type Step, seal } from "./progress.ts";
 import { concluded, type Stop, stopped } from "./result.ts";
-import type { FencedRequest, Update } from "./state.ts";
+import type { Update } from "./state.ts";
 
 /** What a node works with. It is made anew from the checkpoint each time. */
 export interface Run {

@@ -1,11 +1,9 @@
 import { type Json, JsonError, parseJson } from "#core/json.ts";
 import { Unreadable } from "#core/schemas/url-pin.ts";
+import { exactNumber } from "./exact-number.ts";
 
 /** Strings are not matched whole: one that never ends would be scanned again from each quote in it. */
 const QUOTE_OR_NUMBER = /\\.|"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
-
-/** Stands for a number that a double cannot hold, such as the int64 bounds in API descriptions. */
-export const exactNumber = (digits: string): Json => ({ $number: digits });
 
 /** Parses JSON or YAML. Both spellings of one document give the same value. */
 export async function parseDocument(text: string, contentType: string): Promise<Json> {

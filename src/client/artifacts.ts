@@ -63,9 +63,11 @@ export class Artifacts {
     options?: CallOptions,
   ): AsyncGenerator<ArtifactSummary, void> {
     return everyItem(
-      (after?: number) =>
-        this.transport.get<ArtifactPage>(`${this.base}/artifacts`, { ...query, after }, options),
-      (page) => page.artifacts,
+      this.transport,
+      `${this.base}/artifacts`,
+      query,
+      options,
+      (page: ArtifactPage) => page.artifacts,
     );
   }
 

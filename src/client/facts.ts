@@ -74,9 +74,11 @@ export class Facts {
   /** Without their values. */
   list(options?: CallOptions): AsyncGenerator<Observation, void> {
     return everyItem(
-      (after?: number) =>
-        this.transport.get<ObservationPage>(`${this.base}/observations`, { after }, options),
-      (page) => page.observations,
+      this.transport,
+      `${this.base}/observations`,
+      {},
+      options,
+      (page: ObservationPage) => page.observations,
     );
   }
 

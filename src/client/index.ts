@@ -2,6 +2,13 @@ export type { Caller, Scope } from "#core/access.ts";
 export { type ChainVerdict, type Link, verifyChain } from "#core/chain.ts";
 export type { Code, DenialCode } from "#core/codes.ts";
 export { canonicalJson, digest, effectDigest } from "#core/digest.ts";
+export type { Attempt, AttemptState, Witness } from "#core/fencing/attempt.ts";
+export type { AttemptAnswer, Order } from "#core/fencing/calls.ts";
+export type { Receipt, Statement } from "#core/fencing/receipt.ts";
+export type { AdapterInput, Registration } from "#core/fencing/registration.ts";
+export type { Finding, Report } from "#core/fencing/report.ts";
+export type { KeySet, Verification } from "#core/fencing/signature.ts";
+export type { Payload } from "#core/fencing/wire.ts";
 export { LIMITS } from "#core/limits.ts";
 export type { Problem } from "#core/problem.ts";
 export type {
@@ -21,6 +28,8 @@ export type {
   RevisionRef,
   Status,
 } from "#core/schemas/artifact.ts";
+export type { DecisionPage, DecisionRecord, Explanation } from "#core/schemas/audit.ts";
+export type { BackupPage } from "#core/schemas/backup.ts";
 export type { HistoryEvent } from "#core/schemas/history.ts";
 export type { CreatedKey, KeyInfo, KeyInput } from "#core/schemas/key.ts";
 export type {
@@ -43,6 +52,7 @@ export type {
   Recovery,
   Settings,
 } from "#core/schemas/lineage.ts";
+export type { Endpoint, EndpointInput } from "#core/schemas/notification.ts";
 export type {
   FactRef,
   FactStatus,
@@ -53,18 +63,34 @@ export type {
   Waiver,
   WaiverInput,
 } from "#core/schemas/observation.ts";
+export type { BoundPrecondition, PreconditionInput } from "#core/schemas/precondition.ts";
+export type {
+  CronStatus,
+  Settlement,
+  SourceConfig,
+  SourceExport,
+  SourceInput,
+  SourceStatus,
+} from "#core/schemas/source.ts";
+export type { Adapter, HttpAdapterOptions, Sendable } from "#shared/fence-client/http-adapter.ts";
+export type { Adapters } from "./adapters.ts";
 export type { Artifacts, IdempotentOptions, WhichRevision } from "./artifacts.ts";
+export type { AttemptResult, Attempts, FencedResult, Prepared, ViaOptions } from "./attempts.ts";
+export type { Diagnosis } from "./doctor/doctor.ts";
+export type { DoctorFinding } from "./doctor/findings.ts";
+export type { Endpoints } from "./endpoints.ts";
 export { type ErrorCode, StillholdsError } from "./error.ts";
 export type { Facts } from "./facts.ts";
-export * from "./fencing/index.ts";
+export { executeFenced, type FencedInput, type Reread, verifyReceipt } from "./fenced.ts";
+export type { GuardCallOptions, GuardRules, Readers } from "./guard.ts";
 export { type GuardContext, type GuardOptions, type GuardResult, guard } from "./guard.ts";
-export type { GuardCallOptions, GuardRules, Readers } from "./guard-permit.ts";
 export type { Keys } from "./keys.ts";
 export type { Acquired, Leases, WhichLease } from "./leases.ts";
 export type { Lineage } from "./lineage.ts";
-export * from "./operations/index.ts";
+export type { Via } from "./local-adapter.ts";
 export { type Reader, type Reading, versionOf } from "./reading.ts";
-export * from "./sources/index.ts";
+export type { Source, WriteOptions } from "./source.ts";
 export { Stillholds } from "./stillholds.ts";
 export type { Draft, Tracker, TrackOptions } from "./tracker.ts";
 export type { CallOptions, ClientOptions } from "./transport.ts";
+export type { Operations } from "./upkeep.ts";

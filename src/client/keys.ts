@@ -16,10 +16,7 @@ export class Keys {
   }
 
   list(options?: CallOptions): AsyncGenerator<KeyInfo, void> {
-    return everyItem(
-      (after?: string) => this.transport.get<KeyPage>("/v1/keys", { after }, options),
-      (page) => page.keys,
-    );
+    return everyItem(this.transport, "/v1/keys", {}, options, (page: KeyPage) => page.keys);
   }
 
   revoke(id: string, options?: CallOptions): Promise<KeyInfo> {

@@ -120,8 +120,11 @@ export class Leases {
 
   list(options?: CallOptions): AsyncGenerator<Lease, void> {
     return everyItem(
-      (after?: number) => this.transport.get<LeasePage>(`${this.base}/leases`, { after }, options),
-      (page) => page.leases,
+      this.transport,
+      `${this.base}/leases`,
+      {},
+      options,
+      (page: LeasePage) => page.leases,
     );
   }
 

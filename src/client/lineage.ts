@@ -1,3 +1,4 @@
+import { LIMITS } from "#core/limits.ts";
 import type {
   BatchAnswer,
   BatchInput,
@@ -9,11 +10,11 @@ import type { HistoryEvent, HistoryPage } from "#core/schemas/history.ts";
 import type { Decision, GateOnceInput } from "#core/schemas/lease.ts";
 import type { IntegrityReport, LineageStatus, Recovery, Settings } from "#core/schemas/lineage.ts";
 import { Artifacts, type IdempotentOptions, idempotent } from "./artifacts.ts";
+import { Attempts } from "./attempts.ts";
 import { Endpoints } from "./endpoints.ts";
 import { Facts } from "./facts.ts";
-import { Attempts } from "./fencing/attempts.ts";
 import { decide, Leases, withPlainRef } from "./leases.ts";
-import { everyItem } from "./pages.ts";
+import { everyItem, everyPage } from "./pages.ts";
 import { Tracker } from "./tracker.ts";
 import { type CallOptions, path, randomId, sleep, type Transport } from "./transport.ts";
 
@@ -67,10 +68,10 @@ export class Lineage {
 
   /** What to redo, in order, and what can be kept. All pages are joined. */
   async reconciliation(options?: CallOptions): Promise<Omit<Reconciliation, "next">> {
-    const load = (after?: number) =>
-      this.transport.get<Reconciliation>(`${this.base}/reconciliation`, { after }, options);
+    const to = `${this.base}/reconciliation`;
     const pages: Reconciliation[] = [];
-    for await (const page of everyItem(load, (whole) => [whole])) pages.push(page);
+    for await (const page of everyPage<Reconciliation>(this.transport, to, {}, options))
+      pages.push(page);
     const reusable = new Map(
       pages.flatMap((page) => page.reusable).map((ref) => [`${ref.revision}/${ref.id}`, ref]),
     );
@@ -90,15 +91,13 @@ export class Lineage {
     { after }: { after?: number | undefined } = {},
     options?: CallOptions,
   ): AsyncGenerator<HistoryEvent, void> {
+    const query = { after, limit: LIMITS.pageItems };
     return everyItem(
-      (from?: number) =>
-        this.transport.get<HistoryPage>(
-          `${this.base}/history`,
-          { after: from, limit: 1000 },
-          options,
-        ),
-      (page) => page.events,
-      after,
+      this.transport,
+      `${this.base}/history`,
+      query,
+      options,
+      (page: HistoryPage) => page.events,
     );
   }
 

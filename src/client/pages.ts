@@ -1,13 +1,30 @@
-/** Goes through every page of a list, asking for each only when it is reached. */
-export async function* everyItem<Page extends { next: Position | null }, Item, Position>(
-  load: (after: Position | undefined) => Promise<Page>,
-  itemsOf: (page: Page) => Item[],
-  after?: Position,
-): AsyncGenerator<Item, void> {
-  let page = await load(after);
-  yield* itemsOf(page);
+import type { CallOptions, Transport } from "./transport.ts";
+
+type Position = string | number;
+type Paged = { next: Position | null };
+
+/** Goes through the pages of a list, from `query.after`, asking for each only when it is reached. */
+export async function* everyPage<Page extends Paged>(
+  transport: Transport,
+  path: string,
+  query: object,
+  options: CallOptions | undefined,
+): AsyncGenerator<Page, void> {
+  let page = await transport.get<Page>(path, query, options);
+  yield page;
   while (page.next !== null) {
-    page = await load(page.next);
-    yield* itemsOf(page);
+    page = await transport.get<Page>(path, { ...query, after: page.next }, options);
+    yield page;
   }
+}
+
+/** Goes through the items that `itemsOf` takes from each page of a list. */
+export async function* everyItem<Page extends Paged, Item>(
+  transport: Transport,
+  path: string,
+  query: object,
+  options: CallOptions | undefined,
+  itemsOf: (page: Page) => Item[],
+): AsyncGenerator<Item, void> {
+  for await (const page of everyPage<Page>(transport, path, query, options)) yield* itemsOf(page);
 }

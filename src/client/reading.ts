@@ -17,7 +17,7 @@ export interface Reading<Value = unknown> {
 
 export type Reader<Value = unknown> = () => Reading<Value> | Promise<Reading<Value>>;
 
-const READS = 4;
+const WRITE_TRIES = 4;
 
 /** The version of a reading: its own, or the one that its value gives. */
 export function versionOf({ version, value }: Reading): string {
@@ -45,7 +45,7 @@ export function toObservation(key: string, reading: Reading): ObservationInput {
  */
 export async function withGeneration<T>(
   write: (expectedGeneration: number | undefined) => Promise<T>,
-  tries = READS,
+  tries = WRITE_TRIES,
 ): Promise<T> {
   let expectedGeneration: number | undefined;
   for (let count = 1; ; count++) {

@@ -5,7 +5,7 @@ import type { Observation, ObservationInput, ObservationPage } from "#core/schem
 import type * as S from "#core/schemas/source.ts";
 import { Endpoints } from "./endpoints.ts";
 import { StillholdsError } from "./error.ts";
-import { everyItem } from "./pages.ts";
+import { everyItem, everyPage } from "./pages.ts";
 import { type Reading, toObservation, withGeneration } from "./reading.ts";
 import { type ApiRequest, type CallOptions, path, sleep, type Transport } from "./transport.ts";
 
@@ -73,9 +73,11 @@ export class Source {
   /** Every fact, without its value. */
   facts(options?: CallOptions): AsyncGenerator<Observation, void> {
     return everyItem(
-      (after?: number) =>
-        this.transport.get<ObservationPage>(`${this.base}/observations`, { after }, options),
-      (page) => page.observations,
+      this.transport,
+      `${this.base}/observations`,
+      {},
+      options,
+      (page: ObservationPage) => page.observations,
     );
   }
 
@@ -140,11 +142,7 @@ export class Source {
 
   /** The pages of an export, each of which `restore` takes. */
   export(options?: CallOptions): AsyncGenerator<S.SourceExport, void> {
-    return everyItem(
-      (after?: number) =>
-        this.transport.get<S.SourceExport>(`${this.base}/export`, { after }, options),
-      (page) => [page],
-    );
+    return everyPage(this.transport, `${this.base}/export`, {}, options);
   }
 
   /** Restores one page of an export, in order. With none, it follows a rollback on the platform. */
@@ -161,10 +159,11 @@ export class Source {
     options?: CallOptions,
   ): AsyncGenerator<HistoryEvent, void> {
     return everyItem(
-      (from?: number) =>
-        this.transport.get<HistoryPage>(`${this.base}/history`, { after: from }, options),
-      (page) => page.events,
-      after,
+      this.transport,
+      `${this.base}/history`,
+      { after },
+      options,
+      (page: HistoryPage) => page.events,
     );
   }
 
@@ -191,8 +190,5 @@ export class Source {
 }
 
 export function listSources(transport: Transport, query: object, options?: CallOptions) {
-  return everyItem(
-    (after?: string) => transport.get<S.SourcePage>("/v1/sources", { ...query, after }, options),
-    (page) => page.sources,
-  );
+  return everyItem(transport, "/v1/sources", query, options, (page: S.SourcePage) => page.sources);
 }

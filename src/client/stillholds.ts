@@ -1,13 +1,13 @@
 import type { Caller } from "#core/access.ts";
 import type { LineagePage } from "#core/schemas/lineage.ts";
 import type { CronStatus } from "#core/schemas/source.ts";
-import { Adapters } from "./fencing/adapters.ts";
+import { Adapters } from "./adapters.ts";
 import { Keys } from "./keys.ts";
 import { Lineage } from "./lineage.ts";
-import { Operations } from "./operations/operations.ts";
 import { everyItem } from "./pages.ts";
 import { listSources, Source } from "./source.ts";
 import { type CallOptions, type ClientOptions, Transport } from "./transport.ts";
+import { Operations } from "./upkeep.ts";
 
 /**
  * A client of one service, for any runtime with `fetch`.
@@ -35,9 +35,11 @@ export class Stillholds {
   /** The lineages that the key reaches, faulted ones first. */
   lineages({ search }: { search?: string | undefined } = {}, options?: CallOptions) {
     return everyItem(
-      (after?: string) =>
-        this.transport.get<LineagePage>("/v1/lineages", { search, after }, options),
-      (page) => page.lineages,
+      this.transport,
+      "/v1/lineages",
+      { search },
+      options,
+      (page: LineagePage) => page.lineages,
     );
   }
 

@@ -11,10 +11,8 @@ import type { Artifacts, IdempotentOptions, WhichRevision } from "./artifacts.ts
 import { StillholdsError } from "./error.ts";
 import type { Facts } from "./facts.ts";
 import type { Reader } from "./reading.ts";
-import { type CallOptions, path, type Transport } from "./transport.ts";
-
-/** A first read may wait for a page or for GitHub. */
-const SOURCE_READ_MS = 40_000;
+import { Source } from "./source.ts";
+import type { CallOptions, Transport } from "./transport.ts";
 
 export interface TrackOptions extends CallOptions {
   /** False records the dependency without letting it make anything stale. */
@@ -66,12 +64,7 @@ export class Tracker {
     options?: TrackOptions & { at?: string | undefined },
   ): Promise<Observation> {
     return this.#track(async () => {
-      const answer = await this.transport.post<{ observations: Observation[] }>(
-        path`/v1/sources/${source}/read`,
-        { keys: [key], at: options?.at },
-        { signal: options?.signal, timeoutMs: SOURCE_READ_MS },
-      );
-      const [observation] = answer.observations;
+      const [observation] = await new Source(this.transport, source).read([key], options);
       if (!observation)
         throw new StillholdsError(
           "fact_not_found",

@@ -8,7 +8,7 @@ export { refuseUrl };
 
 export interface OutboundPorts {
   fetch: Fetch;
-  /** The operator's leave to call loopback, private and plain HTTP addresses. */
+  /** Whether the operator allows calls to loopback, private and plain HTTP addresses. */
   allowPrivate: boolean;
 }
 

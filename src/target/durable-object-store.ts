@@ -35,7 +35,7 @@ export function durableObjectStore<Transaction extends Sql>(
     settle: async (settlement) =>
       storage.transactionSync(() => {
         const forgottenThroughMs = open(sql);
-        const answer = settle(sql, settlement, forgottenThroughMs);
+        const answer = answerOnce(sql, settlement, forgottenThroughMs);
         const beforeMs = due(settlement.nowMs);
         if (beforeMs !== undefined) prune(sql, beforeMs);
         return answer;
@@ -59,7 +59,7 @@ function open(sql: Sql): number {
   return 0;
 }
 
-function settle<Transaction extends Sql>(
+function answerOnce<Transaction extends Sql>(
   sql: Transaction,
   settlement: Settlement<Transaction>,
   forgottenThroughMs: number,

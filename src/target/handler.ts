@@ -11,7 +11,6 @@ import {
 } from "#core/fencing/wire.ts";
 import { parseJson, stringifyJson } from "#core/json.ts";
 import { FENCING_LIMITS } from "#core/limits.ts";
-import { Rejection } from "./rejection.ts";
 import { problem, readRequest } from "./request.ts";
 import type { Settlement, TargetStore } from "./store.ts";
 
@@ -72,7 +71,7 @@ export function createHandler<Transaction, Effect, Context>(
   return async (request, context) => {
     const read = await readRequest(request);
     if (read instanceof Response) return read;
-    const stored = await settle(options, read.message, read.echo, context);
+    const stored = await answerOnce(options, read.message, read.echo, context);
     if (stored === undefined) {
       return problem(410, "attempt_forgotten", "Attempts this old are no longer remembered.");
     }
@@ -87,7 +86,7 @@ export function createHandler<Transaction, Effect, Context>(
   };
 }
 
-async function settle<Transaction, Effect, Context>(
+async function answerOnce<Transaction, Effect, Context>(
   options: FencedOptions<Transaction, Effect, Context>,
   message: WireRequest,
   echo: Echo,
@@ -133,7 +132,7 @@ async function settle<Transaction, Effect, Context>(
     });
   } catch (error) {
     if (!(error instanceof Rejection)) throw error;
-    // A duplicate may have settled the attempt since the rollback. Then its answer stands.
+    // A duplicate may have answered the attempt since the rollback. Then its answer stands.
     return store.settle(refusing(refused("rejected", error.result)));
   }
 }
@@ -162,4 +161,19 @@ function answerText(answer: WireAnswer): string {
   }
   wireAnswer.parse(parseJson(text));
   return text;
+}
+
+/**
+ * Throw it from `etag` or `write` to refuse an effect for good. The transaction is rolled back and
+ * the attempt is stored as `not_committed`. Any other error stores nothing, so the attempt can be
+ * sent again.
+ *
+ * @example if (effect.amount > order.paid) throw new Rejection({ code: "more_than_paid" });
+ */
+export class Rejection extends Error {
+  override name = "Rejection";
+  /** @param result JSON that is handed to the caller. */
+  constructor(readonly result?: unknown) {
+    super("The target rejected the effect.");
+  }
 }

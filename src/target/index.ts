@@ -1,6 +1,5 @@
 export { type DurableStorage, durableObjectStore } from "./durable-object-store.ts";
-export { type FencedCall, type FencedOptions, fencedHandler } from "./handler.ts";
+export { type FencedCall, type FencedOptions, fencedHandler, Rejection } from "./handler.ts";
 export { fenced } from "./hono.ts";
 export { type PostgresClient, type PostgresPool, postgresStore } from "./postgres-store.ts";
-export { Rejection } from "./rejection.ts";
 export type { Settlement, StoreOptions, TargetStore } from "./store.ts";

@@ -63,7 +63,7 @@ export function postgresStore<Client extends PostgresClient>(
       withClient(pool, async (client) => {
         if (!opened) await open(client);
         opened = true;
-        const answer = await transact(client, () => settle(client, settlement));
+        const answer = await transact(client, () => answerOnce(client, settlement));
         const beforeMs = due(settlement.nowMs);
         // The outcome is committed. Failing to tidy up must not hide it.
         if (beforeMs !== undefined) await client.query(PRUNE, [beforeMs]).catch(() => {});
@@ -115,7 +115,7 @@ async function transact<Result>(client: PostgresClient, run: () => Promise<Resul
   }
 }
 
-async function settle<Client extends PostgresClient>(
+async function answerOnce<Client extends PostgresClient>(
   client: Client,
   settlement: Settlement<Client>,
 ) {

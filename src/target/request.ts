@@ -12,7 +12,7 @@ import { FENCING_LIMITS } from "#core/limits.ts";
 import { Unreadable } from "#core/schemas/url-pin.ts";
 import { readBody } from "#shared/body.ts";
 
-/** An answer with no outcome: it stores nothing and settles nothing. */
+/** An answer with no outcome: nothing is stored, and the attempt stays open. */
 export function problem(status: number, code: string, detail: string): Response {
   const headers = {
     "content-type": "application/problem+json",

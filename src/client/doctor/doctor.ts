@@ -1,4 +1,5 @@
 import type { Attempt } from "#core/fencing/attempt.ts";
+import { SERVICE_LIMITS } from "#core/limits.ts";
 import type { HistoryPage } from "#core/schemas/history.ts";
 import type { LineagePage } from "#core/schemas/lineage.ts";
 import type { ServiceStatus } from "#core/schemas/service.ts";
@@ -29,11 +30,8 @@ export interface Diagnosis {
   checked: { lineages: number; sources: number; all: boolean };
 }
 
-const OBJECTS_PER_KIND = 1000;
 const AT_ONCE = 8;
 const NAMED_ATTEMPTS = 20;
-/** How long a new or newly troubled object takes to show in the lists. */
-const TRAIL_MS = 1200;
 const OUTAGES = ["unreachable", "timeout", "bad_answer"];
 
 type About = Pick<DoctorFinding, "lineage" | "source">;
@@ -54,7 +52,7 @@ export async function doctor(
       return true;
     } catch (error) {
       if (!(error instanceof StillholdsError)) throw error;
-      // A list trails a deletion too.
+      // A list may still name an object that has just been deleted.
       if (error.status === 404 && !named && (about.lineage || about.source)) return true;
       if ((error.status ?? 503) < 500 && !OUTAGES.includes(error.code)) throw error;
       problems.push({
@@ -95,11 +93,15 @@ export async function doctor(
   if (query.lineage !== undefined) await checkLineage(query.lineage, true);
   if (query.source !== undefined) await checkSource(query.source);
   if (!named && answered) {
-    await sleep(TRAIL_MS, options?.signal);
+    // A new or newly troubled object takes a moment to show in the lists.
+    await sleep(SERVICE_LIMITS.trailMs, options?.signal);
     await check({}, async () => {
       const lineages = everyItem(
-        (after?: string) => transport.get<LineagePage>("/v1/lineages", { after }, options),
-        (page) => page.lineages,
+        transport,
+        "/v1/lineages",
+        {},
+        options,
+        (page: LineagePage) => page.lineages,
       );
       const ends = [
         await each(lineages, (row) => checkLineage(row.name, row.attempts !== undefined)),
@@ -127,11 +129,11 @@ async function waiting(lineage: Lineage, options: CallOptions | undefined): Prom
 /** @returns Whether it reached the end of the list. */
 async function each<Row>(rows: AsyncIterable<Row>, work: (row: Row) => Promise<unknown>) {
   const taken: Row[] = [];
-  for await (const row of rows) if (taken.push(row) > OBJECTS_PER_KIND) break;
-  const queue = taken.slice(0, OBJECTS_PER_KIND).values();
+  for await (const row of rows) if (taken.push(row) > SERVICE_LIMITS.doctorObjects) break;
+  const queue = taken.slice(0, SERVICE_LIMITS.doctorObjects).values();
   const worker = async () => {
     for (const row of queue) await work(row);
   };
   await Promise.all(Array.from({ length: AT_ONCE }, worker));
-  return taken.length <= OBJECTS_PER_KIND;
+  return taken.length <= SERVICE_LIMITS.doctorObjects;
 }

@@ -1,5 +1,5 @@
 import { StillholdsError } from "#client/error.ts";
-import { verifyReceipt } from "#client/fencing/verify-receipt.ts";
+import { verifyReceipt } from "#client/fenced.ts";
 import type { Attempt, CallOptions, KeySet, Lineage, Statement } from "#client/index.ts";
 import { Badge } from "../ui/badge.tsx";
 

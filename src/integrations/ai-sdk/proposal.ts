@@ -1,5 +1,5 @@
 import type { ToolExecutionOptions } from "ai";
-import { askPermit, type GuardRules, type Permit } from "#client/guard-permit.ts";
+import { askPermit, type GuardRules, type Permit } from "#client/guard.ts";
 import type { Lineage } from "#client/lineage.ts";
 import type { Tracker } from "#client/tracker.ts";
 import { digest, effectDigest } from "#core/digest.ts";

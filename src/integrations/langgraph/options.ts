@@ -1,6 +1,6 @@
 import type { LangGraphRunnableConfig } from "@langchain/langgraph";
-import type { Reread } from "#client/fencing/execute-fenced.ts";
-import type { Via } from "#client/fencing/local.ts";
+import type { Reread } from "#client/fenced.ts";
+import type { Via } from "#client/local-adapter.ts";
 import type { Stillholds } from "#client/stillholds.ts";
 import type { Effect } from "#core/schemas/artifact.ts";
 import type { PreconditionInput } from "#core/schemas/precondition.ts";

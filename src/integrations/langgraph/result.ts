@@ -1,4 +1,4 @@
-import type { AttemptResult } from "#client/fencing/result.ts";
+import type { AttemptResult } from "#client/attempts.ts";
 import type { DenialCode } from "#core/codes.ts";
 import type { Receipt } from "#core/fencing/receipt.ts";
 import type { Reason } from "#core/fencing/wire.ts";

@@ -1,5 +1,5 @@
 import type { LangGraphRunnableConfig } from "@langchain/langgraph";
-import type { AttemptResult } from "#client/fencing/result.ts";
+import type { AttemptResult } from "#client/attempts.ts";
 import type { Lineage } from "#client/lineage.ts";
 import { digest, effectDigest } from "#core/digest.ts";
 import { assertJson } from "#core/json.ts";
@@ -87,7 +87,7 @@ async function attemptOf(run: Run): Promise<AttemptResult | undefined> {
   return attemptInHistory(run);
 }
 
-/** Stops, unless the run turns out to have made its attempt. What happened beats any reason not to. */
+/** Stops, unless the run turns out to have made its attempt. Then the result is that attempt's outcome. */
 export async function stop(run: Run, why: Stop): Promise<Update> {
   const done = await attemptOf(run);
   return done ? follow(run, done) : { fencedResult: stopped(why) };

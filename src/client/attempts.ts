@@ -1,18 +1,31 @@
-import type { Attempt } from "#core/fencing/attempt.ts";
+import type { Attempt, AttemptState } from "#core/fencing/attempt.ts";
 import { attemptIdOf } from "#core/fencing/attempt-id.ts";
 import type * as F from "#core/fencing/calls.ts";
+import type { AttemptAnswer } from "#core/fencing/calls.ts";
 import type { Receipt } from "#core/fencing/receipt.ts";
 import type { Report } from "#core/fencing/report.ts";
 import type { Payload } from "#core/fencing/wire.ts";
 import { FENCING_LIMITS } from "#core/limits.ts";
 import type { Denial, Lease } from "#core/schemas/lease.ts";
 import type { Adapter } from "#shared/fence-client/http-adapter.ts";
-import { StillholdsError } from "../error.ts";
-import type { WhichLease } from "../leases.ts";
-import { everyItem } from "../pages.ts";
-import { type CallOptions, path, randomId, sleep, type Transport } from "../transport.ts";
-import type { Via } from "./local.ts";
-import { type AttemptResult, denied, type FencedResult, resultOf } from "./result.ts";
+import { StillholdsError } from "./error.ts";
+import type { WhichLease } from "./leases.ts";
+import type { Via } from "./local-adapter.ts";
+import { everyItem } from "./pages.ts";
+import { type CallOptions, path, randomId, sleep, type Transport } from "./transport.ts";
+
+/** `indeterminate` also stands for an attempt that is still `prepared`: either may have run. */
+export type AttemptResult = AttemptAnswer & { state: Exclude<AttemptState, "prepared"> };
+
+/** `denied` means that this call consumed no lease and sent nothing. */
+export type FencedResult = AttemptResult | (Denial & { state: "denied" });
+
+export function resultOf({ attempt, receipt, noReceipt, result }: AttemptAnswer): AttemptResult {
+  const state = attempt.state === "prepared" ? "indeterminate" : attempt.state;
+  return { state, attempt, receipt, noReceipt, result };
+}
+
+export const denied = (denial: Denial): FencedResult => ({ ...denial, state: "denied" });
 
 /** The service waits for the target before it answers. */
 const TARGET_CALL_MS = 2 * FENCING_LIMITS.timeoutMs;
@@ -26,7 +39,7 @@ export interface ViaOptions extends CallOptions {
 
 export type Prepared = F.Order & { allowed: true };
 
-/** Leave to send lives in memory only, so a checkpoint cannot carry it into a second run. */
+/** Permission to send is kept in memory only, so a checkpoint cannot carry it into a second run. */
 const unsent = new WeakMap<Prepared, Payload>();
 
 const idOf = (which: string | { id: string }) => (typeof which === "string" ? which : which.id);
@@ -51,7 +64,7 @@ export class Attempts {
     { via, signal }: ViaOptions = {},
   ): Promise<FencedResult> {
     if (!via) return this.#executeInService(lease, input, signal);
-    const local = await import("./local.ts");
+    const local = await import("./local-adapter.ts");
     const adapter = usable(local.adapterOf(via), lease.target, input.token);
     const prepared = await this.prepare(lease, input, { signal }).catch(this.#inDoubt(lease));
     if (!prepared.allowed) return denied(prepared);
@@ -89,7 +102,7 @@ export class Attempts {
 
   /** Uses the very object that `prepare` returned, once. After a crash, use `recover`. */
   async send(prepared: Prepared, via: Via): Promise<{ report: Report; result?: unknown }> {
-    const local = await import("./local.ts");
+    const local = await import("./local-adapter.ts");
     const adapter = local.adapterOf(via);
     const payload = unsent.get(prepared);
     if (unsent.delete(prepared)) return local.contact(prepared, adapter, payload);
@@ -118,7 +131,7 @@ export class Attempts {
     attempt: WhichAttempt,
     { resend, via, signal }: ViaOptions & { resend?: Payload | undefined } = {},
   ): Promise<AttemptResult> {
-    const local = await import("./local.ts");
+    const local = await import("./local-adapter.ts");
     const adapter = via && local.adapterOf(via);
     const payload = resend && { effect: resend.effect, token: resend.token };
     const options = { signal, timeoutMs: TARGET_CALL_MS };
@@ -158,9 +171,13 @@ export class Attempts {
     query: Pick<F.AttemptQuery, "state"> = {},
     options?: CallOptions,
   ): AsyncGenerator<Attempt, void> {
-    const load = (after?: number) =>
-      this.transport.get<F.AttemptPage>(`${this.base}/attempts`, { ...query, after }, options);
-    return everyItem(load, (page) => page.attempts);
+    return everyItem(
+      this.transport,
+      `${this.base}/attempts`,
+      query,
+      options,
+      (page: F.AttemptPage) => page.attempts,
+    );
   }
 
   /** Throws `no_receipt`, with the reason, if the attempt has earned none. */

@@ -1,9 +1,9 @@
+import type { KeySet, Verification } from "#core/fencing/signature.ts";
 import type { LeaseInput, Read } from "#core/schemas/lease.ts";
 import type { PreconditionInput } from "#core/schemas/precondition.ts";
-import type { IdempotentOptions } from "../artifacts.ts";
-import type { Lineage } from "../lineage.ts";
-import type { ViaOptions } from "./attempts.ts";
-import { denied, type FencedResult } from "./result.ts";
+import type { IdempotentOptions } from "./artifacts.ts";
+import { denied, type FencedResult, type ViaOptions } from "./attempts.ts";
+import type { Lineage } from "./lineage.ts";
 
 /** What a fresh read found: the target's token, and the versions of the facts. */
 export interface Reread {
@@ -52,4 +52,18 @@ export async function executeFenced(
   // Another worker with the same lease may have committed, and so moved the token, meanwhile.
   const overtaken = done.state === "denied" && done.code === "effect_mismatch";
   return overtaken && token !== precondition.token ? existing() : done;
+}
+
+/**
+ * Checks a receipt with no network, against keys that you saved. With `effect`, also that the
+ * receipt is for that effect. Read the `statement` that it returns, not one that came unsigned.
+ *
+ * @example const { valid } = await verifyReceipt(receipt.jws, savedKeys, { effect });
+ */
+export async function verifyReceipt(
+  jws: string,
+  trusted: KeySet,
+  expected: { effect?: unknown } = {},
+): Promise<Verification> {
+  return (await import("#core/fencing/signature.ts")).verifyReceipt(jws, trusted, expected);
 }

@@ -4,7 +4,7 @@ import {
   strictHttpAdapter,
 } from "#shared/fence-client/http-adapter.ts";
 
-// Loaded on demand: it brings in the schemas, which the rest of the SDK does without.
+// This file is loaded on demand, because it brings in the schemas, which the rest of the SDK does not need.
 export { awaitSender, carryOut, contact } from "#shared/fence-client/run.ts";
 
 /** Settings for the strict HTTP adapter, or an adapter of your own. */

@@ -1,7 +1,7 @@
 import type { AdapterInput, Registration } from "#core/fencing/registration.ts";
 import type { KeySet } from "#core/fencing/signature.ts";
-import { everyItem } from "../pages.ts";
-import { type CallOptions, path, type Transport } from "../transport.ts";
+import { everyItem } from "./pages.ts";
+import { type CallOptions, path, type Transport } from "./transport.ts";
 
 type One = { adapter: Registration };
 type Page = { adapters: Registration[]; next: string | null };
@@ -23,8 +23,7 @@ export class Adapters {
   }
 
   list(options?: CallOptions): AsyncGenerator<Registration, void> {
-    const load = (after?: string) => this.transport.get<Page>("/v1/adapters", { after }, options);
-    return everyItem(load, (page) => page.adapters);
+    return everyItem(this.transport, "/v1/adapters", {}, options, (page: Page) => page.adapters);
   }
 
   delete(name: string, options?: CallOptions): Promise<{ deleted: boolean }> {

@@ -9,13 +9,13 @@ import type {
   LineageRestoreAnswer,
   LineageRestoreInput,
 } from "#core/schemas/backup.ts";
-import { type Diagnosis, type DoctorQuery, doctor } from "../doctor/doctor.ts";
-import { everyItem } from "../pages.ts";
-import { type CallOptions, path, type Transport } from "../transport.ts";
+import { type Diagnosis, type DoctorQuery, doctor } from "./doctor/doctor.ts";
+import { everyItem, everyPage } from "./pages.ts";
+import { type CallOptions, path, type Transport } from "./transport.ts";
 
 const WHOLE_STORE_TIMEOUT_MS = 120_000;
 
-/** Audit and upkeep of a service. */
+/** Past decisions, the doctor, and a lineage's export, restore and deletion. */
 export class Operations {
   constructor(readonly transport: Transport) {}
 
@@ -34,9 +34,11 @@ export class Operations {
     options?: CallOptions,
   ): AsyncGenerator<DecisionRecord, void> {
     return everyItem(
-      (after?: number) =>
-        this.transport.get<DecisionPage>("/v1/decisions", { ...query, after }, options),
-      (page) => page.decisions,
+      this.transport,
+      "/v1/decisions",
+      query,
+      options,
+      (page: DecisionPage) => page.decisions,
     );
   }
 
@@ -46,11 +48,10 @@ export class Operations {
    * @example const { decision, facts } = await operations.explain(allow.decisionId);
    */
   async explain(decisionId: string, options?: CallOptions): Promise<Omit<Explanation, "next">> {
-    const load = (after?: number) =>
-      this.transport.get<Explanation>(path`/v1/decisions/${decisionId}`, { after }, options);
-    const { next, ...whole } = await load();
+    const to = path`/v1/decisions/${decisionId}`;
+    const { next, ...whole } = await this.transport.get<Explanation>(to, {}, options);
     if (next === null) return whole;
-    for await (const page of everyItem(load, (one) => [one], next)) {
+    for await (const page of everyPage<Explanation>(this.transport, to, { after: next }, options)) {
       whole.revisions = whole.revisions.concat(page.revisions);
       whole.facts = whole.facts.concat(page.facts);
     }
@@ -67,12 +68,8 @@ export class Operations {
   }
 
   /** The pages of a lineage's export, in the order that {@link restoreLineage} takes them. */
-  exportLineage(name: string, options?: CallOptions): AsyncGenerator<BackupPage, void> {
-    return everyItem(
-      (after?: string) =>
-        this.transport.get<BackupPage>(path`/v1/lineages/${name}/export`, { after }, options),
-      (page) => [page],
-    );
+  async *exportLineage(name: string, options?: CallOptions): AsyncGenerator<BackupPage, void> {
+    yield* everyPage<BackupPage>(this.transport, path`/v1/lineages/${name}/export`, {}, options);
   }
 
   /** Sends one page of an export. The last one replaces the lineage, and leaves it faulted. */

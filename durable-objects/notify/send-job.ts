@@ -1,10 +1,9 @@
 import { SERVICE } from "#core/access.ts";
-import { liveSecrets } from "#core/source/config.ts";
 import type { ObjectContext } from "#platform/object/context.ts";
 import type { Job } from "#platform/object/host.ts";
 import { scalar, selecter } from "#platform/object/statements.ts";
 import { describeFailure, discard, guardedFetch } from "#platform/outbound.ts";
-import { signStandard } from "#shared/signatures.ts";
+import { liveSecrets, signStandard } from "#shared/signatures.ts";
 import { retryAt } from "#shared/url-check/retry-after.ts";
 import { type EndpointRow, endpointsOf, saveEndpoint } from "./endpoints.ts";
 import { enqueue } from "./queue.ts";
@@ -59,7 +58,7 @@ async function send(
   message: Message,
 ): Promise<Failure | undefined> {
   const { messageId, body } = message;
-  const secrets = liveSecrets({ webhook: to.secrets }, context.now);
+  const secrets = liveSecrets(to.secrets, context.now);
   const headers = {
     "content-type": "application/json",
     ...signStandard(secrets, messageId, context.now, body),

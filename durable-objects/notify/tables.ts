@@ -1,12 +1,12 @@
 import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { Topic } from "#core/schemas/notification.ts";
-import type { Secrets } from "#core/source/config.ts";
+import type { WebhookSecret } from "#shared/signatures.ts";
 
 export const endpoints = sqliteTable("endpoints", {
   name: text("name").primaryKey(),
   url: text("url").notNull(),
   topics: text("topics", { mode: "json" }).$type<Topic[]>().notNull(),
-  secrets: text("secrets", { mode: "json" }).$type<Secrets["webhook"]>().notNull(),
+  secrets: text("secrets", { mode: "json" }).$type<WebhookSecret[]>().notNull(),
   pending: integer("pending").notNull(),
   /** The first event that found the queue full. */
   missedFrom: integer("missed_from"),

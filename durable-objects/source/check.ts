@@ -1,24 +1,18 @@
 import { type Caller, SERVICE } from "#core/access.ts";
-import { SOURCE_LIMITS } from "#core/limits.ts";
-import { periodOf } from "#core/source/config.ts";
-import { retryDelay } from "#core/source/schedule.ts";
+import { CRON_LIMITS, SOURCE_LIMITS } from "#core/limits.ts";
+import { invalidField } from "#core/problem.ts";
+import type { RefreshAnswer, RefreshInput } from "#core/schemas/source.ts";
 import type { Job } from "#platform/object/host.ts";
-import type { SourceContext } from "./context.ts";
+import { scalar } from "#platform/object/statements.ts";
+import { backoffMs } from "#shared/backoff.ts";
+import { type SourceContext, wrongKind } from "./context.ts";
 import { settle } from "./holds/settle.ts";
-import { pollGithub } from "./kinds/github/poll.ts";
-import { checkUrl } from "./kinds/url/check.ts";
-
-/** What one look at a page or a repository found. */
-export interface Check {
-  /** Why it could not tell. */
-  reason: string | undefined;
-  pausedUntil: number | undefined;
-  /** Stores the findings. Runs in a transaction, and only if no later check has ended first. */
-  apply(): void;
-}
+import { kindOf } from "./kinds/index.ts";
+import { periodOf } from "./settings.ts";
+import { statusOf } from "./status.ts";
 
 /** Checks now, unless the server has asked for a pause. */
-export function check(context: SourceContext, caller: Caller, readerAt?: string): Promise<void> {
+function check(context: SourceContext, caller: Caller, readerAt?: string): Promise<void> {
   const running = run(context, caller, readerAt).finally(() => {
     if (context.checks.running === running) context.checks.running = undefined;
   });
@@ -37,16 +31,38 @@ export async function checkForReader(
   else if (sinceLast >= SOURCE_LIMITS.minEveryMs) await check(context, caller, at);
 }
 
+/** Starts a check of its own: one that is under way may have read the page before it changed. */
+export async function refresh(
+  context: SourceContext,
+  { head }: RefreshInput,
+  caller: Caller,
+): Promise<RefreshAnswer> {
+  const kind = kindOf(context.config);
+  if (!kind.check) throw wrongKind(context, "It has nothing to check: send it an observation.");
+  const generations = () =>
+    scalar(context, "select total(generation) from facts where dropped = 0");
+  const before = generations();
+  if (periodOf(context.state) !== undefined) {
+    if (head)
+      throw invalidField("head", "is for a github source with no token: this one asks for itself");
+    await check(context, caller);
+  } else {
+    if (!head)
+      throw invalidField("head", "is needed, as the source has no token to ask GitHub with");
+    context.transact(caller, () => kind.acceptHead?.(context, head));
+  }
+  const changed = generations() !== before;
+  return { ...(await settle(context)), changed, source: statusOf(context) };
+}
+
 async function run(context: SourceContext, caller: Caller, readerAt?: string): Promise<void> {
-  const { config, secrets, watch } = context.state;
+  const { config, watch } = context.state;
   const at = context.tick();
-  const everyMs = periodOf(config, secrets);
-  if (!config || config.kind === "push" || everyMs === undefined || (watch.pausedUntil ?? 0) > at)
-    return;
+  const everyMs = periodOf(context.state);
+  const look = config && kindOf(config).check;
+  if (!look || everyMs === undefined || (watch.pausedUntil ?? 0) > at) return;
   const number = ++context.checks.started;
-  const { reason, pausedUntil, apply } = await (config.kind === "url"
-    ? checkUrl(context, config)
-    : pollGithub(context, config, readerAt));
+  const { reason, pausedUntil, apply } = await look(context, config, readerAt);
   if (number <= context.checks.applied) return;
   context.transact(caller, () => {
     apply();
@@ -59,6 +75,18 @@ async function run(context: SourceContext, caller: Caller, readerAt?: string): P
   });
   context.checks.applied = number;
   if (reason !== undefined) context.arm();
+}
+
+/**
+ * How long after a failed check to try again without waiting for Cron, or nothing if Cron comes as
+ * soon. Else one bad moment would keep a daily source suspect, and its gates shut, for a day.
+ *
+ * @param sinceLastFailureMs Given if the check before failed too, so that the waits double.
+ */
+function retryDelay(everyMs: number, sinceLastFailureMs = 0): number | undefined {
+  const { firstRetryMs, longestRetryMs } = CRON_LIMITS;
+  const delayMs = backoffMs(1, Math.max(firstRetryMs / 2, sinceLastFailureMs), longestRetryMs);
+  return delayMs < everyMs ? delayMs : undefined;
 }
 
 /** The check runs in the source's own alarm, so a slow host holds up neither Cron nor other sources. */

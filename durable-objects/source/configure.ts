@@ -1,85 +1,68 @@
+import { sql } from "drizzle-orm";
 import type { Caller } from "#core/access.ts";
 import { canonicalJson } from "#core/digest.ts";
 import { SOURCE_LIMITS } from "#core/limits.ts";
-import { Refusal } from "#core/problem.ts";
 import type * as S from "#core/schemas/source.ts";
-import {
-  applyInput,
-  maxAgeOf,
-  periodOf,
-  pointsElsewhere,
-  rotate,
-  specOf,
-} from "#core/source/config.ts";
 import { timestamp } from "#core/time.ts";
-import { dropEndpoints, newSecret, requireCallable } from "#objects/notify/endpoints.ts";
-import { specProblem } from "#shared/url-check/index.ts";
+import { dropEndpoints, newSecret } from "#objects/notify/endpoints.ts";
+import type { WebhookSecret } from "#shared/signatures.ts";
 import { type SourceContext, wrongKind } from "./context.ts";
-import { owe } from "./holds/debts.ts";
+import { storeFacts } from "./facts.ts";
 import { settle } from "./holds/settle.ts";
 import { reincarnate } from "./incarnation.ts";
-import { statusOf, watched } from "./status.ts";
+import { kindOf } from "./kinds/index.ts";
+import type { SourceKind } from "./kinds/kind.ts";
+import { maxAgeOf, periodOf, sameKind } from "./settings.ts";
+import { statusOf } from "./status.ts";
+import { facts } from "./tables.ts";
 
 export async function put(
   context: SourceContext,
   input: S.SourceInput,
   caller: Caller,
 ): Promise<S.PutAnswer> {
-  await requireUsable(context, input);
+  await kindOf(input).requireUsable?.(context, input);
   const secret = context.transact(caller, () => configure(context, input));
   return { ...(await settle(context)), source: statusOf(context), webhookSecret: secret };
-}
-
-export async function requireUsable(context: SourceContext, input: S.SourceInput): Promise<void> {
-  const usesApi = input.kind === "github" && (input.token || input.apiUrl);
-  const url =
-    input.kind === "url" ? input.url : usesApi && (input.apiUrl ?? context.ports.githubApiUrl);
-  if (url) requireCallable(context, url);
-  const problem = input.kind === "url" && (await specProblem(specOf(input)));
-  if (problem) throw new Refusal("invalid_request", `The source cannot be checked: ${problem}.`);
 }
 
 /** Stores settings. Returns the webhook secret if this call made or set it. */
 export function configure(context: SourceContext, input: S.SourceInput): string | undefined {
   const before = { ...context.state };
-  const applied = applyInput(input, before, context.ports.githubApiUrl);
-  const { config } = applied;
-  const [current] = applied.secrets.webhook;
+  const kind = kindOf(input);
+  // Secrets and facts can carry over only from settings of the same kind.
+  const earlier =
+    before.config && sameKind(before.config, input)
+      ? { ...before, config: before.config }
+      : undefined;
+  const { config, webhookSecret, ...own } = kind.split(context, input, earlier);
+  const kept = earlier?.secrets.webhook ?? [];
   const secret =
-    input.kind === "url"
-      ? undefined
-      : (input.webhookSecret ?? (current ? undefined : newSecret(context)));
+    webhookSecret ?? (kind.webhooks && kept.length === 0 ? newSecret(context) : undefined);
   const overlapUntil = context.now + SOURCE_LIMITS.defaultOverlapMs;
-  const secrets = secret ? rotate(config, applied.secrets, secret, overlapUntil) : applied.secrets;
+  const secrets = { webhook: secret ? rotate(kind, kept, secret, overlapUntil) : kept, ...own };
   if (canonicalJson([config, secrets]) === canonicalJson([before.config, before.secrets]))
     return secret;
 
   context.createStore();
-  const moved = before.config !== null && pointsElsewhere(before.config, config);
-  if (moved || !before.config) reincarnate(context, "The source was pointed elsewhere.");
-  const polled = periodOf(config, secrets) !== undefined;
-  const enlisted =
-    before.enlisted && periodOf(config, secrets) === periodOf(before.config, before.secrets);
-  // Other headers may be shown another page, so the old validator and the old pause count no more.
-  const { pin: _, polled: __, pausedUntil: ___, ...watch } = context.state.watch;
+  const continues = earlier && !kind.pointsElsewhere?.(earlier.config, config);
+  if (!continues) reincarnate(context, "The source was pointed elsewhere.");
+  const everyMs = periodOf({ config, secrets });
   context.save({
     config,
     secrets,
-    enlisted,
-    watch,
-    checkAt: polled && before.config ? context.now : null,
+    enlisted: before.enlisted && everyMs === periodOf(before),
+    // A pause that the server asked for was about the old settings.
+    watch: { ...context.state.watch, pausedUntil: undefined, ...kind.resets },
+    checkAt: everyMs !== undefined && before.config ? context.now : null,
   });
   context.dropRunningChecks();
-  limitAge(context, maxAgeOf(config, secrets));
+  limitAge(context, maxAgeOf(context.state));
 
-  const type = before.config
-    ? moved
-      ? "source.repointed"
-      : "source.configured"
-    : "source.created";
-  context.record(type, {
+  const type = continues ? "source.configured" : "source.repointed";
+  context.record(before.config ? type : "source.created", {
     kind: config.kind,
-    watches: watched(config),
+    watches: kind.watches?.(config),
     incarnation: context.state.incarnation,
   });
   return secret;
@@ -88,15 +71,20 @@ export function configure(context: SourceContext, input: S.SourceInput): string 
 /** A shorter maximum age applies at once, and so must reach the holders. */
 function limitAge(context: SourceContext, maxAgeMs: number | null): void {
   if (maxAgeMs === null) return;
-  const longer = "from facts where dropped = 0 and (valid_for_ms is null or valid_for_ms > ?1)";
-  if (context.sql.exec(`select 1 ${longer} limit 1`, maxAgeMs).toArray().length === 0) return;
-  context.sql.exec(
-    `update facts set valid_for_ms = ?1, stamp = ?2, doubt_at = iif(state = 'current', observed_at + ?1, doubt_at)
-     where id in (select id ${longer})`,
-    maxAgeMs,
-    context.stamp(),
-  );
-  owe(context);
+  const longer = sql`dropped = 0 and (valid_for_ms is null or valid_for_ms > ${maxAgeMs})`;
+  if (!context.db.select({ id: facts.id }).from(facts).where(longer).limit(1).get()) return;
+  const doubtAt = sql`iif(state = 'current', observed_at + ${maxAgeMs}, doubt_at)`;
+  storeFacts(context, { validForMs: maxAgeMs, doubtAt }, longer);
+}
+
+/** Makes a secret the current one. Older ones work until `overlapUntil` at the latest. */
+function rotate(kind: SourceKind, secrets: WebhookSecret[], secret: string, overlapUntil: number) {
+  kind.webhooks?.requireSecret?.(secret);
+  const older = secrets
+    .filter((old) => old.secret !== secret)
+    .slice(0, SOURCE_LIMITS.oldSecrets)
+    .map((old) => ({ ...old, until: Math.min(old.until ?? Infinity, overlapUntil) }));
+  return [{ secret, until: null }, ...older];
 }
 
 export function rotateSecret(
@@ -106,17 +94,18 @@ export function rotateSecret(
 ): S.RotateAnswer {
   return context.transact(caller, () => {
     const { config, state, now } = context;
-    if (config.kind === "url")
-      throw wrongKind(context, "It takes no webhooks, so it has no secret.");
+    const kind = kindOf(config);
+    if (!kind.webhooks) throw wrongKind(context, "It takes no webhooks, so it has no secret.");
     const secret = input.webhookSecret ?? newSecret(context);
     const until = now + (input.overlapMs ?? SOURCE_LIMITS.defaultOverlapMs);
-    context.save({ secrets: rotate(config, state.secrets, secret, until) });
+    const webhook = rotate(kind, state.secrets.webhook, secret, until);
+    context.save({ secrets: { ...state.secrets, webhook } });
     context.record("source.secret_rotated", { overlapUntil: timestamp(until) });
     return { webhookSecret: secret, overlapUntil: timestamp(until) };
   });
 }
 
-/** Can be repeated until it is settled. */
+/** Deletes the source. Calling it again only waits for the deletion to settle. */
 export function remove(context: SourceContext, _: unknown, caller: Caller): Promise<S.Settlement> {
   context.transact(caller, () => {
     if (!context.state.config) return;

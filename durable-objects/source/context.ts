@@ -65,7 +65,7 @@ export class SourceContext extends ObjectContext<SourcePorts> {
     this.save({ watch: { ...this.state.watch, ...patch } });
   }
 
-  /** The stamp of the running transaction's writes. */
+  /** The running transaction's stamp. The first call raises the counter. Only `facts.ts` calls it. */
   stamp(): number {
     if (!this.#stamped) this.save({ stamp: this.state.stamp + 1 });
     this.#stamped = true;

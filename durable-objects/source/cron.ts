@@ -1,15 +1,13 @@
 import { type Caller, SERVICE } from "#core/access.ts";
 import type { Nothing } from "#core/calls/call.ts";
 import type { SourceCalls } from "#core/calls/source.ts";
-import { periodOf } from "#core/source/config.ts";
-import { CRON_LIMITS } from "#core/source/schedule.ts";
+import { CRON_LIMITS } from "#core/limits.ts";
 import type { Job } from "#platform/object/host.ts";
 import { inPool } from "#shared/pool.ts";
 import type { SourceContext } from "./context.ts";
+import { periodOf } from "./settings.ts";
 
-const wantedPeriod = ({ state }: SourceContext) => periodOf(state.config, state.secrets);
-
-/** A second wake before the check has run adds nothing. */
+/** Sets the time of the next check. A second wake before the check has run adds nothing. */
 export function wake(
   context: SourceContext,
   { delayMs }: { delayMs: number },
@@ -18,13 +16,14 @@ export function wake(
   if (!context.stored) return {};
   context.transact(caller, () => {
     const checkAt = context.now + delayMs;
-    if (wantedPeriod(context) === undefined) context.save({ enlisted: false });
+    if (periodOf(context.state) === undefined) context.save({ enlisted: false });
     else if (checkAt < (context.state.checkAt ?? Infinity)) context.save({ checkAt });
   });
   context.arm();
   return {};
 }
 
+/** Wakes a group of sources for Cron, which may make only so many calls of its own. */
 export async function relay(
   context: SourceContext,
   { wakes }: Parameters<SourceCalls["relay"]>[0],
@@ -51,8 +50,10 @@ export const enlistJob: Job<SourceContext> = {
   name: "enlist",
   dueAt: (context) => (context.state.enlisted ? null : 0),
   async run(context) {
-    const everyMs = wantedPeriod(context);
+    const everyMs = periodOf(context.state);
     await context.ports.schedule.enlist(context.name, everyMs, context.now);
-    context.transact(SERVICE, () => context.save({ enlisted: wantedPeriod(context) === everyMs }));
+    context.transact(SERVICE, () =>
+      context.save({ enlisted: periodOf(context.state) === everyMs }),
+    );
   },
 };

@@ -9,25 +9,23 @@ import { type Handlers, ObjectHost } from "#platform/object/host.ts";
 import { flush, shipJob } from "#platform/object/ship-job.ts";
 import { Shipper } from "#platform/object/shipper.ts";
 import { exportPage, restore } from "./backup.ts";
-import { checkJob } from "./check.ts";
+import { checkJob, refresh } from "./check.ts";
 import { put, remove, rotateSecret } from "./configure.ts";
 import { SourceContext, type SourcePorts, type Upload } from "./context.ts";
 import { enlistJob, relay, wake } from "./cron.ts";
+import { lapseJob, sweepJob } from "./facts.ts";
 import { hold } from "./holds/hold.ts";
+import { idleNoticeJob } from "./holds/idle-notices.ts";
 import { settle, settleJob } from "./holds/settle.ts";
-import { distrustStore, purgeJob } from "./incarnation.ts";
-import { observe } from "./kinds/push/observe.ts";
-import { lapseJob } from "./lapse.ts";
-import { listObservations, read } from "./read.ts";
-import { refresh } from "./refresh.ts";
+import { distrustStore } from "./incarnation.ts";
+import { listObservations, observe, read } from "./observations.ts";
 import { listingOf, statusOf } from "./status.ts";
-import { sweepJob } from "./sweep.ts";
 import { webhook } from "./webhook.ts";
 
 const SENDER: Caller = { id: "webhook", name: "webhook", scopes: [] };
 /** The calls that may name a source which never existed. */
 const OPENERS = new Set(["put", "restore", "webhook", "wake", "relay"]);
-/** A deleted source keeps its chain, and may still owe word to its holders. */
+/** A deleted source keeps its chain, and may still have to tell its holders. */
 const AFTER_DELETION = new Set(["flush", "settle", "remove", "hold"]);
 
 export type SourceHost = ObjectHost<SourceContext> & {
@@ -74,11 +72,11 @@ export function createSource(ports: SourcePorts): SourceHost {
   const jobs = [
     shipJob(shipper),
     settleJob,
-    sweepJob,
+    idleNoticeJob,
     checkJob,
     lapseJob,
     enlistJob,
-    purgeJob,
+    sweepJob,
     sendJob,
   ];
   context.arm = () => {

@@ -2,27 +2,15 @@ import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { FactStatus } from "#core/schemas/observation.ts";
 import type { SourceConfig } from "#core/schemas/source.ts";
-import type { UrlPin } from "#core/schemas/url-pin.ts";
-import type { Secrets } from "#core/source/config.ts";
-import type { Branch } from "./kinds/github/order.ts";
+import type { Secrets } from "./settings.ts";
 
 export * from "#objects/notify/tables.ts";
 
-/** What the checks and webhooks of one incarnation have found. */
+/** What the checks and webhooks of one incarnation have found. Each kind adds its own fields. */
 export interface Watch {
   lastCheck?: { at: number; ok: boolean; reason?: string | undefined };
   pausedUntil?: number | undefined;
   lastWebhookAt?: number;
-  pin?: UrlPin | undefined;
-  note?: string | undefined;
-  /** Readings in a row that each differed from the one before. */
-  restless?: number;
-  branch?: Branch;
-  /** When the head was last known to be the head. */
-  confirmedAt?: number;
-  polled?: { commit: string; etag: string } | undefined;
-  /** Outlives a rename, which the name in the settings does not. */
-  repositoryId?: number | undefined;
 }
 
 /** One row. It outlives a deletion, so that stamps and generations never repeat for a name. */
@@ -32,9 +20,9 @@ export const source = sqliteTable("source", {
   config: text("config", { mode: "json" }).$type<SourceConfig>(),
   secrets: text("secrets", { mode: "json" }).$type<Secrets>().notNull(),
   incarnation: text("incarnation").notNull(),
-  /** Counts the transactions that wrote a fact. */
+  /** Counts the transactions that wrote a fact. Each fact has the count of its last write. */
   stamp: integer("stamp").notNull(),
-  /** No fact that has been dropped got beyond this generation. */
+  /** The highest generation of any dropped fact. A new fact starts above it. */
   floor: integer("floor").notNull(),
   watch: text("watch", { mode: "json" }).$type<Watch>().notNull(),
   checkAt: integer("check_at"),
@@ -71,11 +59,7 @@ export const facts = sqliteTable(
   ],
 );
 
-export const seenEvents = sqliteTable("seen_events", {
-  eventId: text("event_id").primaryKey(),
-  digest: text("digest").notNull(),
-});
-
+/** A lineage that has copies of some facts. It is a holder until `holdUntil`, and idle after that. */
 export const subscribers = sqliteTable(
   "subscribers",
   {
@@ -99,7 +83,7 @@ export const subscriptions = sqliteTable(
 );
 
 /** A change that a holder has yet to confirm. `until` is the end of the hold that it had then. */
-export const debts = sqliteTable(
+export const unconfirmed = sqliteTable(
   "debts",
   {
     lineage: text("lineage").notNull(),
@@ -110,7 +94,7 @@ export const debts = sqliteTable(
 );
 
 /** A changed key whose idle subscribers are being told, in the order of their names. */
-export const sweeps = sqliteTable("sweeps", {
+export const idleNotices = sqliteTable("sweeps", {
   key: text("key").primaryKey(),
   stamp: integer("stamp").notNull(),
   cursor: text("cursor").notNull(),
@@ -118,16 +102,4 @@ export const sweeps = sqliteTable("sweeps", {
   again: integer("again", { mode: "boolean" }).notNull(),
   round: integer("round").notNull(),
   dueAt: integer("due_at").notNull(),
-});
-
-/** The latest pushes, and comparisons made through GitHub's API. */
-export const diffs = sqliteTable("diffs", {
-  id: integer("id").primaryKey(),
-  before: text("before").notNull(),
-  after: text("after").notNull(),
-  paths: text("paths", { mode: "json" }).$type<string[]>().notNull(),
-  complete: integer("complete", { mode: "boolean" }).notNull(),
-  pushedAt: integer("pushed_at"),
-  /** GitHub's id for the delivery, if it sent one. Null for a comparison. */
-  delivery: text("delivery"),
 });

@@ -1,15 +1,14 @@
 import type { Caller } from "#core/access.ts";
-import { LIMITS, SOURCE_LIMITS } from "#core/limits.ts";
+import { SOURCE_LIMITS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
-import type { WebhookAnswer } from "#core/schemas/source.ts";
+import type { SourceConfig, WebhookAnswer } from "#core/schemas/source.ts";
 import { Unreadable } from "#core/schemas/url-pin.ts";
-import { liveSecrets } from "#core/source/config.ts";
 import { eachChunk } from "#shared/body.ts";
-import { githubVerifier, standardVerifier, type Verifier } from "#shared/signatures.ts";
+import { liveSecrets, type Verifier } from "#shared/signatures.ts";
 import type { SourceContext, Upload } from "./context.ts";
 import { settle } from "./holds/settle.ts";
-import { takeGithubEvent } from "./kinds/github/webhook.ts";
-import { takeEvent } from "./kinds/push/webhook.ts";
+import { KINDS, kindOf } from "./kinds/index.ts";
+import type { SourceKind, Webhook, Webhooks } from "./kinds/kind.ts";
 
 const MISMATCH = "its signature matches no secret of a source with this name";
 
@@ -21,25 +20,21 @@ export async function webhook(
   const upload = context.uploads.get(input.upload);
   if (!upload) throw new Error("The webhook's body is gone.");
   const headers = Object.fromEntries(upload.headers);
-  const kind = context.state.config?.kind;
-  const secrets = liveSecrets(context.state.secrets, context.now);
-  // The headers choose the scheme where there is no source, so that the answer does not tell.
-  const github = secrets.length > 0 ? kind === "github" : "x-hub-signature-256" in headers;
-  const verifier = github
-    ? githubVerifier(secrets, headers)
-    : standardVerifier(secrets, headers, context.now);
+  const secrets = liveSecrets(context.state.secrets.webhook, context.now);
+  const scheme = schemeOf(context.state.config, headers);
+  const verifier = scheme.verifier(secrets, headers, context.now);
   if (typeof verifier === "string") throw refuse(context, verifier);
-  const body = await receive(upload, verifier, github ? SOURCE_LIMITS.pushBytes : LIMITS.bodyBytes);
-  // A body can be slow, and the secrets may have been withdrawn meanwhile.
-  const live = liveSecrets(context.state.secrets, context.tick());
-  if (!verifier.genuine() || !secrets.every((secret) => live.includes(secret))) {
-    throw refuse(context, MISMATCH);
-  }
+  const body = await receive(upload, verifier, scheme.keptBytes);
+  // A body can be slow, and the secrets or the kind may have changed meanwhile.
+  const live = liveSecrets(context.state.secrets.webhook, context.tick());
+  const unchanged =
+    scheme === schemeOf(context.state.config, headers) &&
+    secrets.every((secret) => live.includes(secret));
+  if (!verifier.genuine() || !unchanged) throw refuse(context, MISMATCH);
 
   const outcome = context.transact(caller, () => {
     context.watch({ lastWebhookAt: context.now });
-    if (github) return takeGithubEvent(context, headers, body);
-    return takeEvent(context, body.whole ? body.text : undefined);
+    return scheme.take(context, { headers, ...body }, context.config);
   });
   const settlement = await settle(context);
   if (outcome instanceof Refusal) throw outcome;
@@ -73,6 +68,15 @@ async function receive(upload: Upload, verifier: Verifier, keptBytes: number) {
       throw new Refusal("body_too_large", `The webhook is refused: ${error.message}.`);
     throw new Refusal("invalid_request", "The webhook's body did not arrive whole. Send it again.");
   }
+}
+
+/** Where no source takes webhooks, the headers choose, so that the refusal does not give that away. */
+function schemeOf(config: SourceConfig | null, headers: Webhook["headers"]): Webhooks {
+  const own = config && kindOf(config).webhooks;
+  const named = Object.values<SourceKind>(KINDS).find(
+    ({ webhooks }) => webhooks?.header && webhooks.header in headers,
+  );
+  return own ?? named?.webhooks ?? KINDS.push.webhooks;
 }
 
 function refuse(context: SourceContext, reason: string): Refusal {

@@ -3,6 +3,7 @@ import { SOURCE_LIMITS } from "#core/limits.ts";
 import type { HistoryEvent, HistoryPage } from "#core/schemas/history.ts";
 import type { Observation, ObservationInput, ObservationPage } from "#core/schemas/observation.ts";
 import type * as S from "#core/schemas/source.ts";
+import { SOURCE_TRAITS } from "#core/source-kinds.ts";
 import { Endpoints } from "./endpoints.ts";
 import { StillholdsError } from "./error.ts";
 import { everyItem, everyPage } from "./pages.ts";
@@ -47,7 +48,12 @@ export class Source {
   /** Adds the source, or replaces its settings. Not retried, as its answer may hold a new secret. */
   put(body: S.SourceInput, options?: WriteOptions): Promise<S.PutAnswer> {
     return this.#write(
-      { method: "PUT", path: this.base, body, repeatable: body.kind === "url" },
+      {
+        method: "PUT",
+        path: this.base,
+        body,
+        repeatable: SOURCE_TRAITS[body.kind]?.webhooks === false,
+      },
       options,
     );
   }

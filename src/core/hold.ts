@@ -8,7 +8,7 @@ export const HOLD_KEYS = 1000;
 /** A source's fact as a lineage keeps it. `doubtAt` is on the source's clock. */
 export interface Copy extends FactState {
   key: string;
-  /** Rises with every write to this fact within one incarnation, renewals included. */
+  /** The number of the source's transaction that last wrote this fact. A renewal raises it too. */
   stamp: number;
 }
 
@@ -34,13 +34,13 @@ export interface Delivery {
 }
 
 export interface DeliveryAnswer {
-  /** False if the lineage could not store its word: the source must wait for the hold to run out. */
+  /** False if the lineage could not store the change, so the source must wait for the hold to run out. */
   confirmed: boolean;
   /** False if nothing live in the lineage rests on the source. */
   subscribed: boolean;
 }
 
-/** Copies move forwards only. A lapse keeps its stamp, so at an equal one suspicion wins. */
+/** Whether a copy replaces the one known. A lapse keeps the stamp, so at an equal stamp suspicion wins. */
 export function isNewer(copy: Copy, known: { stamp: number; state: FactState["state"] }): boolean {
   if (copy.stamp !== known.stamp) return copy.stamp > known.stamp;
   return copy.state === "suspect" && known.state === "current";

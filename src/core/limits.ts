@@ -107,7 +107,7 @@ export const SOURCE_LIMITS = {
   /** Idle subscribers told in one step of the alarm. */
   idlePerStep: 50,
   /** Passes over idle subscribers that fail. After these they catch up at their next hold. */
-  sweepRounds: 12,
+  idleNoticeRounds: 12,
   deliveryTimeoutMs: 2000,
   /** Facts of one page of an export, as JSON, so that the page fits in a request. */
   exportBytes: MIB / 2,
@@ -125,6 +125,24 @@ export const SOURCE_LIMITS = {
   /** Calls to GitHub in one check, redirects included: the Free plan allows 50. */
   githubCalls: 40,
   githubTimeoutMs: 30_000,
+} as const;
+
+/** One run of Cron stays far inside the Free plan's 1,000 calls to objects and 50 queries. */
+export const CRON_LIMITS = {
+  /** What is left stays due, and comes first in the next run. */
+  sourcesPerRun: 40_000,
+  queriesPerRun: 8,
+  /** Local workerd has 512 MB for the SQLite of all objects, and each stays loaded for ten seconds. */
+  defaultWakesPerSecond: 100,
+  /** Short enough that a source is still in memory when its check begins. */
+  jitterMs: 5000,
+  firstRetryMs: 30_000,
+  longestRetryMs: 3_600_000,
+  wakesPerRelay: 200,
+  /** The platform lets six requests wait for an answer at once. */
+  atOnce: 6,
+  wakeTimeoutMs: 10_000,
+  relayTimeoutMs: 120_000,
 } as const;
 
 /** What one reading of a URL may cost. */

@@ -1,6 +1,6 @@
 import { count, eq, inArray, lte, sql } from "drizzle-orm";
+import { sha256Hex } from "#core/digest.ts";
 import type { CronStatus } from "#core/schemas/source.ts";
-import { nextSlot, phaseOf } from "#core/source/schedule.ts";
 import { optionalTimestamp } from "#core/time.ts";
 import { type Databases, withFirstDatabase } from "./databases.ts";
 import { heartbeat, schedule } from "./tables/schedule.ts";
@@ -19,6 +19,14 @@ export interface Schedule {
   release(names: string[], now: number): Promise<void>;
   beat(now: number): Promise<void>;
   status(now: number, periodMs: number): Promise<CronStatus>;
+}
+
+/** A number that is fixed for a name and evenly spread over names. */
+export const phaseOf = (name: string): number => Number.parseInt(sha256Hex(name).slice(0, 10), 16);
+
+/** The next of a source's own moments, so that sources made together are not checked together. */
+function nextSlot(phase: number, everyMs: number, now: number): number {
+  return now + everyMs - ((now + phase) % everyMs);
 }
 
 export function d1Schedule(env: Databases): Schedule {

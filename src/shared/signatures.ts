@@ -92,3 +92,13 @@ function same(expected: string, claimed: string): boolean {
   }
   return difference === 0;
 }
+
+/** A secret that signs webhooks. The current one has no end, and an older one works until `until`. */
+export interface WebhookSecret {
+  secret: string;
+  until: number | null;
+}
+
+export function liveSecrets(secrets: WebhookSecret[], now: number): string[] {
+  return secrets.filter(({ until }) => until === null || until > now).map(({ secret }) => secret);
+}

@@ -5,8 +5,7 @@ import { SOURCE_LIMITS } from "#core/limits.ts";
 import { selecter } from "#platform/object/statements.ts";
 import type { SourceContext } from "../context.ts";
 import { facts } from "../tables.ts";
-import { selectSubscriber } from "./hold.ts";
-import { mayUnsubscribe, toCopy } from "./settling.ts";
+import { selectSubscriber, toCopy } from "./hold.ts";
 
 const selectNews = selecter(
   facts,
@@ -50,4 +49,12 @@ export async function deliver(context: SourceContext, name: string): Promise<boo
     }
   });
   return true;
+}
+
+/**
+ * Whether a lineage that said it needs nothing may be forgotten. Not if it
+ * had a hold when it was asked, or has taken one since: it may be about to publish on it.
+ */
+function mayUnsubscribe(askedAt: number, holdUntil: number): boolean {
+  return holdUntil <= askedAt;
 }

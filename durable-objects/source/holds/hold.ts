@@ -1,10 +1,11 @@
 import type { Caller } from "#core/access.ts";
+import { factStatus } from "#core/fact.ts";
 import type { HoldAnswer, HoldRequest } from "#core/hold.ts";
+import { type Copy, HOLD_MARGIN_MS } from "#core/hold.ts";
 import { SOURCE_LIMITS } from "#core/limits.ts";
 import { saver, selecter } from "#platform/object/statements.ts";
 import type { SourceContext } from "../context.ts";
 import { facts, subscribers } from "../tables.ts";
-import { honouredUntil, toCopy } from "./settling.ts";
 
 const selectFacts = selecter(facts, "where key in (select value from json_each(?))");
 const saveSubscriber = saver(subscribers);
@@ -38,4 +39,16 @@ export function hold(
     }
     return { incarnation: state.incarnation, now, holdMs, copies };
   });
+}
+
+/** The source's end of a hold: a margin after the lineage's, and never before an earlier grant's. */
+export function honouredUntil(now: number, holdMs: number, earlier = 0): number {
+  return Math.max(earlier, now + holdMs + HOLD_MARGIN_MS);
+}
+
+/** A fact as it is sent to a lineage. Only the source's clock can say that it has lapsed. */
+export function toCopy(fact: Copy, now: number): Copy {
+  const { key, stamp, version, digest, generation, observedAt, validForMs, doubtAt, cause } = fact;
+  const state = factStatus(fact, now);
+  return { key, stamp, version, digest, generation, state, observedAt, validForMs, doubtAt, cause };
 }

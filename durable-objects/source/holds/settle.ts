@@ -5,11 +5,43 @@ import type { Job } from "#platform/object/host.ts";
 import { remembered } from "#platform/object/remembered.ts";
 import { scalar } from "#platform/object/statements.ts";
 import type { SourceContext } from "../context.ts";
-import { isSettled, UNKNOWN_HOLDERS } from "./debts.ts";
 import { deliver } from "./deliver.ts";
+import { honouredUntil } from "./hold.ts";
 
 const RETRY_MS = 500;
+/** The name under which a restored store waits for the holders that it has forgotten. */
+const UNKNOWN_HOLDERS = "";
 const lastTry = remembered(() => ({ at: 0 }));
+
+// A change is settled once each lineage that held the fact has confirmed it, or its hold has run
+// out. Until then the lineage has a row in `unconfirmed`, whose name in SQL is `debts`.
+
+/**
+ * Notes which holders must confirm a change to one key, or to all. They are found by the end of
+ * their holds, so idle subscribers cost nothing here.
+ */
+export function awaitHolders(context: SourceContext, stamp: number, key?: string): void {
+  const [ofKey, bound] = key === undefined ? ["true", []] : ["key = ?", [key]];
+  context.sql.exec(
+    `insert or ignore into debts (lineage, stamp, until)
+     select lineage, ?, hold_until from subscribers s indexed by subscribers_hold
+     where hold_until > ? and exists (select 1 from subscriptions where lineage = s.lineage and ${ofKey})`,
+    stamp,
+    context.now,
+    ...bound,
+  );
+}
+
+/** Forgotten holders cannot be told, so nothing settles until the longest possible hold has run out. */
+export function awaitForgottenHolders(context: SourceContext): void {
+  const until = honouredUntil(context.now, SOURCE_LIMITS.holdMs);
+  context.sql.exec("insert or replace into debts values (?, 0, ?)", UNKNOWN_HOLDERS, until);
+}
+
+function isSettled(context: SourceContext, stamp: number): boolean {
+  const query = "select 1 from debts where stamp <= ? and until > ? limit 1";
+  return scalar(context, query, stamp, context.tick()) === null;
+}
 
 /**
  * Tells the holders of every change up to `change`, which by default is all so far: so a write that

@@ -2,6 +2,7 @@ import type { Attempt } from "#core/fencing/attempt.ts";
 import type { LineageStatus, OutboxStatus } from "#core/schemas/lineage.ts";
 import type { ServiceStatus } from "#core/schemas/service.ts";
 import type { CronStatus, SourceStatus } from "#core/schemas/source.ts";
+import { isPolled, SOURCE_TRAITS } from "#core/source-kinds.ts";
 
 /** One thing that is wrong with a service. */
 export interface DoctorFinding {
@@ -134,7 +135,8 @@ export function* sourceFindings(
   now: number,
 ): Generator<DoctorFinding> {
   const { name, kind, gaps, lastCheck, suspect, unsettled } = source;
-  const needsHead = kind === "github" && !source.secrets.token;
+  const { observed } = SOURCE_TRAITS[kind];
+  const needsHead = !observed && !isPolled(source);
   const refresh = `stillholds source refresh ${name}${needsHead ? " --head COMMIT" : ""}`;
   const [gap] = gaps;
   if (gap) {
@@ -157,7 +159,7 @@ export function* sourceFindings(
       code: "source_suspect",
       detail: `Suspect facts: ${suspect.facts}, the oldest ${JSON.stringify(suspect.key)}. ${suspect.cause}`,
       since: suspect.since,
-      fix: kind === "push" ? `stillholds observe KEY --source ${name} --value JSON` : refresh,
+      fix: observed ? `stillholds observe KEY --source ${name} --value JSON` : refresh,
     };
   }
   if (unsettled) {

@@ -1,4 +1,5 @@
 import type { SourceStatus } from "#core/schemas/source.ts";
+import { isPolled } from "#core/source-kinds.ts";
 import { useTitle } from "../address.ts";
 import { FACT_COLUMNS } from "../lineage/facts.tsx";
 import { Pulse, useList, useLoad } from "../load.ts";
@@ -41,7 +42,7 @@ function Troubles({ name, kind, secrets, suspect, unsettled, gaps, advice }: Sou
       {suspect && (
         <Notice tone="warn" title="Gates that need a suspect fact deny">
           <Suspicion suspect={suspect} />
-          {(kind === "url" || secrets.token) && <Command words={["source", "refresh", name]} />}
+          {isPolled({ kind, secrets }) && <Command words={["source", "refresh", name]} />}
         </Notice>
       )}
       {unsettled && (
@@ -74,6 +75,8 @@ function Troubles({ name, kind, secrets, suspect, unsettled, gaps, advice }: Sou
 
 function Details(status: SourceStatus) {
   const { config, head, lastCheck } = status;
+  // A setting that this kind of source does not have is not shown.
+  const own: Record<string, string | number | undefined> = config;
   return (
     <div class="cards">
       <section class="card">
@@ -81,13 +84,12 @@ function Details(status: SourceStatus) {
         <Fields
           of={{
             Kind: config.kind,
-            ...(config.kind === "url" && {
-              URL: config.url,
-              Predicate: config.predicate,
-              Part: config.selector ?? config.pointer,
-            }),
-            ...(config.kind === "github" && { Repository: config.repository, Ref: config.ref }),
-            "Checked every": config.kind !== "push" && config.everyMs && duration(config.everyMs),
+            URL: own.url,
+            Predicate: own.predicate,
+            Part: own.selector ?? own.pointer,
+            Repository: own.repository,
+            Ref: own.ref,
+            "Checked every": "everyMs" in config && config.everyMs && duration(config.everyMs),
             "Suspect after": config.maxAgeMs && duration(config.maxAgeMs),
             Hold: config.holdMs && duration(config.holdMs),
           }}

@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import { StillholdsError } from "#client/error.ts";
 import { LIMITS } from "#core/limits.ts";
 import type { CronStatus, SourceStatus } from "#core/schemas/source.ts";
+import { SOURCE_TRAITS } from "#core/source-kinds.ts";
 import { to, useTitle } from "../address.ts";
 import { useList, useLoad } from "../load.ts";
 import { useSession } from "../session.ts";
@@ -128,7 +129,7 @@ export function LastCheck({ lastCheck, lastWebhookAt, kind }: SourceStatus) {
         </p>
       )}
       {!lastCheck && !lastWebhookAt && (
-        <p class="dim">{kind === "push" ? "Written through the API" : "None yet"}</p>
+        <p class="dim">{SOURCE_TRAITS[kind].observed ? "Written through the API" : "None yet"}</p>
       )}
     </>
   );

@@ -3,13 +3,11 @@ import { LIMITS, SOURCE_LIMITS } from "../limits.ts";
 import * as field from "./fields.ts";
 import { outboxStatus } from "./lineage.ts";
 import { FACT_STATUSES, observation } from "./observation.ts";
-import { URL_PREDICATES } from "./url-pin.ts";
+import { URL_PREDICATES, type UrlSpec } from "./url-pin.ts";
 
 export const commitSchema = z
   .string()
   .regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/, "must be a full commit id in lower case");
-
-export const SOURCE_KINDS = ["push", "github", "url"] as const;
 
 const between = (minMs: number, maxMs: number) =>
   field.durationMs(maxMs).min(minMs, `is below the least of ${minMs} ms`);
@@ -95,6 +93,15 @@ export const sourceConfig = z.discriminatedUnion("kind", [pushConfig, githubConf
 export type SourceConfig = z.infer<typeof sourceConfig>;
 export type GithubConfig = z.infer<typeof githubConfig>;
 export type UrlConfig = z.infer<typeof urlConfig>;
+const kindName = z.enum(sourceConfig.options.map(({ shape }) => shape.kind.value));
+
+/** What a url source watches, in the form that the URL checker takes. */
+export const specOf = ({ predicate, url, selector, pointer }: UrlConfig): UrlSpec => ({
+  type: predicate,
+  url,
+  selector,
+  pointer,
+});
 
 export const sourceInput = z
   .discriminatedUnion("kind", [
@@ -113,7 +120,7 @@ export type SourceInput = z.infer<typeof sourceInput>;
 export const sourceStatus = z
   .object({
     name: z.string(),
-    kind: z.enum(SOURCE_KINDS),
+    kind: kindName,
     incarnation: z.string(),
     config: sourceConfig.describe("The settings in force, defaults included."),
     secrets: z.object({
@@ -235,7 +242,7 @@ export type RestoreInput = z.infer<typeof restoreInput>;
 
 export const sourceListing = z.object({
   name: z.string(),
-  kind: z.enum(SOURCE_KINDS),
+  kind: kindName,
   watches: z.string().optional().describe("The URL or the ref."),
   suspect: z.boolean(),
 });

@@ -1,6 +1,6 @@
 import { SERVICE } from "#core/access.ts";
 import type { SourceCalls } from "#core/calls/source.ts";
-import { CRON_LIMITS } from "#core/source/schedule.ts";
+import { CRON_LIMITS } from "#core/limits.ts";
 import { within } from "#platform/deadline.ts";
 import { type Env, numberSetting } from "#platform/env.ts";
 import { callsTo } from "#platform/rpc.ts";

@@ -1,5 +1,5 @@
 import type { SourceCalls } from "#core/calls/source.ts";
-import { CRON_LIMITS, wakeDelay } from "#core/source/schedule.ts";
+import { CRON_LIMITS } from "#core/limits.ts";
 import type { Schedule } from "#platform/schedule.ts";
 import { inPool } from "#shared/pool.ts";
 
@@ -59,4 +59,9 @@ async function wakeGroup(
     .catch(() => relay(names.at(-1) ?? "", { wakes }))
     .catch(() => ({ failed: names }));
   return failed;
+}
+
+/** How long after Cron's run a source checks itself, so that one run's checks are spread out too. */
+function wakeDelay(phase: number, everyMs: number, periodMs: number): number {
+  return phase % Math.ceil(Math.min(everyMs / 2, periodMs / 2, CRON_LIMITS.jitterMs));
 }

@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, expect, test } from "vitest";
-import { CRON_LIMITS, phaseOf } from "#core/source/schedule.ts";
-import { d1Schedule } from "#platform/schedule.ts";
+import { CRON_LIMITS } from "#core/limits.ts";
+import { d1Schedule, phaseOf } from "#platform/schedule.ts";
 import { wakeDue } from "#worker/cron/wake-due.ts";
 
 const MINUTE = 60_000;

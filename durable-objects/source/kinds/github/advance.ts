@@ -1,14 +1,22 @@
+import { digest } from "#core/digest.ts";
 import { SOURCE_LIMITS } from "#core/limits.ts";
-import { maxAgeOf } from "#core/source/config.ts";
 import { remembered } from "#platform/object/remembered.ts";
-import { applyFinding, type Finding, UNREAD } from "../../checked.ts";
 import type { SourceContext } from "../../context.ts";
-import { allFacts, type Fact, findFact, putFact } from "../../facts.ts";
+import { allFacts, type Fact, findFact, storeFact } from "../../facts.ts";
+import { applyFinding, type Finding, UNREAD } from "../../findings.ts";
+import { maxAgeOf } from "../../settings.ts";
 import { keptDiffs } from "./diffs.ts";
-import { BEFORE_FIRST_PUSH, gapFinding, headFinding, readAt } from "./findings.ts";
 import { type Branch, headOf } from "./order.ts";
 import { carry, HEAD_KEY, type Matcher, matcherFor } from "./paths.ts";
-import type { Diff } from "./push.ts";
+import { type Diff, isAbsent } from "./push.ts";
+
+/** Where a `paths:` fact stands if it was first read before the source knew any head. */
+export const BEFORE_FIRST_PUSH = "initial";
+
+const DOUBTS = {
+  push_order_unknown: "Pushes were missed, and those that came cannot be put in order.",
+  delivery_unreadable: "A genuine push could not be read, so the head may have moved.",
+};
 
 const matchers = remembered(() => new Map<string, Matcher>());
 
@@ -25,19 +33,15 @@ export function branchOf(context: SourceContext): Branch {
 }
 
 /** Stores a finding. Every fact lasts as long as the last confirmation of the head does. */
-export function putFinding(
+export function storeFinding(
   context: SourceContext,
   key: string,
   finding: Finding,
   anchor: string | null = null,
 ): Fact {
-  const { now, config, state } = context;
-  const times = {
-    now,
-    since: state.watch.confirmedAt ?? now,
-    maxAgeMs: maxAgeOf(config, state.secrets),
-  };
-  return putFact(context, key, applyFinding(findFact(context, key), finding, times), { anchor });
+  const { now, state } = context;
+  const times = { now, since: state.watch.confirmedAt ?? now, maxAgeMs: maxAgeOf(state) };
+  return storeFact(context, key, applyFinding(findFact(context, key), finding, times), { anchor });
 }
 
 /** Stores the branch, and carries every fact to its head or says why it cannot be carried. */
@@ -47,14 +51,14 @@ export function advance(context: SourceContext, branch: Branch, news: Diff[]): v
   context.watch({ branch });
   const atHead = headFinding(branch);
   const diffs = [...news, ...keptDiffs(context)];
-  putFinding(context, HEAD_KEY, atHead);
+  storeFinding(context, HEAD_KEY, atHead);
 
   for (const fact of allFacts(context)) {
     const { key, version, digest } = fact;
     if (key === HEAD_KEY) continue;
     const known = fact.anchor ?? from ?? BEFORE_FIRST_PUSH;
     if (head === undefined || atHead.is === "gone") {
-      putFinding(context, key, atHead, head === undefined ? known : null);
+      storeFinding(context, key, atHead, head === undefined ? known : null);
       continue;
     }
     // The first push is no gap. A first poll, though, cannot say what an earlier reader saw.
@@ -64,13 +68,33 @@ export function advance(context: SourceContext, branch: Branch, news: Diff[]): v
     const verdict = unplaced
       ? "changed"
       : carry({ anchor, matches: matcher(context, key), first }, head, diffs, news);
-    if (verdict === "changed") putFinding(context, key, readAt(head, true));
+    if (verdict === "changed") storeFinding(context, key, readAt(head, true));
     if (atHead.is === "unknown") {
-      putFinding(context, key, atHead, verdict === "changed" ? head : anchor);
+      storeFinding(context, key, atHead, verdict === "changed" ? head : anchor);
     } else if (verdict === "alike") {
-      putFinding(context, key, { is: "read", version, digest });
+      storeFinding(context, key, { is: "read", version, digest });
     } else if (verdict === "unknown") {
-      putFinding(context, key, gapFinding(anchor, head), anchor);
+      storeFinding(context, key, gapFinding(anchor, head), anchor);
     }
   }
+}
+
+/** A reading of a fact at a commit. The source knows where paths changed, but not what they hold. */
+export function readAt(commit: string, anew = false): Finding {
+  return { is: "read", version: commit, digest: digest("value", commit), anew };
+}
+
+/** What is known of the head, and so the most that can be known of any path. */
+export function headFinding(branch: Branch): Finding {
+  const head = headOf(branch);
+  if (branch.doubt) return { is: "unknown", cause: DOUBTS[branch.doubt.cause] };
+  if (head === undefined) return { is: "unknown", cause: "No push has arrived yet." };
+  return isAbsent(head) ? { is: "gone", cause: "The ref was deleted." } : readAt(head);
+}
+
+function gapFinding(anchor: string, head: string): Finding {
+  const cause =
+    `What changed between ${anchor.slice(0, 12)} and ${head.slice(0, 12)} is not fully known: ` +
+    "a push was missed, forced or too large to list.";
+  return { is: "unknown", cause };
 }

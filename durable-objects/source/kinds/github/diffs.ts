@@ -1,8 +1,8 @@
 import { SOURCE_LIMITS } from "#core/limits.ts";
 import { inserter, nextId, selecter } from "#platform/object/statements.ts";
 import type { SourceContext } from "../../context.ts";
-import { diffs } from "../../tables.ts";
 import type { Diff } from "./push.ts";
+import { diffs } from "./tables.ts";
 
 const insertDiff = inserter(diffs);
 export const keptDiffs = selecter(diffs, "order by id desc");

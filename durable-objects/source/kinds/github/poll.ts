@@ -3,12 +3,11 @@ import type { GithubConfig } from "#core/schemas/source.ts";
 import { Unreadable } from "#core/schemas/url-pin.ts";
 import { guardedFetch } from "#platform/outbound.ts";
 import { describeFailure } from "#shared/url-check/follow.ts";
-import type { Check } from "../../check.ts";
 import type { SourceContext } from "../../context.ts";
-import { advance, branchOf } from "./advance.ts";
+import type { Check } from "../kind.ts";
+import { advance, BEFORE_FIRST_PUSH, branchOf } from "./advance.ts";
 import { GitHubApi } from "./api.ts";
 import { keepDiff, keptDiffs } from "./diffs.ts";
-import { BEFORE_FIRST_PUSH } from "./findings.ts";
 import { branchAt, headOf } from "./order.ts";
 import { type Diff, isAbsent } from "./push.ts";
 
@@ -20,6 +19,7 @@ function anchorsOf(context: SourceContext): string[] {
   return Array.from(context.sql.exec<{ anchor: string }>(query), ({ anchor }) => anchor);
 }
 
+/** Whether a poll has something to find out: the head is in doubt, or a fact is stuck behind a gap. */
 export function needsFilling(context: SourceContext): boolean {
   return branchOf(context).doubt !== null || anchorsOf(context).length > 0;
 }

@@ -1,4 +1,3 @@
-import type { Caller } from "#core/access.ts";
 import { factStatus } from "#core/fact.ts";
 import { SOURCE_LIMITS } from "#core/limits.ts";
 import { invalidField, quote, Refusal } from "#core/problem.ts";
@@ -6,18 +5,31 @@ import type { Observation } from "#core/schemas/observation.ts";
 import type { ReadInput } from "#core/schemas/source.ts";
 import { requireOutboxRoom } from "#platform/object/outbox.ts";
 import { scalar } from "#platform/object/statements.ts";
-import { checkForReader } from "../../check.ts";
 import type { SourceContext } from "../../context.ts";
-import { allFacts, describe, type Fact, findFact } from "../../facts.ts";
-import { advance, branchOf, matcher, putFinding } from "./advance.ts";
+import { allFacts, describe, evictFact, type Fact, findFact } from "../../facts.ts";
+import { sameKind } from "../../settings.ts";
+import type { Reader } from "../kind.ts";
+import {
+  advance,
+  BEFORE_FIRST_PUSH,
+  branchOf,
+  headFinding,
+  matcher,
+  readAt,
+  storeFinding,
+} from "./advance.ts";
 import { keptDiffs } from "./diffs.ts";
-import { BEFORE_FIRST_PUSH, headFinding, readAt } from "./findings.ts";
 import { branchAt, headOf } from "./order.ts";
 import { HEAD_KEY, keyProblem, provenAlike } from "./paths.ts";
 import { needsFilling } from "./poll.ts";
 import type { Diff } from "./push.ts";
 
-export async function readGithub(context: SourceContext, { keys, at }: ReadInput, caller: Caller) {
+export async function readGithub(
+  context: SourceContext,
+  { keys, at }: ReadInput,
+  reader: Reader,
+): Promise<Observation[]> {
+  const before = context.config;
   for (const [index, key] of keys.entries()) {
     const problem = keyProblem(key);
     if (problem) throw invalidField(`keys.${index}`, problem);
@@ -26,10 +38,10 @@ export async function readGithub(context: SourceContext, { keys, at }: ReadInput
     const head = headOf(branchOf(context));
     const placed = at === head || keptDiffs(context).some(({ before }) => before === at);
     const wanted = head === undefined || (at !== undefined && (!placed || needsFilling(context)));
-    if (wanted) await checkForReader(context, caller, placed ? undefined : at);
+    if (wanted) await reader.check(placed ? undefined : at);
   }
-  return context.transact(caller, () => {
-    if (context.config.kind !== "github")
+  return context.transact(reader.caller, () => {
+    if (!sameKind(before, context.config))
       throw new Refusal("unavailable", "The source changed. Try again.");
     const diffs = at === undefined ? [] : keptDiffs(context);
     return keys.map((key) => {
@@ -43,12 +55,12 @@ function start(context: SourceContext, key: string): Fact {
   requireOutboxRoom(context);
   const branch = branchOf(context);
   const finding = headFinding(branch);
-  if (key === HEAD_KEY) return putFinding(context, key, finding);
+  if (key === HEAD_KEY) return storeFinding(context, key, finding);
   makeRoom(context, key);
   const head = headOf(branch);
   const waitsForPush = head === undefined && !branch.doubt && !context.state.secrets.token;
-  if (waitsForPush) return putFinding(context, key, readAt(BEFORE_FIRST_PUSH));
-  return putFinding(
+  if (waitsForPush) return storeFinding(context, key, readAt(BEFORE_FIRST_PUSH));
+  return storeFinding(
     context,
     key,
     finding,
@@ -60,20 +72,9 @@ function start(context: SourceContext, key: string): Fact {
 function makeRoom(context: SourceContext, key: string): void {
   if ((scalar(context, "select count(*) from facts where dropped = 0") ?? 0) <= SOURCE_LIMITS.globs)
     return;
-  const generation = scalar(
-    context,
-    `delete from facts where id = (
-       select min(id) from facts where key != ? and dropped = 0 and stamp < ?
-       and not exists (select 1 from subscriptions where key = facts.key)
-     ) returning generation`,
-    HEAD_KEY,
-    context.stamp(),
-  );
-  if (generation === null) {
-    const detail = `${quote(key)} would pass the limit of ${SOURCE_LIMITS.globs} globs in use. Use fewer, wider globs.`;
-    throw new Refusal("too_many_globs", detail);
-  }
-  context.save({ floor: Math.max(context.state.floor, generation) });
+  if (evictFact(context, HEAD_KEY)) return;
+  const detail = `${quote(key)} would pass the limit of ${SOURCE_LIMITS.globs} globs in use. Use fewer, wider globs.`;
+  throw new Refusal("too_many_globs", detail);
 }
 
 /**
@@ -92,7 +93,7 @@ function seenFrom(context: SourceContext, fact: Fact, at: string, diffs: Diff[])
     return describe(context, fact);
   if (head && fact.anchor !== null && !branch.doubt && alike(head)) {
     // Nobody can say what the gap did to the old generation, but this reader has seen the new.
-    return describe(context, putFinding(context, fact.key, readAt(head, true)));
+    return describe(context, storeFinding(context, fact.key, readAt(head, true)));
   }
   const cause = head
     ? `It is not known to be the same at ${at.slice(0, 12)} as at the head, ${head.slice(0, 12)}. Read it at the head.`
@@ -116,6 +117,6 @@ export function acceptHead(context: SourceContext, head: string): void {
   const news = first ? [{ before: head, after: head, paths: [], complete: true }] : [];
   advance(context, branchAt(head, context.now), news);
   for (const { key, anchor } of allFacts(context)) {
-    if (anchor !== null) putFinding(context, key, readAt(head, true));
+    if (anchor !== null) storeFinding(context, key, readAt(head, true));
   }
 }

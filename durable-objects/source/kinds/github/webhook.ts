@@ -1,5 +1,6 @@
-import type { WebhookOutcome } from "#core/schemas/source.ts";
+import type { GithubConfig, WebhookOutcome } from "#core/schemas/source.ts";
 import type { SourceContext } from "../../context.ts";
+import type { Webhook } from "../kind.ts";
 import { advance, branchOf } from "./advance.ts";
 import { keepDiff, keptDiffs } from "./diffs.ts";
 import { headOf, place } from "./order.ts";
@@ -10,18 +11,18 @@ import { type Push, parseOpening, parsePush } from "./push.ts";
 const OPENING_CHARS = 4096;
 const DELIVERY_ID_CHARS = 64;
 
-/** Takes a genuine delivery from GitHub. `body.whole` is false if only its start was kept. */
+/** Takes a genuine delivery from GitHub. */
 export function takeGithubEvent(
   context: SourceContext,
-  headers: Record<string, string | undefined>,
-  body: { text: string; whole: boolean },
+  { headers, ...body }: Webhook,
+  config: GithubConfig,
 ): WebhookOutcome {
   if ((headers["x-github-event"] ?? "push") !== "push") {
     return { outcome: "ignored", reason: "Only push events change anything." };
   }
   const push = pushIn(body);
   const delivery = (headers["x-github-delivery"] ?? "").slice(0, DELIVERY_ID_CHARS);
-  const outcome = push ? takePush(context, push, delivery) : takeUnreadable(context);
+  const outcome = push ? takePush(context, config, push, delivery) : takeUnreadable(context);
   if (context.state.secrets.token && needsFilling(context)) {
     context.save({ checkAt: context.now });
     context.wakeSoon();
@@ -42,9 +43,14 @@ function pushIn({ text, whole }: { text: string; whole: boolean }): Push | undef
   }
 }
 
-function takePush(context: SourceContext, push: Push, delivery: string): WebhookOutcome {
-  const { config, state, now } = context;
-  if (config.kind !== "github" || push.ref !== config.ref) {
+function takePush(
+  context: SourceContext,
+  config: GithubConfig,
+  push: Push,
+  delivery: string,
+): WebhookOutcome {
+  const { state, now } = context;
+  if (push.ref !== config.ref) {
     return { outcome: "ignored", reason: "The push is to another ref." };
   }
   const { id, name } = push.repository ?? {};

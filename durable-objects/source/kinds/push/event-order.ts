@@ -55,7 +55,7 @@ export function applyEvent(
     : fact.state === status;
   if (agrees || fact.state !== "current") return { kind: "unchanged", fact };
   const cause = "Two events with different content came too close in time to be ordered.";
-  // Dated at the tie, so that any event after it settles the matter.
+  // Dated at the tie, so that any later event clears the suspicion.
   const tiedAt = Math.min(Math.max(observedAt, fact.writtenAt ?? 0), now);
   return { kind: "suspect", fact: suspect(fact, cause, tiedAt) };
 }

@@ -1,4 +1,3 @@
-import type { Caller } from "#core/access.ts";
 import { canonicalJson } from "#core/digest.ts";
 import {
   applyWrite,
@@ -8,43 +7,34 @@ import {
   toWrite,
   type Write,
 } from "#core/fact.ts";
-import type { ObservationInput } from "#core/schemas/observation.ts";
-import type { SourceObserveAnswer } from "#core/schemas/source.ts";
+import type { Observation, ObservationInput } from "#core/schemas/observation.ts";
 import { requireOutboxRoom } from "#platform/object/outbox.ts";
 import { inserter, selecter } from "#platform/object/statements.ts";
-import { type SourceContext, wrongKind } from "../../context.ts";
-import { describe, findFact, putFact, raised } from "../../facts.ts";
-import { settle } from "../../holds/settle.ts";
-import { seenEvents } from "../../tables.ts";
+import type { SourceContext } from "../../context.ts";
+import { describe, findFact, raisesGeneration, storeFact } from "../../facts.ts";
+import { seenEvents } from "./tables.ts";
 
 const selectSeen = selecter(seenEvents, "where event_id = ?");
 const insertSeen = inserter(seenEvents);
 
-export async function observe(
+export function observe(
   context: SourceContext,
   input: ObservationInput,
-  caller: Caller,
-): Promise<SourceObserveAnswer> {
-  const answer = context.transact(caller, () => {
-    if (context.config.kind !== "push") {
-      throw wrongKind(context, "It finds its own facts: only a push source takes observations.");
-    }
-    const write = writeOf(context, input);
-    const before = findFact(context, input.key);
-    if (input.eventId !== undefined) {
-      const digest = eventDigest(write);
-      const [seen] = selectSeen(context, input.eventId);
-      if (seen && seen.digest !== digest) throw eventConflict(input.eventId);
-      if (seen && before) return { observation: describe(context, before), changed: false };
-      if (!seen) insertSeen(context, { eventId: input.eventId, digest });
-    }
-    if (!before) requireOutboxRoom(context);
-    const step = applyWrite(before, write, context.now);
-    const order = raised(step) ? { writtenAt: write.observedAt ?? context.now } : {};
-    const fact = putFact(context, input.key, step, { ...storedValue(input, step), ...order });
-    return { observation: describe(context, fact), changed: raised(step) };
-  });
-  return { ...answer, ...(await settle(context)) };
+): { observation: Observation; changed: boolean } {
+  const write = writeOf(context, input);
+  const before = findFact(context, input.key);
+  if (input.eventId !== undefined) {
+    const digest = eventDigest(write);
+    const [seen] = selectSeen(context, input.eventId);
+    if (seen && seen.digest !== digest) throw eventConflict(input.eventId);
+    if (seen && before) return { observation: describe(context, before), changed: false };
+    if (!seen) insertSeen(context, { eventId: input.eventId, digest });
+  }
+  if (!before) requireOutboxRoom(context);
+  const step = applyWrite(before, write, context.now);
+  const order = raisesGeneration(step) ? { writtenAt: write.observedAt ?? context.now } : {};
+  const fact = storeFact(context, input.key, step, { ...storedValue(input, step), ...order });
+  return { observation: describe(context, fact), changed: raisesGeneration(step) };
 }
 
 /** No fact lasts longer than its source's maximum age. */
@@ -61,5 +51,5 @@ export function storedValue(
   { value }: ObservationInput,
   step: Transition,
 ): { value?: string | null } {
-  return raised(step) ? { value: value === undefined ? null : canonicalJson(value) } : {};
+  return raisesGeneration(step) ? { value: value === undefined ? null : canonicalJson(value) } : {};
 }

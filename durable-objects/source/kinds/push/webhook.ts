@@ -1,3 +1,4 @@
+import { inArray } from "drizzle-orm";
 import * as z from "zod";
 import { suspect } from "#core/fact.ts";
 import { JsonError, parseJson } from "#core/json.ts";
@@ -6,8 +7,9 @@ import { invalidField, quote, Refusal } from "#core/problem.ts";
 import type { WebhookOutcome } from "#core/schemas/source.ts";
 import { requireOutboxRoom } from "#platform/object/outbox.ts";
 import type { SourceContext } from "../../context.ts";
-import { findFact, putFact } from "../../facts.ts";
-import { owe } from "../../holds/debts.ts";
+import { findFact, storeFact, storeFacts } from "../../facts.ts";
+import { facts } from "../../tables.ts";
+import type { Webhook } from "../kind.ts";
 import { applyEvent, eventTime, observationEvent } from "./event-order.ts";
 import { storedValue, writeOf } from "./observe.ts";
 
@@ -21,10 +23,8 @@ const outline = z.object({
  * Takes a genuine delivery. One that cannot be read may still mean that something changed, so what
  * it might be about turns suspect, and the refusal is returned for after that is stored.
  */
-export function takeEvent(
-  context: SourceContext,
-  text: string | undefined,
-): WebhookOutcome | Refusal {
+export function takeEvent(context: SourceContext, webhook: Webhook): WebhookOutcome | Refusal {
+  const text = webhook.whole ? webhook.text : undefined;
   const { type, data } = outlineOf(text);
   if (type !== undefined && type !== "observation") {
     return {
@@ -37,7 +37,10 @@ export function takeEvent(
     const fact = data && findFact(context, data.key);
     if (!data) suspectAll(context, UNREADABLE);
     if (fact?.state === "current" || fact?.state === "suspect") {
-      putFact(context, fact.key, { kind: "suspect", fact: suspect(fact, UNREADABLE, context.now) });
+      storeFact(context, fact.key, {
+        kind: "suspect",
+        fact: suspect(fact, UNREADABLE, context.now),
+      });
     }
     return event;
   }
@@ -48,21 +51,15 @@ export function takeEvent(
   const step = applyEvent(before, write, event.at, context.now);
   if (step === "late") return { outcome: "late", reason: `${quote(key)} has a newer value.` };
   const eventAt = Math.max(event.at, before?.eventAt ?? event.at);
-  putFact(context, key, step, { ...storedValue(event.data, step), eventAt });
+  storeFact(context, key, step, { ...storedValue(event.data, step), eventAt });
   if (step.kind === "suspect") return { outcome: "suspect", reason: step.fact.cause ?? undefined };
   return { outcome: step.kind === "unchanged" ? "duplicate" : "applied" };
 }
 
 /** One statement and one event, however many facts there are. */
-export function suspectAll(context: SourceContext, cause: string): void {
-  context.sql.exec(
-    `update facts set state = 'suspect', doubt_at = ?, cause = ?, stamp = ?
-     where state in ('current', 'suspect')`,
-    context.now,
-    cause,
-    context.stamp(),
-  );
-  owe(context);
+function suspectAll(context: SourceContext, cause: string): void {
+  const change = { state: "suspect", doubtAt: context.now, cause } as const;
+  storeFacts(context, change, inArray(facts.state, ["current", "suspect"]));
   context.record("source.suspect", { cause });
 }
 

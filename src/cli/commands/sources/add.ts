@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Source, type SourceInput, Stillholds } from "#client/index.ts";
-import { specOf } from "#core/source/config.ts";
+import { specOf } from "#core/schemas/source.ts";
 import { URL_LIMITS, type UrlPredicate, volatileAdvice } from "#shared/url-check/index.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
 import { type OutputOptions, output, secretLines, trouble } from "./output.ts";

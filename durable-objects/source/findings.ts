@@ -7,7 +7,7 @@ export type Finding =
   | { is: "gone"; cause: string }
   | { is: "unknown"; cause: string };
 
-/** Stands in until the first reading, which then raises the generation. */
+/** The content of a fact that no check has read yet. The first reading raises the generation. */
 export const UNREAD = { version: "unread", digest: digest("unread", null) };
 
 /** What a finding makes of a fact. `since` is when the check began, and `maxAgeMs` how long it lasts. */

@@ -1,0 +1,104 @@
+import { canonicalJson } from "#core/digest.ts";
+import { invalidField, Refusal } from "#core/problem.ts";
+import { specOf, type UrlConfig } from "#core/schemas/source.ts";
+import { requireCallable } from "#objects/notify/endpoints.ts";
+import { guardedFetch } from "#platform/outbound.ts";
+import {
+  readUrl,
+  specProblem,
+  URL_LIMITS,
+  type UrlPin,
+  type UrlReading,
+  volatileAdvice,
+} from "#shared/url-check/index.ts";
+import type { SourceContext } from "../../context.ts";
+import { describeStored, findFact, storeFact } from "../../facts.ts";
+import { applyFinding, type Finding, UNREAD } from "../../findings.ts";
+import { maxAgeOf } from "../../settings.ts";
+import type { Check, SourceKind } from "../kind.ts";
+
+declare module "../../tables.ts" {
+  interface Watch {
+    pin?: UrlPin | undefined;
+    note?: string | undefined;
+    /** Readings in a row that each differed from the one before. */
+    restless?: number;
+  }
+}
+
+const CONTENT_KEY = "content";
+/** Changes in a row after which a page is taken to differ on every reading. */
+const RESTLESS_READINGS = 2;
+
+/** A page, or a part of one, that Cron checks. It is the source's one fact. */
+export const url: SourceKind<"url"> = {
+  async requireUsable(context, input) {
+    requireCallable(context, input.url);
+    const problem = await specProblem(specOf(input));
+    if (problem) throw new Refusal("invalid_request", `The source cannot be checked: ${problem}.`);
+  },
+  split(_, { headers, ...config }, before) {
+    // Headers that are left out are kept, but never for another origin.
+    const kept = before && new URL(before.config.url).origin === new URL(config.url).origin;
+    return { config, headers: headers ?? (kept ? before.secrets.headers : {}) };
+  },
+  pointsElsewhere: (before, after) =>
+    canonicalJson(specOf(before)) !== canonicalJson(specOf(after)),
+  // A query may hold a key, so it is left out.
+  watches: (config) => config.url.replace(/[?#].*$/s, ""),
+  // Other headers may be shown another page, so the old validator proves nothing.
+  resets: { pin: undefined },
+  async read(context, { keys, at }, reader) {
+    if (at !== undefined) throw invalidField("at", "has a meaning for a github source only");
+    const other = keys.findIndex((key) => key !== CONTENT_KEY);
+    if (other >= 0)
+      throw invalidField(`keys.${other}`, `a url source has the one key ${CONTENT_KEY}`);
+    const { digest } = findFact(context, CONTENT_KEY) ?? UNREAD;
+    if (digest === UNREAD.digest) await reader.check();
+    if (findFact(context, CONTENT_KEY)) return describeStored(context, keys);
+    throw new Refusal(
+      "unavailable",
+      `${context.name} was changed during its first reading. Try again.`,
+    );
+  },
+  status({ state }, config) {
+    const { note, restless = 0 } = state.watch;
+    const advice = [note, restless >= RESTLESS_READINGS && volatileAdvice(specOf(config))];
+    return { advice: advice.filter((text) => typeof text === "string") };
+  },
+  check,
+};
+
+async function check(context: SourceContext, config: UrlConfig): Promise<Check> {
+  const { ports, state, now: since } = context;
+  const reading = await readUrl(specOf(config), state.watch.pin, {
+    fetch: guardedFetch(ports.outbound),
+    now: () => context.tick(),
+    signal: ports.timeout(URL_LIMITS.timeoutMs),
+    headers: state.secrets.headers,
+  });
+  return {
+    reason: reading.outcome === "read" ? undefined : reading.reason,
+    pausedUntil: reading.outcome === "unknown" ? reading.retryAt : undefined,
+    apply() {
+      const before = findFact(context, CONTENT_KEY);
+      const times = { since, now: context.now, maxAgeMs: maxAgeOf(state) };
+      const step = applyFinding(before, findingOf(reading), times);
+      storeFact(context, CONTENT_KEY, step);
+      if (reading.outcome !== "read") return;
+      const differs = step.kind === "changed" && before?.digest !== UNREAD.digest;
+      const restless = differs ? (state.watch.restless ?? 0) + 1 : 0;
+      context.watch({ pin: reading.pin, note: reading.note, restless });
+    },
+  };
+}
+
+function findingOf(reading: UrlReading): Finding {
+  if (reading.outcome === "gone")
+    return { is: "gone", cause: `The page is not there: ${reading.reason}.` };
+  if (reading.outcome === "unknown") {
+    return { is: "unknown", cause: `The page could not be checked: ${reading.reason}.` };
+  }
+  const { digest } = reading.pin;
+  return { is: "read", version: digest, digest };
+}

@@ -93,7 +93,8 @@ export const sourceConfig = z.discriminatedUnion("kind", [pushConfig, githubConf
 export type SourceConfig = z.infer<typeof sourceConfig>;
 export type GithubConfig = z.infer<typeof githubConfig>;
 export type UrlConfig = z.infer<typeof urlConfig>;
-const kindName = z.enum(sourceConfig.options.map(({ shape }) => shape.kind.value));
+export const KIND_NAMES = sourceConfig.options.map(({ shape }) => shape.kind.value);
+const kindName = z.enum(KIND_NAMES);
 
 /** What a url source watches, in the form that the URL checker takes. */
 export const specOf = ({ predicate, url, selector, pointer }: UrlConfig): UrlSpec => ({

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Source, type SourceInput, Stillholds } from "#client/index.ts";
-import { specOf } from "#core/schemas/source.ts";
+import { KIND_NAMES, specOf } from "#core/schemas/source.ts";
+import { isPolled, type KindName } from "#core/source-kinds.ts";
 import { URL_LIMITS, type UrlPredicate, volatileAdvice } from "#shared/url-check/index.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
 import { type OutputOptions, output, secretLines, trouble } from "./output.ts";
@@ -23,19 +24,52 @@ interface AddOptions extends OutputOptions {
 }
 
 const TAKEN_BY_ALL = ["kind", "maxAge", "hold", "json"];
-const TAKEN_BY = {
-  push: ["webhookSecretEnv"],
-  github: ["webhookSecretEnv", "every", "github", "ref", "tokenEnv", "apiUrl"],
-  url: ["every", "url", "predicate", "selector", "pointer", "headerEnv"],
+
+interface KindFlags {
+  /** The flags that it takes beside those that all take. */
+  takes: (keyof AddOptions)[];
+  /** Any of these flags chooses this kind, unless --kind is given. */
+  impliedBy: (keyof AddOptions)[];
+  input(options: AddOptions): SourceInput;
+}
+
+const KINDS: Record<KindName, KindFlags> = {
+  push: {
+    takes: ["webhookSecretEnv"],
+    impliedBy: [],
+    input: (options) => ({ kind: "push", webhookSecret: secretIn(options.webhookSecretEnv) }),
+  },
+  github: {
+    takes: ["webhookSecretEnv", "every", "github", "ref", "tokenEnv", "apiUrl"],
+    impliedBy: ["github", "ref"],
+    input: ({ every, webhookSecretEnv, tokenEnv, github, ref = "main", apiUrl }) => ({
+      kind: "github",
+      everyMs: every,
+      webhookSecret: secretIn(webhookSecretEnv),
+      token: secretIn(tokenEnv),
+      repository: github?.replace(/^(https:\/\/[^/]+\/|git@[^:]+:)|(\.git)?\/?$/g, ""),
+      ref,
+      apiUrl,
+    }),
+  },
+  url: {
+    takes: ["every", "url", "predicate", "selector", "pointer", "headerEnv"],
+    impliedBy: ["url"],
+    input({ every, url, predicate, selector, pointer, headerEnv }) {
+      if (url === undefined) throw new UsageError("A url source needs --url.");
+      predicate ??= (selector ?? pointer) === undefined ? "url_etag" : "url_content";
+      const headers = headerEnv && Object.fromEntries(headerEnv.map(headerOf));
+      return { kind: "url", everyMs: every, url, predicate, selector, pointer, headers };
+    },
+  },
 };
 
 export async function add(name: string, options: AddOptions): Promise<void> {
   const input = inputOf(options);
   const source = new Stillholds().source(name);
   const answer = await source.put(input);
-  const polled = input.kind === "url" || answer.source.secrets.token;
   // Whatever goes wrong from here, the secret must still be printed.
-  const checked = polled
+  const checked = isPolled(answer.source)
     ? await firstCheck(source).catch((error) => ({ problem: String(error) }))
     : {};
   const { source: status, problem } = { ...answer, problem: undefined, ...checked };
@@ -52,7 +86,7 @@ export async function add(name: string, options: AddOptions): Promise<void> {
 async function firstCheck(source: Source) {
   const { source: first } = await source.refresh();
   const { config } = first;
-  if (config.kind !== "url" || trouble(first)) return { source: first, problem: trouble(first) };
+  if (!("predicate" in config) || trouble(first)) return { source: first, problem: trouble(first) };
   const [before] = await source.read(["content"]);
   await sleep(URL_LIMITS.secondLookMs);
   const { source: second } = await source.refresh();
@@ -63,11 +97,12 @@ async function firstCheck(source: Source) {
 }
 
 function inputOf(options: AddOptions): SourceInput {
-  const { url, selector, pointer, github, ref, every: everyMs } = options;
-  const kind =
-    options.kind ?? (url !== undefined ? "url" : (github ?? ref) !== undefined ? "github" : "push");
+  const implied = KIND_NAMES.findLast((name) =>
+    KINDS[name].impliedBy.some((flag) => flag in options),
+  );
+  const kind = options.kind ?? implied ?? "push";
   const stray = Object.keys(options).find(
-    (option) => ![...TAKEN_BY_ALL, ...TAKEN_BY[kind]].includes(option),
+    (option) => ![...TAKEN_BY_ALL, ...KINDS[kind].takes].includes(option),
   );
   if (stray) {
     const flag = stray.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
@@ -75,28 +110,11 @@ function inputOf(options: AddOptions): SourceInput {
       `--${flag} does not go with a ${kind} source. See stillholds source add --help.`,
     );
   }
-  const common = { maxAgeMs: options.maxAge, holdMs: options.hold };
-  const webhookSecret = options.webhookSecretEnv && fromEnvironment(options.webhookSecretEnv);
-  if (kind === "push") return { kind, ...common, webhookSecret };
-  if (kind === "github") {
-    const token = options.tokenEnv && fromEnvironment(options.tokenEnv);
-    const repository = github?.replace(/^(https:\/\/[^/]+\/|git@[^:]+:)|(\.git)?\/?$/g, "");
-    return {
-      kind,
-      ...common,
-      everyMs,
-      webhookSecret,
-      token,
-      repository,
-      ref: ref ?? "main",
-      apiUrl: options.apiUrl,
-    };
-  }
-  if (url === undefined) throw new UsageError("A url source needs --url.");
-  const predicate =
-    options.predicate ?? ((selector ?? pointer) === undefined ? "url_etag" : "url_content");
-  const headers = options.headerEnv && Object.fromEntries(options.headerEnv.map(headerOf));
-  return { kind, ...common, everyMs, url, predicate, selector, pointer, headers };
+  return { ...KINDS[kind].input(options), maxAgeMs: options.maxAge, holdMs: options.hold };
+}
+
+function secretIn(variable: string | undefined): string | undefined {
+  return variable && fromEnvironment(variable);
 }
 
 function headerOf(option: string): [string, string] {

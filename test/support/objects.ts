@@ -20,6 +20,7 @@ function memoryHistory(streams) {
       of(stream)
         .map(({ seq, hash }) => ({ seq, hash }))
         .at(-1) ?? CHAIN_START,
+    read: async (stream, after, limit) => ({ events: of(stream).slice(after, after + limit) }),
     append: async (stream, events) => void of(stream).push(...events),
   };
 }

@@ -8,16 +8,16 @@ export const BUGS = [
   bug(
     "promise 1",
     "consume without writing",
-    `${LINEAGE}/gate/decide.ts`,
-    "const { decisionId } = allow;",
-    "const { decisionId } = allow; if (lease.assurance !== 'fenced') return allow;",
+    `${LINEAGE}/gate/record.ts`,
+    "const used = {",
+    "if (passed.step !== 'prepare') return allow(context, 'gate.allowed', passed, lease, decisionId); const used = {",
   ),
   bug(
     "promise 1",
     "replay an allow to any call",
-    `${LINEAGE}/gate/calls.ts`,
-    "callId === lease.callId",
-    "true",
+    `${LINEAGE}/gate/gate-order.ts`,
+    "call.callId === lease.callId",
+    "call.callId !== undefined",
   ),
   bug(
     "promise 1",
@@ -57,9 +57,9 @@ export const BUGS = [
   bug(
     "promise 2",
     "resend after a change",
-    `${LINEAGE}/attempts/recover.ts`,
-    "stillHolds(context, row.attempt, caller)",
-    "true",
+    `${LINEAGE}/gate/decide.ts`,
+    "firstReason(of)",
+    "of.step === 'resend' ? undefined : firstReason(of)",
   ),
   bug(
     "promise 3",
@@ -114,8 +114,8 @@ export const BUGS = [
     "promise 4",
     "revive leases after recovery",
     `${LINEAGE}/gate/gate-order.ts`,
-    "!lease.sameEpoch",
-    "false",
+    "lease.epoch === epoch",
+    "true",
   ),
   bug(
     "promise 5",
@@ -159,5 +159,5 @@ export const BUGS = [
     "until: this.context.tick() + ms",
     "until: Infinity",
   ),
-  bug("settling", "always deny", `${LINEAGE}/gate/gate-order.ts`, "!request.effectListed", "true"),
+  bug("settling", "always deny", `${LINEAGE}/gate/gate-order.ts`, "if (effectListed) return;", ""),
 ];

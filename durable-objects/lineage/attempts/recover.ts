@@ -7,8 +7,10 @@ import { planRecovery } from "#core/fencing/transitions.ts";
 import { isPayloadOf } from "#core/fencing/wire.ts";
 import { Refusal } from "#core/problem.ts";
 import type { LineageContext } from "../context.ts";
-import { judge, loadLease, needsOfLease } from "../gate/decide.ts";
-import { underHolds } from "../holds/under-holds.ts";
+import { decide } from "../gate/decide.ts";
+import { loadCase, loadLease } from "../gate/load.ts";
+import { recordSend } from "../gate/record.ts";
+import { loadUnderHolds } from "../holds/under-holds.ts";
 import { findLease } from "../leases/rows.ts";
 import { requireAttempt, saveAttempt } from "./rows.ts";
 
@@ -23,33 +25,28 @@ export function recoverAttempt(
   }: InputOf<LineageCalls["recoverAttempt"]>,
   caller: Caller,
 ): Promise<Order> {
-  const wantsResend = ({ leaseId }: Attempt) =>
-    token !== undefined && allowsResend && findLease(context, leaseId) !== undefined;
-  const needs = () => {
-    const { attempt } = requireAttempt(context, attemptId);
-    return wantsResend(attempt) ? needsOfLease(context, attempt.leaseId) : [];
-  };
-  return underHolds(context, caller, needs, () => {
+  const load = () => {
     const row = requireAttempt(context, attemptId);
+    const lease = token !== undefined && allowsResend && findLease(context, row.attempt.leaseId);
+    const rows = lease ? loadLease(context, lease) : undefined;
+    return { row, rows, needs: rows?.needs ?? [] };
+  };
+  return loadUnderHolds(context, caller, load, ({ row, rows }) => {
     if (token !== undefined && !isPayloadOf(row.attempt, { effect, token })) {
       const detail =
         "The effect or the token is not the attempt's. Send the original ones, or neither.";
       throw new Refusal("effect_mismatch", detail);
     }
-    const mayResend = wantsResend(row.attempt) && stillHolds(context, row.attempt, caller);
-    const plan = planRecovery(withMemory(row.attempt, remembersForMs), mayResend, context.now);
-    if (plan.attempt !== row.attempt) {
-      saveAttempt(context, row, plan.attempt, plan.next === "send" ? "resent" : undefined);
+    const attempt = withMemory(row.attempt, remembersForMs);
+    const resent = planRecovery(attempt, true, context.now);
+    if (rows && resent.next === "send") {
+      const verdict = decide(loadCase(context, "resend", rows, { caller, effect, token }));
+      if (!verdict.reason) return recordSend(context, verdict, row, resent.attempt);
     }
+    const plan = planRecovery(attempt, false, context.now);
+    if (plan.attempt !== row.attempt) saveAttempt(context, row, plan.attempt);
     return plan;
   });
-}
-
-/** Passes the gate again, up to its demand for evidence, which only a first prepare must meet. */
-function stillHolds(context: LineageContext, { leaseId }: Attempt, caller: Caller): boolean {
-  const presented = { ...loadLease(context, leaseId), caller };
-  const { reason } = judge(context, presented, { again: true, fenced: true });
-  return reason === undefined || reason.code === "evidence_required";
 }
 
 /** A target's memory is taken to be the shortest that its adapter has claimed. */

@@ -5,9 +5,8 @@ import type { Attempt } from "#core/fencing/attempt.ts";
 import { applyReport } from "#core/fencing/transitions.ts";
 import { inserter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
-import { saveLease } from "../gate/decide.ts";
 import { fault } from "../health/fault.ts";
-import { findLease, freeOnceKey } from "../leases/rows.ts";
+import { findLease, freeOnceKey, saveLease } from "../leases/rows.ts";
 import { onceKeys } from "../tables.ts";
 import { requireAttempt, saveAttempt } from "./rows.ts";
 

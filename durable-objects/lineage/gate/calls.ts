@@ -3,18 +3,31 @@ import type { InputOf } from "#core/calls/call.ts";
 import type { LineageCalls } from "#core/calls/lineage.ts";
 import type { Decision } from "#core/schemas/lease.ts";
 import type { LineageContext } from "../context.ts";
-import { requireRevision } from "../graph/rows.ts";
-import { underHolds } from "../holds/under-holds.ts";
-import { draftLease, earlierLease, type RequestKey, termsOf } from "../leases/issue.ts";
-import { consume, denyLease, judge, type Presented, present, recordAllow } from "./decide.ts";
-import { needsToLease, subjectOf } from "./load.ts";
+import { loadUnderHolds } from "../holds/under-holds.ts";
+import { requireLease } from "../leases/rows.ts";
+import { decide } from "./decide.ts";
+import type { Call } from "./gate-order.ts";
+import { loadCase, loadLease, loadRequest, loadRevision, type Presented } from "./load.ts";
+import { confirm, consume, deny, replay } from "./record.ts";
+
+/** Gets the holds that a lease rests on, then runs `work` on it in one transaction. */
+export function withLease<T>(
+  context: LineageContext,
+  leaseId: string,
+  caller: Caller,
+  work: (rows: Presented) => T,
+): Promise<T> {
+  const load = () => loadLease(context, requireLease(context, leaseId));
+  return loadUnderHolds(context, caller, load, work);
+}
 
 export function gate(
   context: LineageContext,
   input: InputOf<LineageCalls["gate"]>,
   caller: Caller,
 ): Promise<Decision> {
-  return present(context, input, caller, (presented) => decide(context, presented));
+  const call = { ...input, caller };
+  return withLease(context, input.leaseId, caller, (rows) => gateLease(context, rows, call));
 }
 
 export function validate(
@@ -22,11 +35,9 @@ export function validate(
   input: InputOf<LineageCalls["validate"]>,
   caller: Caller,
 ): Promise<Decision> {
-  return present(context, input, caller, (presented) => {
-    const { reason, waivers } = judge(context, presented);
-    return reason
-      ? denyLease(context, "validation.denied", presented, reason)
-      : recordAllow(context, "validation.passed", presented, waivers);
+  return withLease(context, input.leaseId, caller, (rows) => {
+    const verdict = decide(loadCase(context, "validate", rows, { ...input, caller }));
+    return verdict.reason ? deny(context, verdict) : confirm(context, verdict);
   });
 }
 
@@ -36,42 +47,21 @@ export function gateOnce(
   input: InputOf<LineageCalls["gateOnce"]>,
   caller: Caller,
 ): Promise<Decision> {
-  const { effect, reads, callId, idempotencyKey } = input;
-  let key: RequestKey | undefined;
-  if (idempotencyKey !== undefined) key = { prefix: "key", given: idempotencyKey };
-  else if (callId !== undefined) key = { prefix: `call/${caller.id}`, given: callId };
-
-  return underHolds(
-    context,
-    caller,
-    () => needsToLease(context, input.artifact),
-    () => {
-      const subject = subjectOf(context, requireRevision(context, input.artifact));
-      const terms = termsOf(input, subject);
-      const call = { subject, caller, effect, reads, callId };
-      const earlier = earlierLease(context, key, terms);
-      if (earlier) return decide(context, { ...call, lease: earlier });
-      const draft = draftLease(context, subject, terms, { key, reads, denialType: "gate.denied" });
-      return "allowed" in draft
-        ? draft
-        : consume(context, { ...call, lease: draft.lease }, draft.waivers);
-    },
-  );
+  const call = { caller, effect: input.effect, reads: input.reads, callId: input.callId };
+  const load = () => loadRevision(context, input.artifact);
+  return loadUnderHolds(context, caller, load, (subject) => {
+    const rows = loadRequest(context, subject, input, call);
+    if (rows.lease) return gateLease(context, rows, call);
+    const verdict = decide(loadCase(context, "gateOnce", rows, call));
+    return verdict.reason ? deny(context, verdict) : consume(context, verdict);
+  });
 }
 
-function decide(context: LineageContext, presented: Presented): Decision {
-  const { lease, caller, callId } = presented;
-  // Once an outcome is reported, the allow is known to have arrived.
-  const again =
-    callId !== undefined &&
-    callId === lease.callId &&
-    caller.id === lease.consumedBy &&
-    lease.outcome === null;
-  const { reason, waivers } = judge(context, presented, { again });
-  if (reason) return denyLease(context, "gate.denied", presented, reason);
-  if (lease.decisionId === null) return consume(context, presented, waivers);
-  return {
-    ...recordAllow(context, "gate.replayed", presented, waivers, lease.decisionId),
-    replayed: true,
-  };
+function gateLease(context: LineageContext, rows: Presented, call: Call): Decision {
+  if (rows.lease.decisionId === null) {
+    const verdict = decide(loadCase(context, "gate", rows, call));
+    return verdict.reason ? deny(context, verdict) : consume(context, verdict);
+  }
+  const verdict = decide(loadCase(context, "replay", rows, call));
+  return verdict.reason ? deny(context, verdict) : replay(context, verdict);
 }

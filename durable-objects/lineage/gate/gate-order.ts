@@ -1,13 +1,137 @@
+import { type Caller, hasScope } from "#core/access.ts";
 import type { DenialCode } from "#core/codes.ts";
 import { describeChanges, describeSuspects, revisionName } from "#core/describe.ts";
 import { quote } from "#core/problem.ts";
 import type { Change, Completeness, RevisionRef } from "#core/schemas/artifact.ts";
-import type { Assurance, Denial } from "#core/schemas/lease.ts";
-import type { SuspectFact } from "#core/schemas/observation.ts";
+import type { Assurance, Denial, Evidence, Read } from "#core/schemas/lease.ts";
+import type { SuspectFact, Waiver } from "#core/schemas/observation.ts";
+import type { BoundPrecondition } from "#core/schemas/precondition.ts";
 import { timestamp } from "#core/time.ts";
+
+/** What a call asks of the gate. Every step passes the same {@link ORDER}. */
+export type Step =
+  | "acquire" // Take a lease.
+  | "gateOnce" // Take a lease and use it, in one call.
+  | "validate" // Ask whether a lease holds, without using it.
+  | "gate" // Use a lease.
+  | "replay" // Repeat an allow whose answer was lost.
+  | "prepare" // Use a fenced lease, for the first send of its attempt.
+  | "prepareAgain" // Repeat a prepare whose answer was lost.
+  | "resend"; // Send an open attempt again, to recover it.
+
+/** What the caller brought. */
+export interface Call {
+  caller: Caller;
+  /** Only a validation may leave the effect out. */
+  effect?: unknown;
+  reads?: Read[] | undefined;
+  evidence?: Evidence | undefined;
+  callId?: string | undefined;
+  token?: string | undefined;
+}
+
+/** What a lease binds, or would bind once issued. */
+export interface Terms {
+  effectDigest: string;
+  target: string;
+  operation: string;
+  assurance: Assurance;
+  authority: string | null;
+  precondition: BoundPrecondition | null;
+}
+
+/** What has happened to a lease. */
+interface Issued {
+  epoch: string;
+  issuedAt: number;
+  expiresAt: number;
+  /** The denial that killed it earlier. */
+  death: Reason | null;
+  decisionId: string | null;
+  consumedBy: string | null;
+  callId: string | null;
+  outcome: string | null;
+}
+
+/** The part of a case that says whether a lease is dead. */
+export interface Standing {
+  now: number;
+  artifact: RevisionRef;
+  /** Undefined when the step asks for a new lease. */
+  lease: Issued | undefined;
+  /** The lineage's epoch. It changes after a fault. */
+  epoch: string;
+  /** What faulted the lineage, if it is faulted. */
+  fault: string | null;
+  retiredAt: number | null;
+  /** Undefined unless the revision is stale. */
+  changed: Change[] | undefined;
+  /** The caller's reads that differ from their pins. */
+  differingReads: Change[];
+  /** The decision that holds the lease's onceKey. */
+  onceKeyUse: { onceKey: string; decisionId: string } | undefined;
+}
+
+/** Everything that a decision rests on, as plain data. */
+export interface Case extends Standing {
+  step: Step;
+  call: Call;
+  terms: Terms;
+  leaseId: string | undefined;
+  closureDigest: string;
+  completeness: Completeness;
+  /** False if the revision lists its effects, and this is not one of them. */
+  effectListed: boolean;
+  /** False if the call brought an effect, or a token, other than the lease's. */
+  effectMatches: boolean;
+  tokenMatches: boolean;
+  suspect: SuspectFact[];
+  /** The waivers that keep other facts out of `suspect`. */
+  waivers: Waiver[];
+  maxEvidenceAgeMs: number;
+}
 
 /** Why a decision denies. */
 export type Reason = Pick<Denial, "code" | "detail" | "changed" | "suspect" | "usedBy">;
+
+type Check<Of = Case> = (of: Of) => Reason | undefined;
+
+/** Once one of these denies a lease, it never holds again. */
+const LASTING: Check<Standing>[] = [
+  ({ lease }) => lease?.death ?? undefined,
+  (standing) => standing.lease && onceKeyUsed(standing),
+  retiredUnderLease,
+  faulted,
+  faultedUnderLease,
+  stale,
+  readDiffers,
+  expired,
+];
+
+/**
+ * Every check, in the order in which they deny. A line applies to every step unless it exempts one
+ * itself, so a line added here guards every way to an allow.
+ */
+const ORDER: Check[] = [
+  otherEffect,
+  consumed,
+  ...LASTING,
+  forNewLease(retired),
+  unverified,
+  forNewLease(incomplete),
+  forNewLease(unlisted),
+  forNewLease(onceKeyUsed),
+  evidenceMissing,
+  evidenceInvalid,
+  unfenced,
+  otherToken,
+];
+
+/** The first reason to deny, or nothing if the step may go ahead. */
+export const firstReason: Check = firstOf(ORDER);
+
+/** Why an unused lease is dead, or nothing if it is open. */
+export const deathReason: Check<Standing> = firstOf(LASTING);
 
 const FATAL: readonly DenialCode[] = [
   "effect_already_used",
@@ -22,162 +146,147 @@ export function killsLease(code: DenialCode): boolean {
   return FATAL.includes(code);
 }
 
-/** What is known of a revision. The functions may walk its closure, so they run only when reached. */
-interface Standing {
-  artifact: RevisionRef;
-  /** What faulted the lineage, if it is faulted. */
-  fault: string | undefined;
-  retired: boolean;
-  /** Undefined unless the revision is stale. */
-  changes(): Change[] | undefined;
-  /** The caller's reads that differ from their pins. */
-  differingReads: Change[];
-  suspects(): SuspectFact[];
-  /** The decision that holds the onceKey, if it is another lease's. */
-  onceKeyUse: { onceKey: string; decisionId: string } | undefined;
+/** Whether this is the call that used the lease, trying again. A reported outcome shows that its answer arrived. */
+export function isRetry(lease: Issued, call: Call): boolean {
+  return (
+    call.callId === lease.callId && call.caller.id === lease.consumedBy && lease.outcome === null
+  );
 }
 
-export interface GateCase extends Standing {
-  now: number;
-  effectMatches: boolean;
-  /** The decision that consumed the lease, unless this call is a retry of that decision. */
-  consumedBy: string | undefined;
-  /** The denial that killed the lease earlier. */
-  death: Reason | undefined;
-  sameEpoch: boolean;
-  expiresAt: number;
-  assurance: Assurance;
-  evidence: { given: boolean; flaw: string | undefined };
-  /** True for a prepare, the only way to use a fenced lease. */
-  fenced: boolean;
+function firstOf<Of>(checks: Check<Of>[]): Check<Of> {
+  return (of) => {
+    for (const check of checks) {
+      const reason = check(of);
+      if (reason) return reason;
+    }
+    return undefined;
+  };
 }
 
-/** The first reason that denies a lease at the gate, or nothing if it holds. */
-export function gateReason(lease: GateCase): Reason | undefined {
-  if (!lease.effectMatches) {
-    return { code: "effect_mismatch", detail: "The effect differs from the one that was leased." };
-  }
-  if (lease.consumedBy !== undefined) {
-    return {
-      code: "lease_consumed",
-      detail: "The lease has already been used.",
-      usedBy: lease.consumedBy,
-    };
-  }
-  return deathReason(lease) ?? unverified(lease) ?? assuranceReason(lease);
+function forNewLease(check: Check): Check {
+  return (of) => (of.lease ? undefined : check(of));
 }
 
-/** The reasons that last: once one applies, the lease never holds again. */
-export function deathReason(
-  lease: Omit<GateCase, "effectMatches" | "consumedBy" | "assurance" | "evidence" | "fenced">,
-): Reason | undefined {
-  const earlier = lease.death ?? alreadyUsed(lease);
-  if (earlier) return earlier;
-  if (lease.retired) {
-    return {
-      code: "lease_revoked",
-      detail: `${revisionName(lease.artifact)} was retired, and its leases with it.`,
-    };
-  }
-  if (lease.fault !== undefined) return faulted(lease.fault);
-  if (!lease.sameEpoch) {
-    return {
-      code: "lineage_faulted",
-      detail: "The lineage has been faulted since the lease was issued.",
-    };
-  }
-  const moved = stale("lease_stale", lease) ?? differing(lease);
-  if (moved) return moved;
-  if (lease.now >= lease.expiresAt) {
-    return { code: "lease_expired", detail: `The lease expired at ${timestamp(lease.expiresAt)}.` };
-  }
-  return undefined;
+function otherEffect({ effectMatches }: Case): Reason | undefined {
+  if (effectMatches) return;
+  return { code: "effect_mismatch", detail: "The effect differs from the one that was leased." };
 }
 
-function assuranceReason({ assurance, evidence, fenced }: GateCase): Reason | undefined {
-  if (!evidence.given && (assurance === "revalidated" || fenced)) {
-    return {
-      code: "evidence_required",
-      detail: `A ${assurance} lease needs evidence of a fresh read.`,
-    };
-  }
-  if (evidence.flaw !== undefined) return { code: "evidence_invalid", detail: evidence.flaw };
-  if (assurance === "fenced" && !fenced) {
-    return { code: "fence_required", detail: "The lease asks for fenced assurance." };
-  }
-  return undefined;
+function consumed({ step, lease, call }: Case): Reason | undefined {
+  if (!lease || lease.decisionId === null || step === "resend") return;
+  if ((step === "replay" || step === "prepareAgain") && isRetry(lease, call)) return;
+  const detail = "The lease has already been used.";
+  return { code: "lease_consumed", detail, usedBy: lease.decisionId };
 }
 
-export interface AcquireCase extends Standing {
-  completeness: Completeness;
-  assurance: Assurance;
-  effectListed: boolean;
+function onceKeyUsed({ onceKeyUse: use, lease }: Standing): Reason | undefined {
+  if (!use || use.decisionId === lease?.decisionId) return;
+  const detail = `The onceKey ${quote(use.onceKey)} was allowed by decision ${use.decisionId}.`;
+  return { code: "effect_already_used", detail, usedBy: use.decisionId };
 }
 
-/** The first reason that denies a new lease, or nothing if one can be issued. */
-export function acquireReason(request: AcquireCase): Reason | undefined {
-  const name = () => revisionName(request.artifact);
-  if (request.fault !== undefined) return faulted(request.fault);
-  const moved = stale("artifact_stale", request) ?? differing(request);
-  if (moved) return moved;
-  if (request.retired) return { code: "artifact_retired", detail: `${name()} is retired.` };
-  const doubt = unverified(request);
-  if (doubt) return doubt;
-  const { completeness, assurance } = request;
-  if (completeness === "unknown" || (completeness === "declared" && assurance !== "declared")) {
-    return {
-      code: "completeness_insufficient",
-      detail: `The completeness of ${name()} is ${completeness}, too little for ${assurance} assurance.`,
-    };
-  }
-  if (!request.effectListed) {
-    return {
-      code: "effect_not_authorized",
-      detail: `${name()} does not list this effect, target and operation.`,
-    };
-  }
-  return alreadyUsed(request);
+/** A lease never outlasts its revision's own expiry, so only a retirement by call cuts it short. */
+function retiredUnderLease({ lease, retiredAt, artifact }: Standing): Reason | undefined {
+  if (!lease || retiredAt === null || retiredAt >= lease.expiresAt) return;
+  const detail = `${revisionName(artifact)} was retired, and its leases with it.`;
+  return { code: "lease_revoked", detail };
 }
 
-function faulted(fault: string): Reason {
+function faulted({ fault }: Standing): Reason | undefined {
+  if (fault === null) return;
   return { code: "lineage_faulted", detail: `The lineage is faulted. ${fault}` };
 }
 
-function stale(
-  code: DenialCode,
-  standing: Pick<Standing, "artifact" | "changes">,
-): Reason | undefined {
-  const changed = standing.changes();
-  return (
-    changed && {
-      code,
-      detail: `${revisionName(standing.artifact)} is stale: ${describeChanges(changed)}`,
-      changed,
-    }
-  );
+function faultedUnderLease({ lease, epoch }: Standing): Reason | undefined {
+  if (!lease || lease.epoch === epoch) return;
+  const detail = "The lineage has been faulted since the lease was issued.";
+  return { code: "lineage_faulted", detail };
 }
 
-function differing({
-  differingReads: changed,
-}: Pick<Standing, "differingReads">): Reason | undefined {
-  return changed.length > 0
-    ? { code: "lease_stale", detail: describeChanges(changed), changed }
-    : undefined;
+function stale({ changed, artifact, lease }: Standing): Reason | undefined {
+  if (!changed) return;
+  const detail = `${revisionName(artifact)} is stale: ${describeChanges(changed)}`;
+  return { code: lease ? "lease_stale" : "artifact_stale", detail, changed };
 }
 
-function unverified(standing: Standing): Reason | undefined {
-  const suspect = standing.suspects();
-  return suspect.length > 0
-    ? { code: "dependency_unverified", detail: describeSuspects(suspect), suspect }
-    : undefined;
+function readDiffers({ differingReads: changed }: Standing): Reason | undefined {
+  if (changed.length === 0) return;
+  return { code: "lease_stale", detail: describeChanges(changed), changed };
 }
 
-function alreadyUsed({ onceKeyUse: use }: Pick<Standing, "onceKeyUse">): Reason | undefined {
-  return (
-    use && {
-      code: "effect_already_used",
-      detail: `The onceKey ${quote(use.onceKey)} was allowed by decision ${use.decisionId}.`,
-      usedBy: use.decisionId,
-    }
-  );
+function expired({ lease, now }: Standing): Reason | undefined {
+  if (!lease || now < lease.expiresAt) return;
+  return { code: "lease_expired", detail: `The lease expired at ${timestamp(lease.expiresAt)}.` };
+}
+
+function retired({ retiredAt, artifact }: Case): Reason | undefined {
+  if (retiredAt === null) return;
+  return { code: "artifact_retired", detail: `${revisionName(artifact)} is retired.` };
+}
+
+function unverified({ suspect }: Case): Reason | undefined {
+  if (suspect.length === 0) return;
+  return { code: "dependency_unverified", detail: describeSuspects(suspect), suspect };
+}
+
+function incomplete({ completeness, terms: { assurance }, artifact }: Case): Reason | undefined {
+  if (completeness === "observed" || (completeness === "declared" && assurance === "declared"))
+    return;
+  const detail = `The completeness of ${revisionName(artifact)} is ${completeness}, too little for ${assurance} assurance.`;
+  return { code: "completeness_insufficient", detail };
+}
+
+function unlisted({ effectListed, artifact }: Case): Reason | undefined {
+  if (effectListed) return;
+  const detail = `${revisionName(artifact)} does not list this effect, target and operation.`;
+  return { code: "effect_not_authorized", detail };
+}
+
+/** Evidence can only be taken once the lease exists, and a resend rests on the evidence of its prepare. */
+function evidenceMissing({ step, call, terms: { assurance } }: Case): Reason | undefined {
+  if (call.evidence || step === "acquire" || step === "resend") return;
+  if (assurance !== "revalidated" && step !== "prepare" && step !== "prepareAgain") return;
+  const detail = `A ${assurance} lease needs evidence of a fresh read.`;
+  return { code: "evidence_required", detail };
+}
+
+function evidenceInvalid(of: Case): Reason | undefined {
+  const detail = of.call.evidence && flawIn(of.call.evidence, of);
+  return detail === undefined ? undefined : { code: "evidence_invalid", detail };
+}
+
+/** How far ahead evidence may be dated. It is small, since a later date lengthens the evidence's life. */
+const AHEAD_MS = 1000;
+
+function flawIn(evidence: Evidence, of: Case): string | undefined {
+  const { call, terms, lease, now, maxEvidenceAgeMs } = of;
+  if (!hasScope(call.caller, `authority:${evidence.authority}`))
+    return `The key lacks the scope authority:${evidence.authority}.`;
+  if (terms.authority !== null && terms.authority !== evidence.authority)
+    return `The lease takes evidence from ${terms.authority} only.`;
+  if (!lease || evidence.leaseId !== of.leaseId) return "The evidence is for another lease.";
+  const bound = { ...terms, closureDigest: of.closureDigest };
+  for (const name of ["closureDigest", "effectDigest", "target", "operation"] as const) {
+    if (evidence[name] !== bound[name]) return `The evidence's ${name} is not the lease's.`;
+  }
+  const observedAt = Date.parse(evidence.observedAt);
+  if (observedAt < lease.issuedAt) return "The evidence was taken before the lease was issued.";
+  if (observedAt > now + AHEAD_MS) return "The evidence is dated in the future.";
+  if (now - observedAt > maxEvidenceAgeMs)
+    return `The evidence is older than ${maxEvidenceAgeMs} ms.`;
+  return undefined;
+}
+
+const FENCED_STEPS: readonly Step[] = ["acquire", "prepare", "prepareAgain", "resend"];
+
+function unfenced({ step, terms }: Case): Reason | undefined {
+  if (terms.assurance !== "fenced" || FENCED_STEPS.includes(step)) return;
+  return { code: "fence_required", detail: "The lease asks for fenced assurance." };
+}
+
+function otherToken({ tokenMatches }: Case): Reason | undefined {
+  if (tokenMatches) return;
+  const detail =
+    "The token is not the one bound to the lease. If the record has moved, take a new lease.";
+  return { code: "evidence_invalid", detail };
 }

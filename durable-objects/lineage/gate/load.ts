@@ -1,71 +1,176 @@
+import type { AcquireInput } from "#core/calls/lineage.ts";
 import { factName } from "#core/describe.ts";
+import { canonicalJson, effectDigest } from "#core/digest.ts";
+import { tokenDigest } from "#core/fencing/wire.ts";
+import { LIMITS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
 import { factId } from "#core/revision.ts";
 import type { Change, RevisionRef } from "#core/schemas/artifact.ts";
-import type { Assurance, Read } from "#core/schemas/lease.ts";
-import type { Waiver } from "#core/schemas/observation.ts";
+import type { Read } from "#core/schemas/lease.ts";
+import type { BoundPrecondition } from "#core/schemas/precondition.ts";
+import { requireOutboxRoom } from "#platform/object/outbox.ts";
 import { remembered } from "#platform/object/remembered.ts";
+import { selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { changesIn } from "../graph/changes.ts";
 import { needsOf, pinsIn } from "../graph/closure.ts";
 import { doubtsIn } from "../graph/doubts.ts";
-import { contentOf, refOf, requireRevision } from "../graph/rows.ts";
+import { idempotencyConflict } from "../graph/publications.ts";
+import { contentOf, refOf, requireRevision, retiredAt, revisionById } from "../graph/rows.ts";
+import { statusesOf } from "../graph/statuses.ts";
 import type { Need } from "../holds/book.ts";
-import { stateOf } from "../state.ts";
-import type { ContentRow, RevisionRow } from "../tables.ts";
+import { leaseIdOf, onceKeyUse } from "../leases/rows.ts";
+import { settingsOf, stateOf } from "../state.ts";
+import { type ContentRow, type LeaseRow, leases, type RevisionRow } from "../tables.ts";
+import type { Call, Case, Standing, Step, Terms } from "./gate-order.ts";
 
-/** A revision with its content: all that a decision reads of it. */
+/** The revision that a decision is about, and the holds that the decision needs. */
 export interface Subject {
   row: RevisionRow;
   content: ContentRow;
+  needs: Need[];
 }
+
+/** A lease that exists. Its row holds its terms. */
+export interface Presented extends Subject {
+  lease: LeaseRow;
+  terms: LeaseRow;
+}
+
+/** A request for a new lease. */
+export interface Requested extends Subject {
+  lease: undefined;
+  terms: Terms & Pick<LeaseRow, "revision" | "ttlMs" | "onceKey" | "reference" | "requestKey">;
+}
+
+/** A case, with the rows that record.ts needs to write its result. */
+export type Loaded<S extends Step, Rows = Presented | Requested> = Case & { step: S; rows: Rows };
 
 const REMEMBERED_CONTENTS = 1000;
 
 /** Contents never change, so they can be kept. A revision's row, with its stale mark, is always read. */
 const contents = remembered((_: LineageContext) => new Map<string, ContentRow>());
-const nameOf = ({ id, revision }: RevisionRef) => `${revision}/${id}`;
+const selectByRequest = selecter(leases, "where request_key = ?");
 
-export function subjectOf(context: LineageContext, row: RevisionRow): Subject {
+function contentFor(context: LineageContext, row: RevisionRow): ContentRow {
   const known = contents(context);
-  const name = nameOf(refOf(row));
+  const name = `${row.revision}/${row.artifact}`;
   const content = known.get(name) ?? contentOf(context, row);
   if (known.size >= REMEMBERED_CONTENTS) known.clear();
   known.set(name, content);
-  return { row, content };
+  return content;
 }
 
-/** As {@link needsToDecide}, but reads nothing for a revision known to rest on no source. */
-export function needsToLease(context: LineageContext, ref: RevisionRef): Need[] {
-  if (contents(context).get(nameOf(ref))?.sources === null) return [];
-  return needsToDecide(context, subjectOf(context, requireRevision(context, ref)));
+function subjectOf(context: LineageContext, row: RevisionRow, dead = false): Subject {
+  const content = contentFor(context, row);
+  // A stale revision and a dead lease are denied for good, so neither needs a hold.
+  return { row, content, needs: dead || row.cause !== null ? [] : needsOf(context, content) };
 }
 
-/** The holds that a decision needs. Stale is for good, so a stale revision needs none. */
-export function needsToDecide(context: LineageContext, { row, content }: Subject): Need[] {
-  return row.cause === null ? needsOf(context, content) : [];
+export function loadRevision(context: LineageContext, ref: RevisionRef): Subject {
+  return subjectOf(context, requireRevision(context, ref));
 }
 
-/** How a revision stands, in the shape that the gate's rules take. `waivers` fills as they run. */
-export function standingOf(
+export function loadLease(context: LineageContext, lease: LeaseRow): Presented {
+  const row = revisionById(context, lease.revision);
+  return { ...subjectOf(context, row, lease.death !== null), lease, terms: lease };
+}
+
+/** Loads a lease only to show it, which takes no holds. */
+export function loadToShow(context: LineageContext, lease: LeaseRow): Presented {
+  const row = revisionById(context, lease.revision);
+  return { row, content: contentFor(context, row), needs: [], lease, terms: lease };
+}
+
+/** Finds the lease that an earlier try of this request was given. Without one, the request is new. */
+export function loadRequest(
   context: LineageContext,
-  { row, content }: Subject,
-  assurance: Assurance,
-  reads: Read[] = [],
-) {
-  const waivers: Waiver[] = [];
-  return {
-    waivers,
-    artifact: refOf(row),
-    fault: stateOf(context).faultDetail ?? undefined,
-    changes: () => (row.cause === null ? undefined : changesIn(context, row)),
-    differingReads: differingReads(context, row, reads),
-    suspects() {
-      const doubts = doubtsIn(context, content, { waivable: assurance === "declared" });
-      waivers.push(...doubts.waivers);
-      return doubts.suspect;
-    },
+  subject: Subject,
+  input: AcquireInput,
+  { caller, callId }: Call,
+  precondition: BoundPrecondition | null = null,
+): Presented | Requested {
+  const key = input.idempotencyKey ?? callId;
+  // The prefix keeps a callId from meeting an Idempotency-Key, or another caller's callId.
+  const prefix = input.idempotencyKey === undefined ? `call/${caller.id}` : "key";
+  const terms = {
+    revision: subject.row.id,
+    effectDigest: effectDigest(input),
+    target: input.target,
+    operation: input.operation,
+    assurance: input.assurance ?? "declared",
+    ttlMs: input.ttlMs ?? LIMITS.defaultLeaseMs,
+    onceKey: input.onceKey ?? null,
+    reference: input.reference ?? null,
+    authority: input.authority ?? null,
+    precondition,
+    requestKey: key === undefined ? null : `${prefix}/${key}`,
   };
+  const [lease] = key === undefined ? [] : selectByRequest(context, terms.requestKey);
+  if (key === undefined || !lease) {
+    requireOutboxRoom(context);
+    return { ...subject, lease: undefined, terms };
+  }
+  if (canonicalJson({ ...lease, ...terms }) !== canonicalJson(lease))
+    throw idempotencyConflict(key);
+  return { ...subject, lease, terms: lease };
+}
+
+/** What the rows say without a walk of the closure. A stale revision's changes are left unnamed. */
+export function loadStanding(
+  context: LineageContext,
+  { row, lease, terms }: Presented | Requested,
+): Standing {
+  const { epoch, faultDetail } = stateOf(context);
+  return {
+    now: context.now,
+    artifact: refOf(row),
+    lease,
+    epoch,
+    fault: faultDetail,
+    retiredAt: retiredAt(context, row),
+    changed: row.cause === null ? undefined : [],
+    differingReads: [],
+    onceKeyUse: onceKeyUse(context, terms.onceKey),
+  };
+}
+
+/** Gathers all that `decide` needs. Call it inside the transaction that records the decision. */
+export function loadCase<S extends Step, Rows extends Presented | Requested>(
+  context: LineageContext,
+  step: S,
+  rows: Rows,
+  call: Call,
+): Loaded<S, Rows> {
+  const { row, content, lease, terms } = rows;
+  const { effect, token, reads = [] } = call;
+  // Invalidation passes a dormant revision by, so its mark may be missing. No open lease rests on one.
+  const isStale =
+    row.cause !== null || (!lease && row.dormant && statusesOf(context, [row])(row) === "stale");
+  // The closure is walked only for what a denial could name. A stale revision is denied either way.
+  const changed = isStale ? (lease?.death ? [] : changesIn(context, row)) : undefined;
+  const { suspect, waivers } = isStale
+    ? { suspect: [], waivers: [] }
+    : doubtsIn(context, content, { waivable: terms.assurance === "declared" });
+  return Object.assign(loadStanding(context, rows), {
+    step,
+    rows,
+    call,
+    terms,
+    leaseId: lease && leaseIdOf(lease),
+    closureDigest: content.closureDigest,
+    completeness: content.completeness,
+    changed,
+    differingReads: differingReads(context, row, reads),
+    suspect,
+    waivers,
+    effectListed: content.effectDigests?.includes(terms.effectDigest) ?? true,
+    // A new lease takes its digest from this very effect.
+    effectMatches:
+      !lease || effect === undefined || effectDigest({ ...lease, effect }) === lease.effectDigest,
+    tokenMatches: token === undefined || tokenDigest(token) === terms.precondition?.tokenDigest,
+    maxEvidenceAgeMs: settingsOf(context).maxEvidenceAgeMs,
+  });
 }
 
 function differingReads(context: LineageContext, row: RevisionRow, reads: Read[]): Change[] {

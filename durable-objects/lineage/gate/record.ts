@@ -1,45 +1,178 @@
 import { DENIALS } from "#core/codes.ts";
-import type { Denial } from "#core/schemas/lease.ts";
+import type { Attempt } from "#core/fencing/attempt.ts";
+import type { Order } from "#core/fencing/calls.ts";
+import type { Allow, Denial, Lease } from "#core/schemas/lease.ts";
+import { timestamp } from "#core/time.ts";
+import { inserter, nextId } from "#platform/object/statements.ts";
+import { saveAttempt } from "../attempts/rows.ts";
+import type { AttemptRow } from "../attempts/tables.ts";
 import type { LineageContext } from "../context.ts";
-import type { Reason } from "./gate-order.ts";
+import { refOf } from "../graph/rows.ts";
+import { leaseIdOf, saveLease } from "../leases/rows.ts";
+import { type LeaseRow, leases, onceKeys } from "../tables.ts";
+import { caseOf, type Denied, type Pass } from "./decide.ts";
+import { type Call, killsLease, type Step } from "./gate-order.ts";
+import type { Loaded, Presented, Requested, Subject } from "./load.ts";
 
-export function newDecisionId(context: LineageContext): string {
-  // The time comes first so that D1's index grows at one end.
-  return `dec_${context.now.toString(36)}${context.ports.randomHex(10)}`;
+const insertLease = inserter(leases);
+const insertOnceKey = inserter(onceKeys);
+
+/** Stores a new lease. */
+export function issue(context: LineageContext, pass: Pass<Loaded<"acquire", Requested>>): LeaseRow {
+  const passed = caseOf(pass);
+  const lease = newLease(context, passed);
+  insertLease(context, lease);
+  const data = { leaseId: leaseIdOf(lease), ...bindingOf(lease, passed.rows) };
+  const { reference } = lease;
+  context.record("lease.issued", { ...data, waivers: waiversOf(passed) }, { reference });
+  return lease;
 }
 
-interface About {
-  leaseId?: string;
-  reference?: string | undefined;
-  [detail: string]: unknown;
+/**
+ * Uses a lease up, and its onceKey with it. Nothing else does, and it takes a pass, so it runs only
+ * after `decide` has found no reason against. The one-call gate's lease is first stored here.
+ */
+export function consume(
+  context: LineageContext,
+  pass: Pass<Loaded<"gate" | "prepare", Presented> | Loaded<"gateOnce", Requested>>,
+): Allow {
+  const passed = caseOf(pass);
+  const lease = passed.step === "gateOnce" ? newLease(context, passed) : passed.rows.lease;
+  const { caller, callId = null } = passed.call;
+  const decisionId = newDecisionId(context);
+  const used = { ...lease, consumedAt: context.now, consumedBy: caller.id, decisionId, callId };
+  (passed.lease ? saveLease : insertLease)(context, used);
+  if (lease.onceKey !== null) insertOnceKey(context, { onceKey: lease.onceKey, decisionId });
+  return allow(context, "gate.allowed", passed, lease, decisionId);
+}
+
+/** Gives an earlier allow again, under its own decision id. */
+export function replay(context: LineageContext, pass: Pass<Loaded<"replay", Presented>>): Allow {
+  const passed = caseOf(pass);
+  const { lease } = passed.rows;
+  if (lease.decisionId === null) throw new Error("An unused lease has no allow to replay.");
+  return { ...allow(context, "gate.replayed", passed, lease, lease.decisionId), replayed: true };
+}
+
+/** Records that a lease holds, and leaves it unused. */
+export function confirm(context: LineageContext, pass: Pass<Loaded<"validate", Presented>>): Allow {
+  const passed = caseOf(pass);
+  return allow(context, "validation.passed", passed, passed.rows.lease, newDecisionId(context));
+}
+
+/** Stores an attempt with a send counted, and orders that send. */
+export function recordSend(
+  context: LineageContext,
+  pass: Pass<Loaded<"prepare" | "prepareAgain" | "resend", Presented>>,
+  row: Pick<AttemptRow, "id" | "onceKey">,
+  attempt: Attempt,
+): Order {
+  saveAttempt(context, row, attempt, caseOf(pass).step === "prepare" ? "prepared" : "resent");
+  return { attempt, next: "send" };
+}
+
+const DENIAL_EVENTS: Partial<Record<Step, `${string}.denied`>> = {
+  acquire: "lease.denied",
+  validate: "validation.denied",
+};
+
+/** Records a denial. One that kills the lease is stored on it, so that the lease keeps that code. */
+export function deny(
+  context: LineageContext,
+  { reason, failed }: Denied<Pick<Loaded<Step>, "step" | "rows" | "call">>,
+): Denial {
+  const { step, rows, call } = failed;
+  const { lease } = rows;
+  if (lease && killsLease(reason.code) && lease.death === null && lease.consumedAt === null) {
+    saveLease(context, { ...lease, death: reason });
+  }
+  const decisionId = newDecisionId(context);
+  const about = lease ? aboutLease(lease, rows, call) : aboutTerms(rows.terms, rows);
+  const type = DENIAL_EVENTS[step] ?? "gate.denied";
+  recordDecision(context, type, decisionId, { ...about, ...reason });
+  const leaseId = lease && leaseIdOf(lease);
+  return { allowed: false, decisionId, ...reason, next: DENIALS[reason.code], leaseId };
 }
 
 export function recordDecision(
   context: LineageContext,
   type: `${string}.${string}`,
   decisionId: string,
-  about: About,
+  about: { reference?: string | undefined; [detail: string]: unknown },
 ): void {
-  context.record(
-    type,
-    { decisionId, ...about },
-    { subject: decisionId, reference: about.reference },
-  );
+  const index = { subject: decisionId, reference: about.reference };
+  context.record(type, { decisionId, ...about }, index);
 }
 
-export function deny(
-  context: LineageContext,
-  type: `${string}.denied`,
-  reason: Reason,
-  about: About,
-): Denial {
-  const decisionId = newDecisionId(context);
-  recordDecision(context, type, decisionId, { ...about, ...reason });
+export type Binding = Omit<
+  Lease,
+  "id" | "state" | "code" | "consumedAt" | "decisionId" | "outcome"
+>;
+
+/** What a lease binds. Every event about it carries this, so history explains it after the row is gone. */
+export function bindingOf(lease: LeaseRow, subject: Subject): Binding {
   return {
-    allowed: false,
-    decisionId,
-    ...reason,
-    next: DENIALS[reason.code],
-    leaseId: about.leaseId,
+    ...aboutTerms(lease, subject),
+    issuedAt: timestamp(lease.issuedAt),
+    expiresAt: timestamp(lease.expiresAt),
+    authority: lease.authority ?? undefined,
+    precondition: lease.precondition ?? undefined,
   };
+}
+
+function aboutTerms(terms: Requested["terms"], { row, content }: Subject) {
+  return {
+    artifact: refOf(row),
+    closureDigest: content.closureDigest,
+    effectDigest: terms.effectDigest,
+    target: terms.target,
+    operation: terms.operation,
+    assurance: terms.assurance,
+    onceKey: terms.onceKey ?? undefined,
+    reference: terms.reference ?? undefined,
+  };
+}
+
+function aboutLease(lease: LeaseRow, subject: Subject, { evidence, reads }: Call) {
+  const leaseId = leaseIdOf(lease);
+  return { leaseId, ...bindingOf(lease, subject), evidence, readCount: reads?.length };
+}
+
+function allow(
+  context: LineageContext,
+  type: `${string}.${string}`,
+  passed: Loaded<Step>,
+  lease: LeaseRow,
+  decisionId: string,
+): Allow {
+  const about = aboutLease(lease, passed.rows, passed.call);
+  const waivers = waiversOf(passed);
+  recordDecision(context, type, decisionId, { ...about, waivers });
+  return { allowed: true, decisionId, leaseId: about.leaseId, assurance: lease.assurance, waivers };
+}
+
+function waiversOf({ waivers }: Loaded<Step>) {
+  return waivers.length > 0 ? waivers : undefined;
+}
+
+function newLease(context: LineageContext, { rows, epoch }: Loaded<Step, Requested>): LeaseRow {
+  return {
+    ...rows.terms,
+    id: nextId(context, leases),
+    token: context.ports.randomHex(12),
+    epoch,
+    issuedAt: context.now,
+    expiresAt: Math.min(context.now + rows.terms.ttlMs, rows.row.expiresAt ?? Infinity),
+    death: null,
+    consumedAt: null,
+    consumedBy: null,
+    decisionId: null,
+    callId: null,
+    outcome: null,
+  };
+}
+
+function newDecisionId(context: LineageContext): string {
+  // The time comes first so that D1's index grows at one end.
+  return `dec_${context.now.toString(36)}${context.ports.randomHex(10)}`;
 }

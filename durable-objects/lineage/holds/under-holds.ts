@@ -19,27 +19,39 @@ const TURNS = 20;
  *
  * @param needs Asked again after each wait, since other requests run meanwhile.
  */
-export async function underHolds<T>(
+export function underHolds<T>(
   context: LineageContext,
   caller: Caller,
   needs: () => Need[],
   decide: () => T,
 ): Promise<T> {
+  return loadUnderHolds(context, caller, () => ({ needs: needs() }), decide);
+}
+
+/** As {@link underHolds}, but `decide` is handed what was last loaded. Nothing is awaited between the two. */
+export async function loadUnderHolds<Loaded extends { needs: Need[] }, T>(
+  context: LineageContext,
+  caller: Caller,
+  load: () => Loaded,
+  decide: (loaded: Loaded) => T,
+): Promise<T> {
   const { holds } = context;
   const failed = new Set<string>();
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; ; round++) {
     const now = context.tick();
+    const loaded = load();
     const isWanted = (need: Need) =>
       round === 0
         ? !holds.covers(need, now) || holds.isBehind(need)
         : !holds.covers(need, now) && !holds.isUnknown(need) && !failed.has(need.source);
     const bySource = new Map<string, Need[]>();
-    for (const need of needs().filter(isWanted)) {
+    for (const need of loaded.needs.filter(isWanted)) {
       const list = bySource.get(need.source) ?? [];
       list.push(need);
       bySource.set(need.source, list);
     }
-    if (bySource.size === 0) break;
+    if (bySource.size === 0 || round === ROUNDS)
+      return context.transact(caller, () => decide(loaded));
     await Promise.all(
       [...bySource].slice(0, LIMITS.sourcesPerClosure).map(async ([source, wanted]) => {
         if (await hold(context, source, wanted)) return;
@@ -49,7 +61,6 @@ export async function underHolds<T>(
       }),
     );
   }
-  return context.transact(caller, decide);
 }
 
 /** @returns False if the source did not answer. */

@@ -4,9 +4,8 @@ import type { LineageCalls } from "#core/calls/lineage.ts";
 import { Refusal } from "#core/problem.ts";
 import type { Lease } from "#core/schemas/lease.ts";
 import type { LineageContext } from "../context.ts";
-import { saveLease } from "../gate/decide.ts";
 import { recordDecision } from "../gate/record.ts";
-import { freeOnceKey, requireLease } from "./rows.ts";
+import { freeOnceKey, requireLease, saveLease } from "./rows.ts";
 import { leaseView } from "./view.ts";
 
 /** Keeps the caller's word on what became of an allowed effect. Only `unknown` can be revised. */

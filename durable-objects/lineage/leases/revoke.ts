@@ -4,8 +4,7 @@ import type { LineageCalls } from "#core/calls/lineage.ts";
 import { Refusal } from "#core/problem.ts";
 import type { Lease } from "#core/schemas/lease.ts";
 import type { LineageContext } from "../context.ts";
-import { saveLease } from "../gate/decide.ts";
-import { requireLease } from "./rows.ts";
+import { requireLease, saveLease } from "./rows.ts";
 import { leaseView } from "./view.ts";
 
 export function revokeLease(

@@ -1,10 +1,12 @@
 import { quote, Refusal } from "#core/problem.ts";
-import { selecter } from "#platform/object/statements.ts";
+import { saver, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { type LeaseRow, leases, onceKeys } from "../tables.ts";
 
 const selectLease = selecter(leases, "where id = ? and token = ?");
 const selectOnceKey = selecter(onceKeys, "where once_key = ?");
+
+export const saveLease = saver(leases);
 
 export function leaseIdOf({ id, token }: Pick<LeaseRow, "id" | "token">): string {
   return `lease_${id.toString(36)}_${token}`;
@@ -24,8 +26,11 @@ export function requireLease(context: LineageContext, leaseId: string): LeaseRow
   );
 }
 
-export function onceKeyUse(context: LineageContext, onceKey: string | null | undefined) {
-  return typeof onceKey === "string" ? selectOnceKey(context, onceKey)[0] : undefined;
+export function onceKeyUse(
+  context: LineageContext,
+  onceKey: string | null,
+): typeof onceKeys.$inferSelect | undefined {
+  return onceKey === null ? undefined : selectOnceKey(context, onceKey)[0];
 }
 
 /** Only for a lease whose effect is known not to have happened. */

@@ -5,8 +5,7 @@ import { Refusal } from "#core/problem.ts";
 import type { HistoryEvent } from "#core/schemas/history.ts";
 import type { OutboxStatus } from "#core/schemas/lineage.ts";
 import { optionalTimestamp, timestamp } from "#core/time.ts";
-import { streamName } from "../history/store.ts";
-import type { ObjectContext } from "./context.ts";
+import { type Stream, streamName } from "../history/store.ts";
 import { remembered } from "./remembered.ts";
 import { inserter, scalar, selecter } from "./statements.ts";
 import { outbox, stream } from "./tables.ts";
@@ -17,12 +16,20 @@ export interface EventIndex {
   reference?: string | null | undefined;
 }
 
+/** The part of an object's context that its chain needs. */
+interface ChainOwner extends Stream {
+  sql: SqlStorage;
+  memory: object;
+  now: number;
+  actor: HistoryEvent["actor"];
+}
+
 const selectStream = selecter(stream, "");
 const selectLast = selecter(outbox, "order by id desc limit 1");
 const insertEvent = inserter(outbox);
 
 /** The end of the chain. It is read off the outbox, so an event costs one row and no more. */
-export const chainHead = remembered((context: ObjectContext) => {
+export const chainHead = remembered((context: ChainOwner) => {
   const [row] = selectStream(context);
   if (!row) throw new Error("The store has lost its stream row.");
   const [last] = selectLast(context);
@@ -44,7 +51,7 @@ export function seal(event: Omit<HistoryEvent, "seq" | "prevHash" | "hash">, pre
 }
 
 export function appendEvent(
-  context: ObjectContext,
+  context: ChainOwner,
   type: string,
   data: Record<string, unknown>,
   { subject, reference }: EventIndex,
@@ -61,12 +68,12 @@ export function appendEvent(
   return event;
 }
 
-export function pendingEvents(context: ObjectContext): number {
+export function pendingEvents(context: ChainOwner): number {
   const { seq, shippedSeq } = chainHead(context);
   return seq - shippedSeq;
 }
 
-export function outboxStatus(context: ObjectContext): OutboxStatus {
+export function outboxStatus(context: ChainOwner): OutboxStatus {
   return {
     seq: chainHead(context).seq,
     pending: pendingEvents(context),
@@ -75,7 +82,7 @@ export function outboxStatus(context: ObjectContext): OutboxStatus {
 }
 
 /** Call before a write that adds work. Invalidations never call it: they must always be taken. */
-export function requireOutboxRoom(context: ObjectContext): void {
+export function requireOutboxRoom(context: ChainOwner): void {
   if (pendingEvents(context) < LIMITS.outboxEvents) return;
   throw new Refusal(
     "history_backlog",

@@ -13,15 +13,17 @@ test("a decision that waits for no hold reads each row once", async () => {
   const lineage = world.lineage("shop");
   await lineage("observe", { key: "policy", version: "v1", value: 100 });
   await lineage("publish", {
-    id: "plan",
-    kind: "plan",
-    payload: null,
-    dependencies: [{ key: "policy", generation: 1 }],
+    artifact: {
+      id: "plan",
+      kind: "plan",
+      payload: null,
+      dependencies: [{ key: "policy", generation: 1 }],
+    },
   });
   await lineage("gateOnce", REQUEST);
   const { lease } = await lineage("acquire", { ...REQUEST, onceKey: "refund:42" });
 
-  const statements = vi.spyOn(world.db("lineage/shop"), "prepare");
+  const statements = vi.spyOn(world.db("lineage/shop"), "all");
   async function tablesRead(call, input) {
     statements.mockClear();
     expect((await lineage(call, input)).allowed).toBe(true);

@@ -1,27 +1,9 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from "commander";
-import { VERSION } from "#core/version.ts";
-import { addFencingCommands } from "./commands/attempts/commands.ts";
-import { addClaimsCommands } from "./commands/claims/commands.ts";
-import { addOperationsCommands } from "./commands/lineage/commands.ts";
-import { addAgentsCommands } from "./commands/mcp/commands.ts";
-import { addServiceCommands } from "./commands/serve/commands.ts";
-import { addSourcesCommands } from "./commands/sources/commands.ts";
+import { CommanderError } from "commander";
+import { messageOf } from "#claims/errors.ts";
+import { programFor } from "./commands/index.ts";
 import { EXIT } from "./io/errors.ts";
-
-const program = new Command("stillholds")
-  .description("Checks that plans and claims still rest on facts that hold.")
-  .version(VERSION)
-  .enablePositionalOptions()
-  .exitOverride();
-
-// Each area only declares its commands here, and loads their code when one runs.
-addServiceCommands(program);
-addClaimsCommands(program);
-addOperationsCommands(program);
-addSourcesCommands(program);
-addFencingCommands(program);
-addAgentsCommands(program);
+import { tell } from "./io/output.ts";
 
 // A reader such as `head` may leave early. That must not turn a verdict into a crash.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
@@ -29,13 +11,13 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 
 try {
-  await program.parseAsync();
+  await (await programFor(process.argv[2])).parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.usage;
   } else {
-    const message = error instanceof Error ? error.message : String(error);
-    console.error(process.env.STILLHOLDS_DEBUG ? error : `stillholds: ${message}`);
+    if (process.env.STILLHOLDS_DEBUG) console.error(error);
+    else tell(`stillholds: ${messageOf(error)}`);
     process.exitCode = EXIT.usage;
   }
 }

@@ -6,6 +6,7 @@ import { neutralEnvironment } from "../git/locate.ts";
 import { fail, pass, unknown } from "../verdict.ts";
 import type { Definition } from "./definition.ts";
 import { timeoutMs } from "./fields.ts";
+import { type Flag, TIMEOUT } from "./flags.ts";
 
 export const schema = z.strictObject({
   type: z.literal("command_exit_code"),
@@ -42,10 +43,26 @@ function exitCodeOf([program = "", ...args]: string[], cwd: string, ms: number):
   });
 }
 
+const EXIT_CODE: Flag = {
+  usage: "--exit-code <n>",
+  help: "the status that the command must give (default: 0)",
+  takes: "number",
+};
+
 export const definition: Definition<z.infer<typeof schema>> = {
-  holdsWhile: "a command exits as expected",
+  holdsWhile: { command_exit_code: "a command exits as expected" },
   unknownWhen: "commands are off (the default), or it cannot start, times out or is killed",
   follows: "opaque",
+  permission: "allowCommands",
+  typed: {
+    flags: [EXIT_CODE, TIMEOUT],
+    needs: "the command after --",
+    takesCommand: true,
+    build: ({ command, number }) =>
+      command.length > 0
+        ? [{ command, exitCode: number(EXIT_CODE), timeoutMs: number(TIMEOUT) }]
+        : [],
+  },
   describe: ({ command }) => command.join(" "),
 
   async check({ command, exitCode = 0, timeoutMs = CLAIM_LIMITS.defaultTimeoutMs }, context) {

@@ -1,15 +1,20 @@
 import type { Context } from "../context.ts";
 import type { Verdict } from "../verdict.ts";
+import type { Typed } from "./flags.ts";
 
 /** One kind of predicate. Whatever `check` throws counts as UNKNOWN. */
-export interface Definition<P> {
-  holdsWhile: string;
+export interface Definition<P extends { type: string }> {
+  /** One entry for each `type` that the schema accepts. */
+  holdsWhile: Record<P["type"], string>;
   unknownWhen: string;
   /**
    * What the answer follows: the repository's files, the world outside it, or something that
    * cannot be replayed at another commit.
    */
   follows: "files" | "world" | "opaque";
+  /** The option that must be on before it runs, and before a model may add it. */
+  permission?: "allowCommands" | "allowSql";
+  typed: Typed;
   /** The evidence, in a few words. */
   describe(predicate: P): string;
   /** Records the evidence as it is now. Absent where there is nothing to record. */

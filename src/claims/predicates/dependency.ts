@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { fail, pass, unknown } from "../verdict.ts";
 import { type Definition, pinOf } from "./definition.ts";
 import { onePath, origin, words } from "./fields.ts";
+import type { Flag } from "./flags.ts";
 
 export const schema = z.strictObject({
   type: z.enum(["dependency_version", "dependency_exists"]),
@@ -20,11 +21,35 @@ export const schema = z.strictObject({
 
 const unversioned = (name: string, lockfile: string) => `${lockfile} fixes no version of ${name}`;
 
+const PACKAGE: Flag = {
+  usage: "--package <name>",
+  help: "the package, for dependency_version (repeatable)",
+  takes: "list",
+};
+const LOCKFILE: Flag = {
+  usage: "--lockfile <path>",
+  help: "the lockfile, if several list the package",
+};
+
 /** The two differ only in whether the versions are pinned. */
-export const locked = (holdsWhile: string): Definition<z.infer<typeof schema>> => ({
-  holdsWhile,
+export const definition: Definition<z.infer<typeof schema>> = {
+  holdsWhile: {
+    dependency_version: "a package keeps its versions in a lockfile",
+    dependency_exists: "a package is still in a lockfile, at any version",
+  },
   unknownWhen: "the lockfile is missing, cut off or in conflict, or fixes no version",
   follows: "files",
+  typed: {
+    flags: [PACKAGE, LOCKFILE],
+    needs: "--package NAME",
+    build({ list, text, fromRoot }) {
+      const lockfile = text(LOCKFILE);
+      return list(PACKAGE).map((name) => ({
+        package: name,
+        lockfile: lockfile && fromRoot(lockfile),
+      }));
+    },
+  },
   describe: ({ package: name, lockfile, pin }) =>
     [name, pin?.versions?.join(", "), "in", lockfile].filter(Boolean).join(" "),
 
@@ -53,4 +78,4 @@ export const locked = (holdsWhile: string): Definition<z.infer<typeof schema>> =
     if (before === now) return pass();
     return fail(`${name} went from ${before} to ${now} in ${lockfile}`, [lockfile]);
   },
-});
+};

@@ -11,9 +11,10 @@ export const schema = z.strictObject({
 });
 
 export const definition: Definition<z.infer<typeof schema>> = {
-  holdsWhile: "a deadline has not passed",
+  holdsWhile: { expires_at: "a deadline has not passed" },
   unknownWhen: "never: it needs only the clock",
   follows: "world",
+  typed: { flags: [], needs: "--expires WHEN", build: () => [] },
   describe: ({ at }) => `until ${at}`,
   check: async ({ at }) => (Date.now() < Date.parse(at) ? pass() : fail(`it expired at ${at}`)),
 };

@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { fail, pass } from "../verdict.ts";
 import { type Definition, nothingMatches, pinOf } from "./definition.ts";
 import { onePath, origin } from "./fields.ts";
+import { eachPath } from "./flags.ts";
 
 export const schema = z.strictObject({
   type: z.literal("file_checksum"),
@@ -15,9 +16,10 @@ export const schema = z.strictObject({
 const sha256 = (bytes: Buffer) => createHash("sha256").update(bytes).digest("hex");
 
 export const definition: Definition<z.infer<typeof schema>> = {
-  holdsWhile: "a file has the pinned sha256",
+  holdsWhile: { file_checksum: "a file has the pinned sha256" },
   unknownWhen: "the file cannot be read, is too large, or is a link out of the repository",
   follows: "files",
+  typed: eachPath,
   describe: ({ path }) => path,
 
   async pin(predicate, context) {

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { fail, pass } from "../verdict.ts";
 import { type Definition, nothingMatches, pinOf } from "./definition.ts";
 import { onePath, origin } from "./fields.ts";
+import { eachPath } from "./flags.ts";
 
 export const schema = z.strictObject({
   type: z.literal("file_exists"),
@@ -10,9 +11,10 @@ export const schema = z.strictObject({
 });
 
 export const definition: Definition<z.infer<typeof schema>> = {
-  holdsWhile: "a path or glob still matches",
+  holdsWhile: { file_exists: "a path or glob still matches" },
   unknownWhen: "the files cannot be listed, or the path is a link out of the repository",
   follows: "files",
+  typed: eachPath,
   describe: ({ path }) => path,
 
   async pin(predicate, context) {

@@ -3,6 +3,7 @@ import type { Context } from "../context.ts";
 import { fail, pass, unknown } from "../verdict.ts";
 import { type Definition, pinOf } from "./definition.ts";
 import { commitId } from "./fields.ts";
+import type { Flag } from "./flags.ts";
 
 /** Git dies on a bad `@{…}`, which would cost every other claim its answer. */
 const revision = z
@@ -24,10 +25,21 @@ async function tipOf(ref: string, context: Context): Promise<string | undefined>
   return (await context.git.commit(ref)) ?? context.git.commit(`refs/remotes/origin/${ref}`);
 }
 
+const COMMIT: Flag = { usage: "--commit <commit>", help: "the commit, for git_commit_reachable" };
+const REF: Flag = {
+  usage: "--ref <ref>",
+  help: "the branch or tag that must contain it (default: HEAD)",
+};
+
 export const definition: Definition<z.infer<typeof schema>> = {
-  holdsWhile: "a commit is an ancestor of a ref",
+  holdsWhile: { git_commit_reachable: "a commit is an ancestor of a ref" },
   unknownWhen: "the ref is not in this clone, or a shallow clone does not reach the commit",
   follows: "files",
+  typed: {
+    flags: [COMMIT, REF],
+    needs: "--commit COMMIT",
+    build: ({ text }) => (text(COMMIT) ? [{ commit: text(COMMIT), ref: text(REF) }] : []),
+  },
   describe: ({ commit, ref = "HEAD" }) => `${commit} in ${ref}`,
 
   async pin(predicate, { git }) {

@@ -11,6 +11,7 @@ import { count } from "../text.ts";
 import { fail, pass } from "../verdict.ts";
 import { type Definition, pinOf } from "./definition.ts";
 import { digestText, origin, path } from "./fields.ts";
+import { EVIDENCE } from "./flags.ts";
 
 export const schema = z.strictObject({
   type: z.literal("git_paths_unchanged"),
@@ -79,9 +80,17 @@ async function whyNothing(pattern: string, tree: Tree): Promise<string> {
 }
 
 export const definition: Definition<z.infer<typeof schema>> = {
-  holdsWhile: "the matched paths have the pinned content",
+  holdsWhile: { git_paths_unchanged: "the matched paths have the pinned content" },
   unknownWhen: "git cannot list the files, or a changed submodule is not checked out",
   follows: "files",
+  typed: {
+    flags: [EVIDENCE],
+    needs: "--evidence GLOB",
+    build(given) {
+      const paths = given.list(EVIDENCE).map(given.fromRoot);
+      return paths.length > 0 ? [{ paths }] : [];
+    },
+  },
   describe: ({ paths }) => paths.join(", "),
 
   async pin(predicate, context) {

@@ -15,24 +15,29 @@ import * as symbol from "./symbol.ts";
 import * as urlExists from "./url-exists.ts";
 import * as urlUnchanged from "./url-unchanged.ts";
 
+/** Every predicate's file, in the order in which they are listed to users. */
+const PREDICATES = [
+  pathsUnchanged,
+  commitReachable,
+  fileChecksum,
+  fileExists,
+  fileAbsent,
+  urlUnchanged,
+  urlExists,
+  dependency,
+  expiresAt,
+  supersededBy,
+  command,
+  symbol,
+  scriptExists,
+  sqlResult,
+] as const;
+
+const [first, ...rest] = PREDICATES;
+
 export const predicateSchema = z.discriminatedUnion(
   "type",
-  [
-    pathsUnchanged.schema,
-    commitReachable.schema,
-    fileChecksum.schema,
-    fileExists.schema,
-    fileAbsent.schema,
-    urlUnchanged.schema,
-    urlExists.schema,
-    dependency.schema,
-    expiresAt.schema,
-    supersededBy.schema,
-    command.schema,
-    symbol.schema,
-    scriptExists.schema,
-    sqlResult.schema,
-  ],
+  [first.schema, ...rest.map(({ schema }) => schema)],
   { error: "is not a predicate of this version (stillholds predicates lists them)" },
 );
 
@@ -40,28 +45,23 @@ export const predicateSchema = z.discriminatedUnion(
 export type Predicate = z.infer<typeof predicateSchema>;
 export type PredicateType = Predicate["type"];
 
-const DEFINITIONS: { [Type in PredicateType]: Definition<Predicate> } = {
-  git_paths_unchanged: pathsUnchanged.definition,
-  git_commit_reachable: commitReachable.definition,
-  file_checksum: fileChecksum.definition,
-  file_exists: fileExists.definition,
-  file_absent: fileAbsent.definition,
-  url_etag: urlUnchanged.watching("a page is the same, asked by its ETag"),
-  url_last_modified: urlUnchanged.watching("a page is the same, asked by its date"),
-  url_content: urlUnchanged.watching("the text of a page, or one part of it, is the same"),
-  url_exists: urlExists.definition,
-  dependency_version: dependency.locked("a package keeps its versions in a lockfile"),
-  dependency_exists: dependency.locked("a package is still in a lockfile, at any version"),
-  expires_at: expiresAt.definition,
-  superseded_by: supersededBy.definition,
-  command_exit_code: command.definition,
-  symbol_exists: symbol.declared("a file still defines a function, class or method"),
-  symbol_unchanged: symbol.declared("a function, class or method has the pinned code"),
-  script_exists: scriptExists.definition,
-  sql_result: sqlResult.definition,
-};
+type OneType = Omit<Definition<Predicate>, "holdsWhile"> & { holdsWhile: string };
 
-export const definitionOf = ({ type }: Pick<Predicate, "type">) => DEFINITIONS[type];
+/** The definitions by `type`. */
+export const DEFINITIONS: ReadonlyMap<string, OneType> = new Map(
+  PREDICATES.flatMap(({ definition }) =>
+    Object.entries(definition.holdsWhile).map(([type, holdsWhile]): [string, OneType] => [
+      type,
+      { ...definition, holdsWhile },
+    ]),
+  ),
+);
+
+export function definitionOf({ type }: Pick<Predicate, "type">): OneType {
+  const definition = DEFINITIONS.get(type);
+  if (!definition) throw new Error(`${type} is not a predicate of this version`);
+  return definition;
+}
 
 /**
  * A predicate in a few words.
@@ -77,7 +77,7 @@ export const describePredicate = (predicate: Predicate) =>
  * @example listPredicates().map(({ type }) => type) // ["git_paths_unchanged", …]
  */
 export const listPredicates = () =>
-  Object.entries(DEFINITIONS).map(([type, { holdsWhile, unknownWhen }]) => ({
+  [...DEFINITIONS].map(([type, { holdsWhile, unknownWhen }]) => ({
     type,
     holdsWhile,
     unknownWhen,

@@ -4,6 +4,7 @@ import { definesScript, MAKEFILES } from "../scripts.ts";
 import { fail, pass } from "../verdict.ts";
 import { type Definition, pinOf } from "./definition.ts";
 import { onePath, origin, words } from "./fields.ts";
+import { EVIDENCE, eachNamed, eachPath, type Flag } from "./flags.ts";
 
 export const schema = z.strictObject({
   type: z.literal("script_exists"),
@@ -15,10 +16,25 @@ export const schema = z.strictObject({
 
 const noun = (path: string) => (posix.extname(path) === ".json" ? "script" : "target");
 
+const SCRIPT: Flag = {
+  usage: "--script <name>",
+  help: "the script or make target, for script_exists",
+};
+
 export const definition: Definition<z.infer<typeof schema>> = {
-  holdsWhile: "a package script or make target is still defined",
+  holdsWhile: { script_exists: "a package script or make target is still defined" },
   unknownWhen: "the file does not parse, or make could get the target from what cannot be read",
   follows: "files",
+  typed: {
+    flags: [SCRIPT, EVIDENCE],
+    needs: "--script NAME",
+    build(given) {
+      const name = given.text(SCRIPT);
+      if (!name) return eachNamed("name", given);
+      const places = eachPath.build(given);
+      return places.length > 0 ? places.map((place) => ({ ...place, name })) : [{ name }];
+    },
+  },
   describe: ({ name, path }) => `${name} in ${path}`,
 
   async pin(predicate, context) {

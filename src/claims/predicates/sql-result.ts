@@ -5,6 +5,7 @@ import { count } from "../text.ts";
 import { fail, pass } from "../verdict.ts";
 import { type Definition, pinOf } from "./definition.ts";
 import { digestText, timeoutMs, words } from "./fields.ts";
+import { type Flag, TIMEOUT } from "./flags.ts";
 
 export const schema = z.strictObject({
   type: z.literal("sql_result"),
@@ -27,10 +28,25 @@ async function ask({ query, connection, timeoutMs }: SqlResult, { options, throt
   return throttle(() => digestRows(url, query, timeoutMs ?? CLAIM_LIMITS.defaultTimeoutMs));
 }
 
+const QUERY: Flag = { usage: "--query <sql>", help: "the query, for sql_result" };
+const CONNECTION: Flag = {
+  usage: "--connection <name>",
+  help: "connect to STILLHOLDS_SQL_URL_<NAME>",
+};
+
 export const definition: Definition<SqlResult> = {
-  holdsWhile: "a read-only PostgreSQL query gives the same rows",
+  holdsWhile: { sql_result: "a read-only PostgreSQL query gives the same rows" },
   unknownWhen: "queries are off (the default), or the server is unreachable or reports an error",
   follows: "world",
+  permission: "allowSql",
+  typed: {
+    flags: [QUERY, CONNECTION, TIMEOUT],
+    needs: "--query SQL",
+    build: ({ text, number }) =>
+      text(QUERY)
+        ? [{ query: text(QUERY), connection: text(CONNECTION), timeoutMs: number(TIMEOUT) }]
+        : [],
+  },
   describe: ({ query }) => query,
 
   pin: async (predicate, context) => ({ ...predicate, pin: await ask(predicate, context) }),

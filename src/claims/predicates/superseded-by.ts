@@ -4,6 +4,7 @@ import { recordPath } from "../store/paths.ts";
 import { fail, pass } from "../verdict.ts";
 import { type Definition, some } from "./definition.ts";
 import { claimId, onePath, origin } from "./fields.ts";
+import { EVIDENCE, eachPath, type Flag } from "./flags.ts";
 
 export const schema = z
   .strictObject({
@@ -14,10 +15,23 @@ export const schema = z
   })
   .check(z.refine(({ path, claim }) => !path !== !claim, "give either path or claim"));
 
+const CLAIM: Flag = {
+  usage: "--claim <id>",
+  help: "the id that a replacement will have, for superseded_by",
+};
+
 export const definition: Definition<z.infer<typeof schema>> = {
-  holdsWhile: "a named replacement, a file or a claim, does not exist yet",
+  holdsWhile: { superseded_by: "a named replacement, a file or a claim, does not exist yet" },
   unknownWhen: "the files cannot be listed",
   follows: "files",
+  typed: {
+    flags: [EVIDENCE, CLAIM],
+    needs: "--evidence PATH or --claim ID",
+    build(given) {
+      const claim = given.text(CLAIM);
+      return [...(claim ? [{ claim }] : []), ...eachPath.build(given)];
+    },
+  },
   describe: ({ path, claim }) => `until ${path ?? `claim ${claim}`} exists`,
 
   async pin(predicate, context) {

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { fail, pass, unknown } from "../verdict.ts";
 import { type Definition, nothingMatches, pinOf, some } from "./definition.ts";
 import { digestText, onePath, origin, words } from "./fields.ts";
+import { EVIDENCE, eachNamed } from "./flags.ts";
 
 export const schema = z.strictObject({
   type: z.enum(["symbol_exists", "symbol_unchanged"]),
@@ -14,10 +15,18 @@ export const schema = z.strictObject({
 const unparsed = (what: string) => `${what} has syntax that could not be parsed`;
 
 /** The two differ only in whether the code is pinned. */
-export const declared = (holdsWhile: string): Definition<z.infer<typeof schema>> => ({
-  holdsWhile,
+export const definition: Definition<z.infer<typeof schema>> = {
+  holdsWhile: {
+    symbol_exists: "a file still defines a function, class or method",
+    symbol_unchanged: "a function, class or method has the pinned code",
+  },
   unknownWhen: "a syntax error hides the symbol or lies inside it",
   follows: "files",
+  typed: {
+    flags: [EVIDENCE],
+    needs: "--evidence 'PATH#NAME'",
+    build: (given) => eachNamed("symbol", given),
+  },
   describe: ({ path, symbol }) => `${path}#${symbol}`,
 
   async pin(predicate, context) {
@@ -53,4 +62,4 @@ export const declared = (holdsWhile: string): Definition<z.infer<typeof schema>>
     if (found.broken) return unknown(unparsed(`${symbol} in ${path}`));
     return found.digest === pin.digest ? pass() : fail(`${symbol} changed in ${path}`, [path]);
   },
-});
+};

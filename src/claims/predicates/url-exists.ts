@@ -1,13 +1,14 @@
 import * as z from "zod/mini";
 import type { Definition } from "./definition.ts";
-import { UNREACHABLE, url } from "./url-unchanged.ts";
+import { eachUrl, UNREACHABLE, url } from "./url-unchanged.ts";
 
 export const schema = z.strictObject({ type: z.literal("url_exists"), url });
 
 export const definition: Definition<z.infer<typeof schema>> = {
-  holdsWhile: "a page is still there, whatever it says",
+  holdsWhile: { url_exists: "a page is still there, whatever it says" },
   unknownWhen: UNREACHABLE,
   follows: "world",
+  typed: eachUrl,
   describe: ({ url }) => url,
 
   async check({ url }, context) {

@@ -7,7 +7,8 @@ import { checkClaims } from "#claims/check.ts";
 import { neutralEnvironment } from "#claims/git/locate.ts";
 import { renderRules } from "#claims/rules/render.ts";
 import { reportLines } from "../commands/claims/check.ts";
-import { headline, paint, print } from "../io/terminal.ts";
+import { headline } from "../commands/claims/explain.ts";
+import { type Line, paint, print } from "../io/output.ts";
 
 const AUTH_RULE = "Auth uses JWTs: send them in the Authorization header.";
 const TEST_RULE = "Run `npm test` before you push.";
@@ -36,8 +37,10 @@ function committer(cwd: string) {
   };
 }
 
-function step(story: string, command: string, output: string[]): void {
-  const indented = output.map((line) => line && `  ${line}`);
+function step(story: string, command: string, output: Line[]): void {
+  const indented = output.map((line) =>
+    typeof line === "string" ? line && `  ${line}` : { ...line, start: `  ${line.start}` },
+  );
   print([paint("bold", story), paint("dim", `  $ ${command}`), ...indented, ""]);
 }
 

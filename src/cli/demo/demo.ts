@@ -2,9 +2,20 @@ import { randomBytes } from "node:crypto";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Argument, type Command } from "commander";
 import { EXIT, UsageError } from "../io/errors.ts";
 
-export async function demo(story: "gate" | "claims", { keep = false }): Promise<void> {
+export function demoCommand(command: Command): void {
+  command
+    .description("Watch Stillholds stop a plan, or notice a rule that no longer holds")
+    .addArgument(
+      new Argument("[story]", "which one to show").choices(["gate", "claims"]).default("gate"),
+    )
+    .option("--keep", "leave the service running with the demo's data")
+    .action(demo);
+}
+
+async function demo(story: "gate" | "claims", { keep = false }): Promise<void> {
   if (keep && story === "claims")
     throw new UsageError("--keep goes with the gate's demo: claims need no service.");
   const asExpected =

@@ -1,8 +1,6 @@
-import { inspect, isDeepStrictEqual, styleText } from "node:util";
+import { inspect, isDeepStrictEqual } from "node:util";
 import type { Stillholds } from "#client/stillholds.ts";
-
-const paint = (format: Parameters<typeof styleText>[0], text: string) =>
-  process.stdout.isTTY && !process.env.NO_COLOR ? styleText(format, text) : text;
+import { paint, print } from "../io/output.ts";
 
 /** Prints what the service answered, and counts the answers that were not the expected ones. */
 export class Narrator {
@@ -10,7 +8,7 @@ export class Narrator {
   #steps = 0;
 
   step(title: string): void {
-    console.log(`\n${paint("bold", `${++this.#steps}. ${title}`)}`);
+    print(["", paint("bold", `${++this.#steps}. ${title}`)]);
   }
 
   /**
@@ -19,14 +17,14 @@ export class Narrator {
    */
   show<T>(label: string, said: string, got: T, expected: T): void {
     const ok = isDeepStrictEqual(got, expected);
-    console.log(`   ${ok ? paint("green", "✓") : paint("red", "✗")} ${label.padEnd(14)} ${said}`);
+    print([paint(ok ? "green" : "red", ok ? "   ✓" : "   ✗", ` ${label.padEnd(14)} ${said}`)]);
     if (ok) return;
     this.surprises++;
-    console.log(`     expected ${inspect(expected)}, got ${inspect(got)}`);
+    print([`     expected ${inspect(expected)}, got ${inspect(got)}`]);
   }
 
   note(text: string): void {
-    console.log(paint("dim", `     ${text}`));
+    print([paint("dim", `     ${text}`)]);
   }
 }
 

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { Stillholds } from "#client/stillholds.ts";
 import { openDataFolder } from "../commands/serve/data-folder.ts";
 import { startService, untilStopped } from "../commands/serve/service.ts";
+import { print } from "../io/output.ts";
 import { fencingStory } from "./fencing-story.ts";
 import { gateStory } from "./gate-story.ts";
 import { Narrator } from "./narrator.ts";
@@ -19,9 +20,9 @@ export async function runStories(folder: string, key: string, keep: boolean): Pr
   });
   const narrator = new Narrator();
   try {
-    console.log(
+    print([
       `The Worker, its Durable Objects and D1 are running on local workerd at ${service.url}`,
-    );
+    ]);
     const stage = { stillholds: new Stillholds({ url: service.url, key }), folder, narrator };
     for (const story of [gateStory, fencingStory, sourcesStory]) {
       await story(stage).catch((error) =>
@@ -29,17 +30,20 @@ export async function runStories(folder: string, key: string, keep: boolean): Pr
       );
     }
     const { surprises } = narrator;
-    console.log(
+    print([
+      "",
       surprises === 0
-        ? "\nEvery answer was the expected one."
-        : `\nAnswers not as expected: ${surprises}.`,
-    );
+        ? "Every answer was the expected one."
+        : `Answers not as expected: ${surprises}.`,
+    ]);
     if (keep) {
       const stopped = untilStopped(service);
-      console.log(
-        `\nThe console is at ${service.url}/console/ until you press Ctrl-C. Sign in with the key.\n`,
-      );
-      console.log(`  export STILLHOLDS_URL=${service.url}\n  export STILLHOLDS_KEY=${key}`);
+      print([
+        "",
+        `The console is at ${service.url}/console/ until you press Ctrl-C. Sign in with the key.`,
+        "",
+      ]);
+      print([`  export STILLHOLDS_URL=${service.url}`, `  export STILLHOLDS_KEY=${key}`]);
       await stopped;
     }
     return surprises === 0;

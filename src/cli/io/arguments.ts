@@ -14,12 +14,23 @@ export function jsonOf(text: string, what: string): unknown {
 }
 
 /** The JSON of an option such as `--value`, or of the file that `--value-file` names. */
-export async function jsonOption(name: string, text?: string, file?: string): Promise<unknown> {
+export async function givenJson(name: string, text?: string, file?: string): Promise<unknown> {
   if (file === undefined) return text === undefined ? undefined : jsonOf(text, `--${name}`);
   if (text !== undefined) throw new UsageError(`Give --${name} or --${name}-file, not both.`);
   const lines: string[] = [];
   for await (const line of linesOf(file)) lines.push(line);
   return jsonOf(lines.join("\n"), file);
+}
+
+/** The values of a JSON Lines file, each with its place for a message. Blank lines are passed over. */
+export async function* jsonLinesOf(
+  file: string,
+): AsyncGenerator<{ value: unknown; place: string }> {
+  let number = 0;
+  for await (const line of linesOf(file)) {
+    const place = `Line ${++number} of ${file}`;
+    if (line.trim() !== "") yield { value: jsonOf(line, place), place };
+  }
 }
 
 /** Splits `NAME@N` at its last `@`. */

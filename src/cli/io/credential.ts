@@ -1,3 +1,4 @@
+import type { Command } from "commander";
 import { headerProblem } from "#core/fencing/registration.ts";
 import { UsageError } from "./errors.ts";
 
@@ -6,7 +7,13 @@ export interface CredentialOptions {
   credentialHeader: string;
 }
 
-/** Comes from the environment, because arguments show in the list of processes. */
+export function withCredential(command: Command, help: string): Command {
+  return command
+    .option("--credential-env <name>", help)
+    .option("--credential-header <name>", "the header that carries it", "Authorization");
+}
+
+/** The header for a target. Its value comes from the environment, because arguments show in the list of processes. */
 export function credential({
   credentialEnv,
   credentialHeader,

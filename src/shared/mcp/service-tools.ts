@@ -47,7 +47,9 @@ const reconciliationInput = z.strictObject({
   after: field.count.optional().describe("The `next` of the page before."),
 });
 
-export function serviceTools(service: ServicePort): Tool[] {
+/** With `defaultLineage`, a call may leave its lineage out. */
+export function serviceTools(service: ServicePort, defaultLineage?: string): Tool[] {
+  const optional = defaultLineage && { lineage: lineage.default(defaultLineage) };
   return [
     defineTool({
       name: "check_artifact",
@@ -57,7 +59,7 @@ export function serviceTools(service: ServicePort): Tool[] {
         "This permits nothing: call gate_effect before you act.",
       readOnly: true,
       scope: "read",
-      input: checkArtifactInput,
+      input: optional ? checkArtifactInput.extend(optional) : checkArtifactInput,
       output: checkArtifactOutput,
       async run({ lineage, id, revision }) {
         const artifact = await service.getArtifact(lineage, { id, revision: revision ?? "latest" });
@@ -76,7 +78,7 @@ export function serviceTools(service: ServicePort): Tool[] {
         "Put the versions of facts that you have just read in `reads`. An `onceKey` is allowed one time only.",
       readOnly: false,
       scope: "gate",
-      input: gateEffectInput,
+      input: optional ? gateEffectInput.extend(optional) : gateEffectInput,
       output: gateEffectOutput,
       run: ({ lineage, ...request }) => service.gate(lineage, request),
     }),
@@ -88,7 +90,7 @@ export function serviceTools(service: ServicePort): Tool[] {
         "and the artifacts that can be kept. If `next` is not null, call again with it as `after`.",
       readOnly: true,
       scope: "read",
-      input: reconciliationInput,
+      input: optional ? reconciliationInput.extend(optional) : reconciliationInput,
       output: reconciliation,
       run: ({ lineage, after }) => service.reconcile(lineage, after),
     }),

@@ -4,7 +4,7 @@ import { afterAll, expect, vi } from "vitest";
 import { ClaimError } from "#claims/index.ts";
 import { predicatesFrom } from "#cli/commands/claims/evidence.ts";
 import { verify as verifyHistory } from "#cli/commands/history/verify.ts";
-import { run as verifyReceiptFile } from "#cli/commands/receipts/verify.ts";
+import { verify as verifyReceiptFile } from "#cli/commands/receipts/verify.ts";
 import { revisionOf, sourceFactOf } from "#cli/io/arguments.ts";
 import { UsageError } from "#cli/io/errors.ts";
 import { CHAIN_START } from "#core/chain.ts";

@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from "commander";
 import { describe, expect } from "vitest";
-import { parseDuration } from "#cli/io/duration.ts";
+import { parseDuration } from "#cli/io/options.ts";
 import { canonicalJson } from "#core/digest.ts";
 import { JsonError, parseJson } from "#core/json.ts";
 import { URL_LIMITS } from "#core/limits.ts";

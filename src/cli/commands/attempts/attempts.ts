@@ -1,12 +1,42 @@
-import { printable } from "#claims/errors.ts";
-import { Stillholds } from "#client/stillholds.ts";
+import type { Command } from "commander";
+import type { Stillholds } from "#client/stillholds.ts";
 import { type Attempt, type AttemptState, isOpen } from "#core/fencing/attempt.ts";
-import { type CredentialOptions, credential } from "../../io/credential.ts";
+import { type CredentialOptions, credential, withCredential } from "../../io/credential.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
+import {
+  jsonOption,
+  lineageOption,
+  narrowedByLineage,
+  type SharedOptions,
+} from "../../io/options.ts";
+import { show } from "../../io/output.ts";
+import { all, connect, lineageOf } from "../../io/service.ts";
 
-interface Options {
-  lineage: string;
-  json?: boolean;
+export function listCommand(command: Command): void {
+  narrowedByLineage(command, "the lineage")
+    .description("List a lineage's attempts, or without --lineage all that need attention")
+    .addOption(jsonOption())
+    .option("--state <state>", "such as indeterminate")
+    .action(list);
+}
+
+export function recoverCommand(command: Command): void {
+  withCredential(command, "for an adapter in the client: the target's credential")
+    .arguments("<id>")
+    .description("Ask the target what became of an attempt. It never sends the effect again.")
+    .addOption(lineageOption())
+    .addOption(jsonOption())
+    .action(recover);
+}
+
+export function dismissCommand(command: Command): void {
+  command
+    .arguments("<id>")
+    .description("Stop an attempt that you have dealt with from asking for attention")
+    .addOption(lineageOption())
+    .requiredOption("--reason <text>")
+    .addOption(jsonOption())
+    .action(dismiss);
 }
 
 function line({
@@ -21,24 +51,16 @@ function line({
 }: Attempt): string {
   const why =
     cause ?? (state === "not_committed" && outcome && "reason" in outcome && outcome.reason);
-  return printable(
-    `${id}  ${lineage}  ${preparedAt}  ${state}${why ? ` (${why})` : ""}  ${operation} ${target}`,
-  );
+  return `${id}  ${lineage}  ${preparedAt}  ${state}${why ? ` (${why})` : ""}  ${operation} ${target}`;
 }
 
-export async function list({
-  lineage,
-  state,
-  json,
-}: Partial<Options> & { state?: AttemptState }): Promise<void> {
-  const stillholds = new Stillholds();
-  const found = lineage
-    ? stillholds.lineage(lineage).attempts.list({ state })
-    : waiting(stillholds, state);
-  const attempts: Attempt[] = [];
-  for await (const attempt of found) attempts.push(attempt);
+async function list(options: SharedOptions & { state?: AttemptState }): Promise<void> {
+  const { lineage, state } = options;
+  const attempts = await all(
+    lineage ? lineageOf(options).attempts.list({ state }) : waiting(connect(), state),
+  );
   const none = lineage ? "No attempts." : "No attempt needs attention.";
-  console.log(json ? JSON.stringify({ attempts }) : attempts.map(line).join("\n") || none);
+  show(options, { attempts }, () => (attempts.length > 0 ? attempts.map(line) : [none]), 0);
 }
 
 /** The directory says which lineages to ask, so the others are not woken. */
@@ -57,8 +79,8 @@ async function* waiting(stillholds: Stillholds, only?: AttemptState): AsyncGener
   }
 }
 
-export async function recover(id: string, options: Options & CredentialOptions): Promise<void> {
-  const { attempts } = new Stillholds().lineage(options.lineage);
+async function recover(id: string, options: SharedOptions & CredentialOptions): Promise<void> {
+  const { attempts } = lineageOf(options);
   const { attempt } = await attempts.get(id);
   const { runsIn, mechanism, adapter } = attempt.precondition;
   if (mechanism === "custom" && isOpen(attempt)) {
@@ -70,13 +92,10 @@ export async function recover(id: string, options: Options & CredentialOptions):
   const via = local ? { urls: [attempt.target], headers: credential(options) } : undefined;
   const done = await attempts.recover(id, { via });
   if (done.state === "indeterminate" || done.state === "disputed") process.exitCode = EXIT.failed;
-  console.log(options.json ? JSON.stringify(done) : line(done.attempt));
+  show(options, done, () => [line(done.attempt)], 0);
 }
 
-export async function dismiss(
-  id: string,
-  { lineage, reason, json }: Options & { reason: string },
-): Promise<void> {
-  const attempt = await new Stillholds().lineage(lineage).attempts.dismiss(id, reason);
-  console.log(json ? JSON.stringify({ attempt }) : `Dismissed ${line(attempt)}`);
+async function dismiss(id: string, options: SharedOptions & { reason: string }): Promise<void> {
+  const attempt = await lineageOf(options).attempts.dismiss(id, options.reason);
+  show(options, { attempt }, () => [`Dismissed ${line(attempt)}`], 0);
 }

@@ -1,31 +1,18 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { LookOptions } from "#claims/context.ts";
-import { printable } from "#claims/errors.ts";
 import { parsePredicates } from "#claims/input.ts";
-import { listPredicates, type Predicate } from "#claims/predicates/index.ts";
+import type { Flag, Given } from "#claims/predicates/flags.ts";
+import { DEFINITIONS, type Predicate } from "#claims/predicates/index.ts";
+import { fieldsOf, itemsOf } from "#claims/text.ts";
 import { parseJson } from "#core/json.ts";
 import { timestamp } from "#core/time.ts";
-import { parseDuration } from "../../io/duration.ts";
 import { UsageError } from "../../io/errors.ts";
+import { jsonOption, parseDuration, parseNumber, repeated } from "../../io/options.ts";
+import { running } from "./options.ts";
 import { fromRoot } from "./paths.ts";
 
-interface EvidenceFlags {
-  evidence?: string[];
-  package?: string[];
-  lockfile?: string;
-  url?: string[];
-  selector?: string;
-  pointer?: string;
-  commit?: string;
-  ref?: string;
-  script?: string;
-  claim?: string;
-  exitCode?: number;
-  query?: string;
-  connection?: string;
-  timeout?: number;
-}
-
-export interface AuthorFlags extends EvidenceFlags, LookOptions {
+/** Commander puts the values of the predicates' own flags beside these. */
+export interface AuthorFlags extends LookOptions {
   while?: string;
   expires?: string;
   predicate?: string[];
@@ -35,134 +22,64 @@ export interface AuthorFlags extends EvidenceFlags, LookOptions {
   json?: boolean;
 }
 
-/** The flags that a predicate reads, how it is typed, and its fields from those flags. */
-type Builder = [
-  reads: (keyof EvidenceFlags)[],
-  usage: string,
-  build: (flags: EvidenceFlags, command: string[]) => object[] | undefined,
-];
-
-const optionalPath = (path?: string) => (path === undefined ? undefined : fromRoot(path));
-const eachPath = ({ evidence }: EvidenceFlags) =>
-  evidence?.map((path) => ({ path: fromRoot(path) }));
-
-function named(field: string, evidence: string[] | undefined): object[] | undefined {
-  const parts = evidence?.map((each) => /^(.+?\.\w+|[^#]+)#(.+)$/.exec(each));
-  if (!parts?.every((each) => each !== null)) return undefined;
-  return parts.map(([, path = "", name]) => ({ path: fromRoot(path), [field]: name }));
+/** A second value would silently replace the first, and the claim would watch less than it says. */
+function single(value: string, earlier?: string): string {
+  if (earlier === undefined) return value;
+  throw new InvalidArgumentError("Give it once. For further conditions, use --predicate.");
 }
 
-const BUILDERS: [RegExp, Builder][] = [
-  [
-    /^git_paths/,
-    [
-      ["evidence"],
-      "--evidence GLOB",
-      ({ evidence }) => evidence && [{ paths: evidence.map(fromRoot) }],
-    ],
-  ],
-  [
-    /^git_commit/,
-    [
-      ["commit", "ref"],
-      "--commit COMMIT",
-      ({ commit, ref }) => (commit ? [{ commit, ref }] : undefined),
-    ],
-  ],
-  [/^file_/, [["evidence"], "--evidence PATH", eachPath]],
-  [
-    /^symbol_/,
-    [["evidence"], "--evidence 'PATH#NAME'", ({ evidence }) => named("symbol", evidence)],
-  ],
-  [
-    /^url_/,
-    [
-      ["url", "selector", "pointer"],
-      "--url URL",
-      ({ url, selector, pointer }) =>
-        url?.map((each) => ({
-          url: each,
-          ...(selector !== undefined && { selector }),
-          ...(pointer !== undefined && { pointer }),
-        })),
-    ],
-  ],
-  [
-    /^dependency_/,
-    [
-      ["package", "lockfile"],
-      "--package NAME",
-      (flags) =>
-        flags.package?.map((name) => ({ package: name, lockfile: optionalPath(flags.lockfile) })),
-    ],
-  ],
-  [
-    /^script_/,
-    [
-      ["script", "evidence"],
-      "--script NAME",
-      (flags) =>
-        flags.script
-          ? (eachPath(flags) ?? [{}]).map((place) => ({ ...place, name: flags.script }))
-          : named("name", flags.evidence),
-    ],
-  ],
-  [
-    /^superseded_/,
-    [
-      ["evidence", "claim"],
-      "--evidence PATH or --claim ID",
-      (flags) =>
-        flags.claim ? [{ claim: flags.claim }, ...(eachPath(flags) ?? [])] : eachPath(flags),
-    ],
-  ],
-  [
-    /^command_/,
-    [
-      ["exitCode", "timeout"],
-      "the command after --",
-      ({ exitCode, timeout }, command) =>
-        command.length > 0 ? [{ command, exitCode, timeoutMs: timeout }] : undefined,
-    ],
-  ],
-  [
-    /^sql_/,
-    [
-      ["query", "connection", "timeout"],
-      "--query SQL",
-      ({ query, connection, timeout }) =>
-        query ? [{ query, connection, timeoutMs: timeout }] : undefined,
-    ],
-  ],
-];
+const PREDICATE_FLAGS = [...new Set([...DEFINITIONS.values()].flatMap(({ typed }) => typed.flags))];
 
-const EVIDENCE_FLAGS = [...new Set(BUILDERS.flatMap(([, [reads]]) => reads))];
-const spelled = (flag: string) => `--${flag.replace(/[A-Z]/g, (char) => `-${char.toLowerCase()}`)}`;
+function optionOf({ usage, help, takes }: Flag): Option {
+  const option = new Option(usage, help);
+  if (takes === "list") return option.argParser(repeated);
+  if (takes === undefined) return option.argParser(single);
+  return option.argParser(takes === "number" ? parseNumber : parseDuration);
+}
+
+/** The flags of a command that writes a claim. */
+export function authoring(command: Command): Command {
+  command.option("--while <predicate>", "what must hold (default: git_paths_unchanged)", single);
+  for (const flag of PREDICATE_FLAGS) command.addOption(optionOf(flag));
+  command
+    .option("--expires <when>", "also go stale at a date or a time, or after 30d", single)
+    .option("--predicate <json>", "a further predicate, as JSON (repeatable)", repeated)
+    .option("--depends-on <id>", "a claim that this one rests on (repeatable)", repeated)
+    .option("--source <place>", "where the sentence is, such as CLAUDE.md:8")
+    .option("--confidence <n>", "how sure you are, from 0 to 1", parseNumber)
+    .addOption(jsonOption());
+  return running(command);
+}
 
 function mainPredicates(flags: AuthorFlags, command: string[]): object[] {
   const type = flags.while ?? "git_paths_unchanged";
-  if (!listPredicates().some((known) => known.type === type)) {
-    throw new UsageError(`There is no predicate "${printable(type)}". Run stillholds predicates.`);
-  }
-  if (command.length > 0 && type !== "command_exit_code") {
-    const extra = printable(command.slice(0, 3).join(" "));
+  const typed = DEFINITIONS.get(type)?.typed;
+  if (!typed) throw new UsageError(`There is no predicate "${type}". Run stillholds predicates.`);
+  if (command.length > 0 && !typed.takesCommand) {
+    const extra = command.slice(0, 3).join(" ");
     throw new UsageError(`Too many arguments (${extra}). Put the text and each glob in quotes.`);
   }
-  const given = EVIDENCE_FLAGS.filter((flag) => flags[flag] !== undefined);
-  const [reads, usage, build]: Builder = BUILDERS.find(([pattern]) => pattern.test(type))?.[1] ?? [
-    [],
-    "--expires WHEN",
-    () => (flags.expires ? [] : undefined),
-  ];
-  const unused = given.find((flag) => !reads.includes(flag));
-  if (unused)
+  const valueFor = (flag: Flag) => fieldsOf(flags)[optionOf(flag).attributeName()];
+  const present = PREDICATE_FLAGS.filter((flag) => valueFor(flag) !== undefined);
+  const stray = present.find((flag) => !typed.flags.includes(flag));
+  if (stray) {
     throw new UsageError(
-      `${spelled(unused)} does not go with ${type}. Choose the predicate with --while.`,
+      `${optionOf(stray).long} does not go with ${type}. Choose the predicate with --while.`,
     );
-  if (!flags.while && given.length === 0) return [];
-  const fields = build(flags, command);
-  if (!fields) throw new UsageError(`${type} needs ${usage}.`);
-  return fields.map((each) => ({ type, ...each }));
+  }
+  if (!flags.while && present.length === 0) return [];
+  // --expires goes with every predicate, so it is added apart from the main one.
+  if (type === "expires_at" && flags.expires) return [];
+  const given: Given = {
+    text: (flag) => valueFor(flag)?.toString(),
+    number: (flag) => (present.includes(flag) ? Number(valueFor(flag)) : undefined),
+    list: (flag) => itemsOf(valueFor(flag)).map(String),
+    fromRoot,
+    command,
+  };
+  const built = typed.build(given);
+  if (built.length === 0) throw new UsageError(`${type} needs ${typed.needs}.`);
+  return built.map((fields) => ({ type, ...fields }));
 }
 
 function deadline(when: string): string {

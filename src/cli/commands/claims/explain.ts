@@ -1,14 +1,33 @@
 import type { ClaimReport } from "#claims/evaluate.ts";
 import { describeSource } from "#claims/source.ts";
-import { detail, headline } from "../../io/terminal.ts";
+import type { ClaimState } from "#claims/state.ts";
+import { count } from "#claims/text.ts";
+import { detail, type Line, paint, type Style } from "../../io/output.ts";
 
 const FILES_SHOWN = 5;
+
+const STYLES: Record<ClaimState, Style> = {
+  proposed: "yellow",
+  verified: "green",
+  valid: "green",
+  suspect: "yellow",
+  stale: "red",
+  invalidated: "dim",
+  superseded: "dim",
+};
+
+export function headline(
+  { id, state, text }: Pick<ClaimReport, "id" | "state" | "text">,
+  width = 8,
+): Line {
+  return paint(STYLES[state], state.padEnd(width), ` ${id}  ${text}`);
+}
 
 export const nextStep = (id: string) =>
   `if it is still true: stillholds revalidate ${id}; if not: stillholds invalidate ${id}`;
 
 /** A claim with why it stands as it does, and what to do about it. */
-export function explain(claim: ClaimReport, filesShown = FILES_SHOWN): string[] {
+export function explain(claim: ClaimReport, filesShown = FILES_SHOWN): Line[] {
   const { id, state, reason, changed, since, preexisting } = claim;
   const source = describeSource(claim.source);
   const lines = [headline(claim), detail("why", reason)];
@@ -32,5 +51,5 @@ export function summary(counts: Record<string, number>): string {
   const total = parts.reduce((sum, [, amount]) => sum + amount, 0);
   if (total === 0) return "There are no claims yet. Try stillholds scan-rules, or stillholds add.";
   const states = parts.map(([state, amount]) => `${amount} ${state}`).join(", ");
-  return `${total} claim${total === 1 ? "" : "s"}: ${states}.`;
+  return `${count(total, "claim")}: ${states}.`;
 }

@@ -1,10 +1,12 @@
 import { text as readText } from "node:stream/consumers";
+import type { Command } from "commander";
 import { type CheckReport, checkClaims } from "#claims/check.ts";
 import type { LookOptions } from "#claims/context.ts";
 import { ClaimError, messageOf, printable } from "#claims/errors.ts";
 import { describeSource } from "#claims/source.ts";
 import { fieldsOf } from "#claims/text.ts";
-import { printJson } from "../../io/terminal.ts";
+import { printJson } from "../../io/output.ts";
+import { running } from "./options.ts";
 
 /** The notice shares the context window with the work, so a large store is cut short. */
 const CONTEXT_CHARS = 9000;
@@ -15,6 +17,12 @@ const HEADINGS = {
     "These project rules no longer hold, because their evidence changed. Read the code instead of relying on them:",
   suspect: "These project rules could not be checked just now, and may be out of date:",
 };
+
+export function claudeCodeCommand(command: Command): void {
+  running(command)
+    .description("a SessionStart hook that names the rules which no longer hold")
+    .action(claudeCodeHook);
+}
 
 function contextFor({ claims }: CheckReport): string {
   const lines: string[] = [];
@@ -49,7 +57,7 @@ async function sessionFolder(): Promise<string | undefined> {
 }
 
 /** Always exits 0: only then does what it prints reach the agent. */
-export async function claudeCodeHook(flags: LookOptions): Promise<void> {
+async function claudeCodeHook(flags: LookOptions): Promise<void> {
   const options = { ...flags, cwd: await sessionFolder(), includeUncommitted: true, write: false };
   const additionalContext = await checkClaims(options).then(contextFor, (error) =>
     error instanceof ClaimError && error.code === "no_store"

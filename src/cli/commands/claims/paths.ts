@@ -1,7 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { ifPresent, relativeTo } from "#claims/disk.ts";
-import { printable } from "#claims/errors.ts";
 import { findRoot } from "#claims/git/locate.ts";
 import { compileGlob } from "#claims/glob.ts";
 import { UsageError } from "../../io/errors.ts";
@@ -25,7 +24,7 @@ export function fromRoot(typed: string): string {
     root,
     folder ? join(folder, basename(path)) : resolve(atRoot ? root : cwd, path),
   );
-  if (inside === undefined) throw new UsageError(`${printable(typed)} is outside the repository.`);
+  if (inside === undefined) throw new UsageError(`${typed} is outside the repository.`);
   return (inside || ".") + (path.endsWith("/") ? "/" : "");
 }
 

@@ -1,16 +1,27 @@
+import type { Command } from "commander";
 import { invalidateClaim, supersedeClaim } from "#claims/amend.ts";
 import type { ClaimReport } from "#claims/evaluate.ts";
-import { headline, print, printJson } from "../../io/terminal.ts";
+import { jsonOption, type SharedOptions } from "../../io/options.ts";
+import { show } from "../../io/output.ts";
+import { headline } from "./explain.ts";
 
-function report(claim: ClaimReport, json = false): void {
-  if (json) printJson({ id: claim.id, state: claim.state });
-  else print([headline(claim)]);
+export function invalidateCommand(command: Command): void {
+  command
+    .arguments("<id>")
+    .description("retire a claim that is no longer true")
+    .option("--reason <text>", "why")
+    .addOption(jsonOption())
+    .action(async (id, options) => report(await invalidateClaim(id, options), options));
 }
 
-export async function invalidate(id: string, flags: { reason?: string; json?: boolean }) {
-  report(await invalidateClaim(id, flags), flags.json);
+export function supersedeCommand(command: Command): void {
+  command
+    .arguments("<old> <new>")
+    .description("retire a claim in favour of another")
+    .addOption(jsonOption())
+    .action(async (old, next, options) => report(await supersedeClaim(old, next), options));
 }
 
-export async function supersede(oldId: string, newId: string, flags: { json?: boolean }) {
-  report(await supersedeClaim(oldId, newId), flags.json);
+function report(claim: ClaimReport, options: SharedOptions): void {
+  show(options, { id: claim.id, state: claim.state }, () => [headline(claim)]);
 }

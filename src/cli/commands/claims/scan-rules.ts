@@ -1,4 +1,4 @@
-import { printable } from "#claims/errors.ts";
+import { type Command, Option } from "commander";
 import { importClaims } from "#claims/import.ts";
 import { describePredicate } from "#claims/predicates/index.ts";
 import {
@@ -10,9 +10,11 @@ import {
 import { checkRules, type VanishedName } from "#claims/rules/vanished.ts";
 import { count } from "#claims/text.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
-import { detail, feedback, paint, print, printJson } from "../../io/terminal.ts";
+import { formatOption, jsonOption } from "../../io/options.ts";
+import { detail, feedback, type Line, paint, print, printJson } from "../../io/output.ts";
 import { annotation, type Finding, sarif } from "./findings.ts";
 import { importedLine } from "./import.ts";
+import { looking } from "./options.ts";
 import { fromRoot } from "./paths.ts";
 
 interface Flags extends ScanOptions {
@@ -23,6 +25,21 @@ interface Flags extends ScanOptions {
 }
 
 const NO_RULES = "No CLAUDE.md, AGENTS.md, Cursor rules or Copilot instructions were found.";
+
+export function scanRulesCommand(command: Command): void {
+  looking(command)
+    .arguments("[file]")
+    .description("propose claims for what CLAUDE.md and its kin name")
+    .option("--accept [numbers]", "store all the proposals, or some, such as 1,4-6")
+    .addOption(
+      new Option("--check", "report names that no longer exist; needs no store").conflicts(
+        "accept",
+      ),
+    )
+    .addOption(jsonOption("the same as --format json"))
+    .addOption(formatOption(["text", "json", "github", "sarif"]))
+    .action(scan);
+}
 
 function findingOf({ name, kind, path, line, was, commit }: VanishedName): Finding {
   const when = commit ? `commit ${commit.slice(0, 12)}` : "an uncommitted change";
@@ -35,7 +52,7 @@ async function check(options: ScanOptions, format: string): Promise<void> {
   const { files, vanished } = await checkRules(options);
   const findings = vanished.map(findingOf);
   const total = `${count(vanished.length, "vanished name")} in ${count(files.length, "rules file")}.`;
-  const plain = ({ path, line, message }: Finding) => printable(`${path}:${line}: ${message}`);
+  const plain = ({ path, line, message }: Finding) => `${path}:${line}: ${message}`;
   if (format === "json") printJson({ ok: vanished.length === 0, files, vanished });
   else if (format === "sarif") printJson(sarif(findings));
   else
@@ -54,24 +71,20 @@ function chosen(proposals: Proposal[], numbers: string | true): Proposal[] {
       return proposals.slice(Number(from) - 1, Number(to));
     }
     const range = `numbers from 1 to ${proposals.length}, such as 1,4-6`;
-    throw new UsageError(
-      `--accept takes ${range}, not "${printable(part)}". A file goes before it.`,
-    );
+    throw new UsageError(`--accept takes ${range}, not "${part}". A file goes before it.`);
   });
   return [...new Set(picked)];
 }
 
-function proposalLines({ files, proposals, skipped }: ScanReport): string[] {
+function proposalLines({ files, proposals, skipped }: ScanReport): Line[] {
   if (files.length === 0) return [NO_RULES];
   return [
     ...proposals.flatMap(({ text, source, while: predicates }, index) => [
-      `${paint("bold", `${index + 1}.`)} ${printable(`${source.path}:${source.line}  ${text}`)}`,
+      paint("bold", `${index + 1}.`, ` ${source.path}:${source.line}  ${text}`),
       ...predicates.map((predicate) => detail("while", describePredicate(predicate))),
     ]),
     ...(skipped.length > 0 ? ["", "Skipped:"] : []),
-    ...skipped.map(({ name, path, line, reason }) =>
-      printable(`  ${path}:${line}  ${name}: ${reason}`),
-    ),
+    ...skipped.map(({ name, path, line, reason }) => `  ${path}:${line}  ${name}: ${reason}`),
     "",
     `${count(proposals.length, "proposal")} from ${count(files.length, "rules file")}.`,
     ...(proposals.length > 0
@@ -80,7 +93,7 @@ function proposalLines({ files, proposals, skipped }: ScanReport): string[] {
   ];
 }
 
-export async function scan(file: string | undefined, flags: Flags): Promise<void> {
+async function scan(file: string | undefined, flags: Flags): Promise<void> {
   const options = { ...flags, ...feedback(), file: file && fromRoot(file) };
   const format = flags.json ? "json" : flags.format;
   if (flags.check) return check(options, format);

@@ -1,19 +1,44 @@
-import type { ClaimReport } from "#claims/evaluate.ts";
-import { showClaim } from "#claims/list.ts";
-import { describePredicate } from "#claims/predicates/index.ts";
-import { detail, headline, print, printJson } from "../../io/terminal.ts";
-import { explain } from "./explain.ts";
+import { type Command, Option } from "commander";
+import { listClaims, showClaim } from "#claims/list.ts";
+import { describePredicate, listPredicates } from "#claims/predicates/index.ts";
+import type { ClaimState } from "#claims/state.ts";
+import { CLAIM_STATES } from "#claims/state.ts";
+import { jsonOption, type SharedOptions } from "../../io/options.ts";
+import { detail, type Line, paint, print, printJson, show, tell } from "../../io/output.ts";
+import { explain, headline } from "./explain.ts";
 
-const evidenceOf = ({ while: predicates, dependsOn = [] }: ReturnType<typeof showClaim>) => [
+export const evidenceOf = ({
+  while: predicates,
+  dependsOn = [],
+}: ReturnType<typeof showClaim>): Line[] => [
   ...predicates.map((predicate) => detail("while", describePredicate(predicate))),
   ...dependsOn.map((id) => detail("depends on", id)),
 ];
 
-export function show(id: string, { json }: { json?: boolean }) {
+export function listCommand(command: Command): void {
+  command
+    .description("list the claims as last recorded")
+    .addOption(new Option("--state <state>", "only those in this state").choices(CLAIM_STATES))
+    .addOption(jsonOption())
+    .action(list);
+}
+
+export function showCommand(command: Command): void {
+  command
+    .arguments("<id>")
+    .description("show one claim with its evidence")
+    .addOption(jsonOption())
+    .action(showOne);
+}
+
+export function predicatesCommand(command: Command): void {
+  command.description("list what a claim can rest on").addOption(jsonOption()).action(predicates);
+}
+
+export function showOne(id: string, options: SharedOptions): void {
   const claim = showClaim(id);
-  if (json) return printJson(claim);
   const { confidence, pinnedAt } = claim;
-  print([
+  show(options, claim, () => [
     ...explain(claim, claim.changed.length),
     ...evidenceOf(claim),
     ...(confidence === undefined ? [] : [detail("confidence", String(confidence))]),
@@ -21,9 +46,20 @@ export function show(id: string, { json }: { json?: boolean }) {
   ]);
 }
 
-/** What `add` and `revalidate` print: what was really pinned, since paths are resolved for you. */
-export function printPinned(claim: ClaimReport, { json }: { json?: boolean }) {
-  if (json) return printJson({ id: claim.id, state: claim.state });
-  const doubt = claim.state === "suspect" ? [detail("why", claim.reason)] : [];
-  print([headline(claim), ...evidenceOf(showClaim(claim.id)), ...doubt]);
+function list({ state, json }: { state?: ClaimState; json?: boolean }) {
+  const claims = listClaims({ state });
+  if (json) return printJson({ claims });
+  if (claims.length === 0) tell(`There are no ${state ? `${state} ` : ""}claims.`);
+  print(claims.map((claim) => headline(claim, "invalidated".length)));
+}
+
+function predicates(options: SharedOptions): void {
+  const known = listPredicates();
+  show(options, { predicates: known }, () =>
+    known.flatMap(({ type, holdsWhile, unknownWhen }) => [
+      paint("bold", type),
+      `  holds while   ${holdsWhile}`,
+      `  unknown when  ${unknownWhen}`,
+    ]),
+  );
 }

@@ -1,9 +1,20 @@
+import type { Command } from "commander";
 import { count } from "#claims/text.ts";
 import type { DoctorFinding } from "#client/index.ts";
 import { EXIT } from "../../io/errors.ts";
-import { connect, labelled, type Shared, show } from "../../io/session.ts";
+import { jsonOption, narrowedByLineage, type SharedOptions } from "../../io/options.ts";
+import { type Line, labelled, show } from "../../io/output.ts";
+import { connect } from "../../io/service.ts";
 
-function describe({ code, lineage, source, detail, since, fix }: DoctorFinding): string[] {
+export function doctorCommand(command: Command): void {
+  narrowedByLineage(command, "ask this lineage only")
+    .description("Name what is wrong with the service, and how to mend it")
+    .addOption(jsonOption())
+    .option("--source <name>", "ask this source only")
+    .action(doctor);
+}
+
+function describe({ code, lineage, source, detail, since, fix }: DoctorFinding): Line[] {
   const subject = lineage ? `lineage ${lineage}` : source ? `source ${source}` : "service";
   return [
     `${subject}: ${code}`,
@@ -16,7 +27,7 @@ function describe({ code, lineage, source, detail, since, fix }: DoctorFinding):
   ];
 }
 
-export async function doctor(options: Shared & { source?: string }): Promise<void> {
+async function doctor(options: SharedOptions & { source?: string }): Promise<void> {
   const diagnosis = await connect().operations.doctor(options);
   const { healthy, problems, checked } = diagnosis;
   if (!healthy) process.exitCode = EXIT.failed;

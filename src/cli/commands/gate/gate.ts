@@ -1,14 +1,16 @@
-import { messageOf, printable } from "#claims/errors.ts";
+import type { Command } from "commander";
+import { messageOf } from "#claims/errors.ts";
 import { type Allow, type Decision, type Lineage, StillholdsError } from "#client/index.ts";
 import { gateOnceInput, type Outcome } from "#core/schemas/lease.ts";
 import { validate } from "#core/validate.ts";
 import { factLabel, jsonOf, revisionOf, sourceFactOf } from "../../io/arguments.ts";
 import { UsageError } from "../../io/errors.ts";
-import { lineageOf, type Shared } from "../../io/session.ts";
-import { printJson } from "../../io/terminal.ts";
+import { jsonOption, lineageOption, repeated, type SharedOptions } from "../../io/options.ts";
+import { printJson, tell } from "../../io/output.ts";
+import { lineageOf } from "../../io/service.ts";
 import { type Ending, runCommand } from "./run-command.ts";
 
-interface Options extends Shared {
+interface Options extends SharedOptions {
   effect?: string;
   target: string;
   operation: string;
@@ -24,9 +26,27 @@ interface Options extends Shared {
 const EXIT_DENIED = 77;
 const EXIT_NO_DECISION = 125;
 
-const say = (line: string) => console.error(`stillholds: ${printable(line)}`);
+const say = (line: string) => tell(`stillholds: ${line}`);
 
-export async function gate(revision: string, command: string[], options: Options): Promise<void> {
+export function gateCommand(command: Command): void {
+  command
+    .arguments("<id@revision> [command...]")
+    .description("Run the command after -- only on an allow")
+    .addOption(jsonOption())
+    .addOption(lineageOption())
+    .option("--effect <json>", 'the effect (default: {"command": [the command]})')
+    .option("--target <target>", "where it lands", "shell")
+    .option("--operation <name>", "what it does there", "run")
+    .option("--once-key <key>", "allow this key one time in the lineage")
+    .option("--reference <text>", "your own id, to find the decision by")
+    .option("--read <key=version>", "a version that you have just read (repeatable)", repeated)
+    .option("--read-source <source/key=version>", "the same, for a source's fact", repeated)
+    .option("--assurance <level>", "declared or observed")
+    .option("--failure-means-no-effect", "a non-zero exit frees the once key")
+    .action(gate);
+}
+
+async function gate(revision: string, command: string[], options: Options): Promise<void> {
   const lineage = lineageOf(options);
   const input = inputOf(revision, command, options);
   let decision: Decision;

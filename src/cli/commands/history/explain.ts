@@ -1,16 +1,28 @@
+import type { Command } from "commander";
 import type { Explanation } from "#client/index.ts";
 import { WITHHELD } from "#core/fencing/receipt.ts";
 import { factLabel, revisionLabel } from "../../io/arguments.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
-import { connect, labelled, type Shared, show } from "../../io/session.ts";
+import { jsonOption, narrowedByLineage, type SharedOptions } from "../../io/options.ts";
+import { type Line, labelled, show } from "../../io/output.ts";
+import { connect } from "../../io/service.ts";
 
 type Explained = Omit<Explanation, "next">;
 
 const EXPLAINED_DECISIONS = 100;
 
-export async function explain(
+export function explainCommand(command: Command): void {
+  narrowedByLineage(command, "look for the reference in this lineage only")
+    .arguments("[decision]")
+    .description("Show what a decision rested on, and what came of it")
+    .addOption(jsonOption())
+    .option("--reference <text>", "explain the decisions that carry this reference")
+    .action(explain);
+}
+
+async function explain(
   id: string | undefined,
-  options: Shared & { reference?: string },
+  options: SharedOptions & { reference?: string },
 ): Promise<void> {
   const { reference, lineage } = options;
   if (id !== undefined && reference === undefined) {
@@ -36,7 +48,7 @@ export async function explain(
   ]);
 }
 
-function describe({ decision, revisions, facts, complete, ...fenced }: Explained): string[] {
+function describe({ decision, revisions, facts, complete, ...fenced }: Explained): Line[] {
   const { key, evidence, reported } = decision;
   const allowed =
     decision.type === "gate.allowed" ? "allowed" : "validated, which consumed nothing";

@@ -1,12 +1,20 @@
+import type { Command } from "commander";
 import type { Transport } from "#client/transport.ts";
 import type { Link } from "#core/chain.ts";
 import type { HistoryEvent, HistoryPage } from "#core/schemas/history.ts";
 import { UsageError } from "../../io/errors.ts";
-import { connect, emit, lineageOf, type Shared } from "../../io/session.ts";
-import { jsonText } from "../../io/terminal.ts";
+import {
+  formatOption,
+  jsonOption,
+  lineageOption,
+  parseCount,
+  type SharedOptions,
+} from "../../io/options.ts";
+import { emitJson, tell } from "../../io/output.ts";
+import { connect, lineageOf } from "../../io/service.ts";
 import { writeProv } from "./prov-document.ts";
 
-interface Options extends Shared {
+interface Options extends SharedOptions {
   source?: string;
   format: "jsonl" | "prov";
   after?: number;
@@ -21,7 +29,18 @@ export interface CheckpointLine extends Link {
 
 const PAGE_EVENTS = 1000;
 
-export async function exportHistory(options: Options): Promise<void> {
+export function exportCommand(command: Command): void {
+  command
+    .description("Print a lineage's or a source's history")
+    .addOption(jsonOption())
+    .addOption(lineageOption())
+    .option("--source <name>", "a source's, not a lineage's")
+    .addOption(formatOption(["jsonl", "prov"], "JSON Lines, or W3C PROV-JSON"))
+    .option("--after <seq>", "start after this event", parseCount)
+    .action(exportHistory);
+}
+
+async function exportHistory(options: Options): Promise<void> {
   const { source, format, after = 0 } = options;
   const owner = source === undefined ? lineageOf(options) : connect().source(source);
   const events = eventsOf(owner, after);
@@ -31,10 +50,10 @@ export async function exportHistory(options: Options): Promise<void> {
     if (first && event.seq > 1) {
       const { stream, seq, prevHash: hash } = event;
       const line: CheckpointLine = { type: "checkpoint", version: 1, stream, seq: seq - 1, hash };
-      await emit(`${jsonText(line, 0)}\n`);
+      await emitJson(line);
     }
     first = false;
-    await emit(`${jsonText(event, 0)}\n`);
+    await emitJson(event);
   }
 }
 
@@ -47,8 +66,7 @@ async function* eventsOf(
     const page: HistoryPage = await transport.get(`${base}/history`, { after, limit: PAGE_EVENTS });
     if (page.checkpoint && after !== from)
       throw new UsageError("Retention overtook the export. Run it again.");
-    if (page.checkpoint)
-      console.error(`note: events up to ${page.checkpoint.seq} are no longer kept.`);
+    if (page.checkpoint) tell(`note: events up to ${page.checkpoint.seq} are no longer kept.`);
     let seq = page.checkpoint?.seq ?? after;
     for (const event of page.events) {
       if (event.seq !== ++seq)

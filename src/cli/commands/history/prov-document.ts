@@ -2,8 +2,7 @@ import { closeSync, createReadStream, mkdtempSync, openSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { HistoryEvent } from "#core/schemas/history.ts";
-import { emit } from "../../io/session.ts";
-import { jsonText } from "../../io/terminal.ts";
+import { emit, jsonText } from "../../io/output.ts";
 import { PROV_KINDS, statementsOf } from "./prov.ts";
 
 /**

@@ -1,10 +1,12 @@
+import type { Command } from "commander";
 import * as z from "zod";
 import { CHAIN_START, type Link, verifyChain } from "#core/chain.ts";
 import * as field from "#core/schemas/fields.ts";
 import { historyEvent } from "#core/schemas/history.ts";
+import { jsonLinesOf } from "../../io/arguments.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
-import { jsonLinesOf } from "../../io/json-lines.ts";
-import { type Shared, show } from "../../io/session.ts";
+import { jsonOption, type SharedOptions } from "../../io/options.ts";
+import { show } from "../../io/output.ts";
 
 type Verdict =
   | { ok: true; stream: string; events: number; after: Link; head: Link }
@@ -17,7 +19,19 @@ const checkpointLine = z.looseObject({
   hash: field.digestText,
 });
 
-export async function verify(file: string, options: Shared & { head?: string }): Promise<void> {
+export function verifyCommand(command: Command): void {
+  command
+    .arguments("<file>")
+    .description("Check the chain of a JSON Lines export, offline")
+    .addOption(jsonOption())
+    .option("--head <hash>", "the hash that its last event must have")
+    .action(verify);
+}
+
+export async function verify(
+  file: string,
+  options: SharedOptions & { head?: string },
+): Promise<void> {
   const verdict = await verdictOn(file, options.head);
   if (!verdict.ok) process.exitCode = EXIT.failed;
   show(options, verdict, () =>

@@ -1,22 +1,65 @@
+import type { Command } from "commander";
 import { messageOf } from "#claims/errors.ts";
 import { fieldsOf } from "#claims/text.ts";
 import { pageFlaw } from "#core/backup-page.ts";
 import { BACKUP_FORMAT, type BackupPage, backupPage } from "#core/schemas/backup.ts";
 import { validate } from "#core/validate.ts";
+import { jsonLinesOf } from "../../io/arguments.ts";
 import { UsageError } from "../../io/errors.ts";
-import { jsonLinesOf } from "../../io/json-lines.ts";
-import { connect, emit, type Shared, show } from "../../io/session.ts";
-import { jsonText } from "../../io/terminal.ts";
+import { jsonOption, LINEAGE_VARIABLE, type SharedOptions } from "../../io/options.ts";
+import { emitJson, show } from "../../io/output.ts";
+import { connect } from "../../io/service.ts";
 
-export async function exportLineage(name: string): Promise<void> {
-  for await (const page of connect().operations.exportLineage(name))
-    await emit(`${jsonText(page, 0)}\n`);
+const NAME_HELP = `the lineage (env: ${LINEAGE_VARIABLE})`;
+
+export function exportCommand(command: Command): void {
+  command
+    .description("Print a lineage as JSON Lines")
+    .argument("[name]", NAME_HELP)
+    .addOption(jsonOption())
+    .action((name) => exportLineage(nameOf(name)));
 }
 
-export async function restore(
+export function restoreCommand(command: Command): void {
+  command
+    .description("Replace a lineage with an export. It is left faulted.")
+    .usage("[options] [name] <file>")
+    .argument("[name]", NAME_HELP)
+    .argument("[file]", "the export")
+    .addOption(jsonOption())
+    .option("--without-history", "go on although history cannot say what happened since")
+    .action((first, second, options) => {
+      if (first === undefined) throw new UsageError("Name the file that holds the export.");
+      return second === undefined
+        ? restore(nameOf(undefined), first, options)
+        : restore(nameOf(first), second, options);
+    });
+}
+
+export function deleteCommand(command: Command): void {
+  command
+    .description("Delete a lineage. Its history and used once keys stay.")
+    .argument("[name]", NAME_HELP)
+    .addOption(jsonOption())
+    .option("--yes", "confirm it")
+    .action((name, options) => remove(nameOf(name), options));
+}
+
+/** An empty name is refused, so that a script's unset "$NAME" cannot reach another lineage. */
+function nameOf(typed: string | undefined): string {
+  const name = typed ?? process.env[LINEAGE_VARIABLE];
+  if (name) return name;
+  throw new UsageError(`Name a lineage, here or in ${LINEAGE_VARIABLE}.`);
+}
+
+async function exportLineage(name: string): Promise<void> {
+  for await (const page of connect().operations.exportLineage(name)) await emitJson(page);
+}
+
+async function restore(
   name: string,
   file: string,
-  options: Shared & { withoutHistory?: boolean },
+  options: SharedOptions & { withoutHistory?: boolean },
 ): Promise<void> {
   const { operations } = connect();
   const { withoutHistory } = options;
@@ -47,7 +90,7 @@ function pageOf(value: unknown, place: string): BackupPage {
   }
 }
 
-export async function remove(name: string, options: Shared & { yes?: boolean }): Promise<void> {
+async function remove(name: string, options: SharedOptions & { yes?: boolean }): Promise<void> {
   if (!options.yes)
     throw new UsageError(`Only an export can bring ${name} back. Pass --yes to delete it.`);
   show(options, await connect().operations.deleteLineage(name), () => [

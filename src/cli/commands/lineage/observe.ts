@@ -1,10 +1,19 @@
+import type { Command } from "commander";
 import { toObservation, withGeneration } from "#client/reading.ts";
 import type { Observation, ObservationInput } from "#core/schemas/observation.ts";
-import { factLabel, jsonOption } from "../../io/arguments.ts";
+import { factLabel, givenJson } from "../../io/arguments.ts";
 import { UsageError } from "../../io/errors.ts";
-import { connect, lineageOf, type Shared, show } from "../../io/session.ts";
+import {
+  jsonOption,
+  lineageOption,
+  parseCount,
+  parseDuration,
+  type SharedOptions,
+} from "../../io/options.ts";
+import { show } from "../../io/output.ts";
+import { connect, lineageOf } from "../../io/service.ts";
 
-interface Options extends Shared {
+interface Options extends SharedOptions {
   source?: string;
   value?: string;
   valueFile?: string;
@@ -23,7 +32,29 @@ type Answer = {
   faulted?: boolean;
 };
 
-export async function observe(key: string, options: Options): Promise<void> {
+export function observeCommand(command: Command): void {
+  command
+    .arguments("<key>")
+    .description("Say what a fact is now")
+    .addOption(jsonOption())
+    .addOption(lineageOption())
+    .option("--source <name>", "write to a push source, not to a lineage")
+    .option("--value <json>", "its value")
+    .option("--value-file <file>", "its value, from a JSON file (- is standard input)")
+    .option("--version <version>", "its version (default: made from the value)")
+    .option("--digest-only", "send the value's digest and not the value")
+    .option(
+      "--valid-for <duration>",
+      "it turns suspect if not observed again by then",
+      parseDuration,
+    )
+    .option("--expect-generation <n>", "refuse if it is at another generation", parseCount)
+    .option("--suspect <cause>", "it could not be checked")
+    .option("--revoke <cause>", "it is withdrawn")
+    .action(observe);
+}
+
+async function observe(key: string, options: Options): Promise<void> {
   const { source, expectGeneration } = options;
   const input = await inputOf(key, options);
   const owner = source === undefined ? lineageOf(options).facts : connect().source(source);
@@ -42,7 +73,7 @@ export async function observe(key: string, options: Options): Promise<void> {
 
 async function inputOf(key: string, options: Options): Promise<ObservationInput> {
   const { version, suspect, revoke, digestOnly, validFor: validForMs } = options;
-  const given = await jsonOption("value", options.value, options.valueFile);
+  const given = await givenJson("value", options.value, options.valueFile);
   const value = given === undefined ? version : given;
   if ([value, suspect, revoke].filter((one) => one !== undefined).length !== 1) {
     throw new UsageError(

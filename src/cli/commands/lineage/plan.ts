@@ -1,7 +1,18 @@
+import type { Command } from "commander";
 import { revisionLabel } from "../../io/arguments.ts";
-import { labelled, lineageOf, type Shared, show } from "../../io/session.ts";
+import { jsonOption, lineageOption, type SharedOptions } from "../../io/options.ts";
+import { labelled, show } from "../../io/output.ts";
+import { lineageOf } from "../../io/service.ts";
 
-export async function plan(options: Shared): Promise<void> {
+export function planCommand(command: Command): void {
+  command
+    .description("Show what to redo, and what can be kept")
+    .addOption(jsonOption())
+    .addOption(lineageOption())
+    .action(plan);
+}
+
+async function plan(options: SharedOptions): Promise<void> {
   const reconciliation = await lineageOf(options).reconciliation();
   const { items, reusable, faulted } = reconciliation;
   show(options, reconciliation, () => [

@@ -1,10 +1,22 @@
+import type { Command } from "commander";
 import type { Lineage } from "#client/index.ts";
 import { describeChange, describeChanges, describeSuspects } from "#core/describe.ts";
 import { factLabel, revisionLabel, revisionOf } from "../../io/arguments.ts";
 import { EXIT } from "../../io/errors.ts";
-import { all, connect, labelled, lineageOf, type Shared, show } from "../../io/session.ts";
+import { jsonOption, lineageOption, type SharedOptions } from "../../io/options.ts";
+import { labelled, show } from "../../io/output.ts";
+import { all, connect, lineageOf } from "../../io/service.ts";
 
-export async function status(artifact: string | undefined, options: Shared): Promise<void> {
+export function statusCommand(command: Command): void {
+  command
+    .arguments("[artifact]")
+    .description("Show the lineages, one lineage, or one artifact")
+    .addOption(jsonOption())
+    .addOption(lineageOption())
+    .action(status);
+}
+
+async function status(artifact: string | undefined, options: SharedOptions): Promise<void> {
   if (artifact !== undefined) return showArtifact(lineageOf(options), artifact, options);
   if (options.lineage) return showLineage(lineageOf(options), options);
   const lineages = await all(connect().lineages());
@@ -15,7 +27,7 @@ export async function status(artifact: string | undefined, options: Shared): Pro
   );
 }
 
-async function showLineage(of: Lineage, options: Shared): Promise<void> {
+async function showLineage(of: Lineage, options: SharedOptions): Promise<void> {
   const [lineage, observations, artifacts] = await Promise.all([
     of.status(),
     all(of.facts.list()),
@@ -44,7 +56,11 @@ async function showLineage(of: Lineage, options: Shared): Promise<void> {
   ]);
 }
 
-async function showArtifact(lineage: Lineage, which: string, options: Shared): Promise<void> {
+async function showArtifact(
+  lineage: Lineage,
+  which: string,
+  options: SharedOptions,
+): Promise<void> {
   const artifact = await lineage.artifacts.get(/@\d+$/.test(which) ? revisionOf(which) : which);
   const { changed, suspect, retiredAt } = artifact;
   if (artifact.status !== "fresh" || retiredAt) process.exitCode = EXIT.failed;

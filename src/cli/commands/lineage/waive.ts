@@ -1,15 +1,31 @@
+import type { Command } from "commander";
 import { factLabel } from "../../io/arguments.ts";
 import { UsageError } from "../../io/errors.ts";
-import { lineageOf, type Shared, show } from "../../io/session.ts";
+import { jsonOption, lineageOption, parseDuration, type SharedOptions } from "../../io/options.ts";
+import { show } from "../../io/output.ts";
+import { lineageOf } from "../../io/service.ts";
 
-interface Options extends Shared {
+interface Options extends SharedOptions {
   source?: string;
   for?: number;
   reason?: string;
   end?: boolean;
 }
 
-export async function waive(key: string, options: Options): Promise<void> {
+export function waiveCommand(command: Command): void {
+  command
+    .arguments("<key>")
+    .description("Let one suspect fact pass for a time")
+    .addOption(jsonOption())
+    .addOption(lineageOption())
+    .option("--source <name>", "the fact's source, if it has one")
+    .option("--for <duration>", "for how long, a day at most", parseDuration)
+    .option("--reason <text>", "why")
+    .option("--end", "end the waiver now")
+    .action(waive);
+}
+
+async function waive(key: string, options: Options): Promise<void> {
   const { source, for: forMs, reason, end } = options;
   const { facts } = lineageOf(options);
   const name = factLabel({ source, key });

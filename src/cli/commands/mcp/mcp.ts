@@ -1,44 +1,16 @@
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import { lstatIfPresent } from "#claims/disk.ts";
-import { ClaimError, messageOf, printable } from "#claims/errors.ts";
-import { StillholdsError } from "#client/error.ts";
-import { Stillholds } from "#client/stillholds.ts";
-import { Refusal } from "#core/problem.ts";
-import { createServer } from "#shared/mcp/server.ts";
-import { type ServicePort, serviceTools } from "#shared/mcp/service-tools.ts";
-import { UsageError } from "../../io/errors.ts";
-import { claimTools, type Permissions } from "./claim-tools.ts";
+import type { Command } from "commander";
+import { lineageOption } from "../../io/options.ts";
 
-function portOver(client: Stillholds): ServicePort {
-  return {
-    getArtifact: (name, { id, revision }) =>
-      client.lineage(name).artifacts.get(revision === "latest" ? id : { id, revision }),
-    gate: (name, input) => client.lineage(name).gate(input),
-    reconcile: (name, after) =>
-      client.transport.get(`${client.lineage(name).base}/reconciliation`, { after }),
-    isFaulted: async (name) => (await client.lineage(name).status()).faulted,
-  };
-}
-
-function explain(error: unknown) {
-  if (error instanceof Refusal) return error.problem;
-  const known = error instanceof ClaimError || error instanceof StillholdsError;
-  return { code: known ? error.code : "internal_error", detail: messageOf(error) };
-}
-
-export async function mcp(flags: Permissions): Promise<void> {
-  const { env } = process;
-  if (flags.cwd !== undefined && !lstatIfPresent(`${flags.cwd}/.`)) {
-    throw new UsageError(`--cwd: there is no folder ${printable(flags.cwd)}.`);
-  }
-  const permissions = {
-    ...flags,
-    allowCommands: flags.allowCommands || env.STILLHOLDS_ALLOW_COMMANDS === "1",
-    allowSql: flags.allowSql || env.STILLHOLDS_ALLOW_SQL === "1",
-  };
-  const gateTools = env.STILLHOLDS_KEY ? serviceTools(portOver(new Stillholds())) : [];
-  const server = createServer({ tools: [...claimTools(permissions), ...gateTools], explain });
-  // Standard output belongs to the protocol.
-  server.onerror = (error) => console.error(`stillholds: ${printable(error.message)}`);
-  await server.connect(new StdioServerTransport());
+/** The server loads only when it runs, so that help needs no MCP SDK. */
+export function mcpCommand(command: Command): void {
+  command
+    .description("serve the claims and the gate to an agent, as an MCP server on stdio")
+    .option("--cwd <folder>", "a folder of the repository (default: the current one)")
+    .option("--offline", "never touch the network for a claim: what needs it is suspect")
+    .option("--no-write", "leave the claim store alone: record nothing, and add nothing")
+    .option("--allow-revalidate", "let the model revalidate stale claims")
+    .option("--allow-commands", "run the commands that claims name, and let the model add more")
+    .option("--allow-sql", "run the queries that claims name, and let the model add more")
+    .addOption(lineageOption("the lineage of a tool call that names none"))
+    .action(async (flags) => (await import("./server.ts")).serveMcp(flags));
 }

@@ -1,15 +1,16 @@
 import * as z from "zod";
 import type { LookOptions } from "#claims/context.ts";
 import { parsePredicates, predicateJsonSchema } from "#claims/input.ts";
-import type { Predicate } from "#claims/predicates/index.ts";
+import { DEFINITIONS, type Predicate } from "#claims/predicates/index.ts";
 import { invalidField, Refusal } from "#core/problem.ts";
+import { flagOf } from "../../io/options.ts";
 
 type Allowed = Pick<LookOptions, "allowCommands" | "allowSql">;
 
 /** A command that a model stores now would run later, in any check that has commands on. */
-function missingFlag(type: unknown, { allowCommands, allowSql }: Allowed): string | undefined {
-  if (type === "command_exit_code" && !allowCommands) return "--allow-commands";
-  return type === "sql_result" && !allowSql ? "--allow-sql" : undefined;
+function missingFlag(type: unknown, allowed: Allowed): string | undefined {
+  const permission = DEFINITIONS.get(String(type))?.permission;
+  return permission && !allowed[permission] ? flagOf(permission) : undefined;
 }
 
 const forms = z.object({

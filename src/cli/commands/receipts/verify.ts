@@ -1,11 +1,14 @@
 import { readFile, stat } from "node:fs/promises";
-import { printable } from "#claims/errors.ts";
+import type { Command } from "commander";
+import { fieldsOf } from "#claims/text.ts";
 import { canonicalJson } from "#core/digest.ts";
 import { keySet, type Verification, verifyReceipt } from "#core/fencing/signature.ts";
-import { JsonError, parseJson } from "#core/json.ts";
 import { LIMITS } from "#core/limits.ts";
 import { decodeText } from "#shared/text.ts";
+import { factLabel, jsonOf } from "../../io/arguments.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
+import { jsonOption } from "../../io/options.ts";
+import { type Line, labelled, show } from "../../io/output.ts";
 
 interface Options {
   keys?: string;
@@ -15,14 +18,24 @@ interface Options {
 
 const SAVE_KEYS = "Save them from a service that you trust: stillholds receipt keys > keys.json";
 
-export async function run(file: string, options: Options): Promise<void> {
+export function verifyCommand(command: Command): void {
+  command
+    .arguments("<file>")
+    .description("Check a receipt offline, against public keys that you saved")
+    .option("--keys <file>", "the keys to trust (default: the file in STILLHOLDS_RECEIPT_KEYS)")
+    .option("--effect <file>", "also check that the receipt is for the effect in this JSON file")
+    .addOption(jsonOption())
+    .action(verify);
+}
+
+export async function verify(file: string, options: Options): Promise<void> {
   const keysFile = options.keys ?? process.env.STILLHOLDS_RECEIPT_KEYS;
   if (!keysFile) throw new UsageError(`Say which public keys to trust with --keys. ${SAVE_KEYS}`);
-  const keys = keySet.safeParse(readJson(keysFile, await readText(keysFile))).data;
+  const keys = keySet.safeParse(jsonOf(await readText(keysFile), keysFile)).data;
   if (!keys) throw new UsageError(`${keysFile} is not a set of Ed25519 public keys. ${SAVE_KEYS}`);
   const { jws, statement } = unwrap(file, await readText(file));
   const expected = options.effect && {
-    effect: readJson(options.effect, await readText(options.effect)),
+    effect: jsonOf(await readText(options.effect), options.effect),
   };
 
   let verdict = await verifyReceipt(jws, keys, expected || {});
@@ -34,31 +47,27 @@ export async function run(file: string, options: Options): Promise<void> {
     }
   }
   process.exitCode = verdict.valid ? EXIT.ok : EXIT.failed;
-  console.log(options.json ? JSON.stringify(verdict) : render(verdict));
+  show(options, verdict, () => render(verdict), 0);
 }
 
 /** Takes a bare JWS, or the JSON that the receipt route, `execute` or the SDK gave. */
 function unwrap(file: string, text: string): { jws: string; statement?: unknown } {
   const bare = text.replace(/\s+/g, "");
   if (/^[\w-]+\.[\w-]*\.[\w-]*$/.test(bare)) return { jws: bare };
-  const json = /^[{"]/.test(bare) ? readJson(file, text) : undefined;
-  const inner = member(json, "receipt") ?? json;
-  const jws = member(inner, "jws") ?? inner;
-  if (typeof jws === "string") return { jws, statement: member(inner, "statement") };
+  const json = /^[{"]/.test(bare) ? jsonOf(text, file) : undefined;
+  const inner = fieldsOf(json).receipt ?? json;
+  const jws = fieldsOf(inner).jws ?? inner;
+  if (typeof jws === "string") return { jws, statement: fieldsOf(inner).statement };
   throw new UsageError(
     `${file} is neither a bare JWS nor JSON with a receipt in it. Fetch one with: stillholds receipt get`,
   );
 }
 
-function member(value: unknown, name: string): unknown {
-  return typeof value === "object" && value !== null ? Reflect.get(value, name) : undefined;
-}
-
-function render(verdict: Verification): string {
-  if (!verdict.valid) return `NOT VALID (${verdict.code}). ${verdict.detail}`;
+function render(verdict: Verification): Line[] {
+  if (!verdict.valid) return [`NOT VALID (${verdict.code}). ${verdict.detail}`];
   const { statement, keyId, keyRetiredAt } = verdict;
   const { artifact, witness } = statement;
-  const facts = statement.protects.map(({ source, key }) => (source ? `${source}/${key}` : key));
+  const facts = statement.protects.map(factLabel);
   const rows = {
     effect: `${statement.operation} on ${statement.target}`,
     digest: statement.effectDigest,
@@ -69,19 +78,7 @@ function render(verdict: Verification): string {
     witness: `${witness.kind === "key" ? `key ${witness.keyId}` : "the service"}, as adapter ${statement.adapter}`,
     key: keyRetiredAt ? `${keyId}, retired ${keyRetiredAt}` : keyId,
   };
-  const lines = Object.entries(rows).map(
-    ([name, value]) => `  ${name.padEnd(10)}${printable(value)}`,
-  );
-  return ["Valid receipt.", ...lines].join("\n");
-}
-
-function readJson(file: string, text: string) {
-  try {
-    return parseJson(text);
-  } catch (error) {
-    if (!(error instanceof JsonError)) throw error;
-    throw new UsageError(`${file}: ${printable(error.message)}.`);
-  }
+  return ["Valid receipt.", ...labelled(Object.entries(rows))];
 }
 
 async function readText(file: string): Promise<string> {

@@ -1,8 +1,10 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { EXIT, UsageError } from "../../io/errors.ts";
+import { parseDuration } from "../../io/options.ts";
+import { print, tell } from "../../io/output.ts";
 import { openDataFolder, storedAdminKey } from "./data-folder.ts";
-import { startService, untilStopped } from "./service.ts";
 
-export interface ServeOptions {
+interface ServeOptions {
   port: number;
   data: string;
   allowPrivateUrls?: boolean;
@@ -21,7 +23,33 @@ const WITHHELD_VARIABLES = [
   "STILLHOLDS_JURISDICTION",
 ];
 
-export async function serve(options: ServeOptions): Promise<void> {
+export function serveCommand(command: Command): void {
+  command
+    .description("Run the service on this machine")
+    .option("--port <port>", "port on 127.0.0.1, or 0 for any free one", parsePort, 8787)
+    .option("--data <folder>", "where everything is kept", ".stillholds-data")
+    .option("--allow-private-urls", "let it call loopback and private addresses")
+    .addOption(
+      new Option("--cron-every <period>", "how often Cron runs")
+        .argParser(parseDuration)
+        .default(60_000, "1m"),
+    )
+    .option("--requests-per-minute <n>", "limit each key (default: no limit)", parseRate)
+    .option("--log-requests", "log a JSON line for each request")
+    .action(serve);
+}
+
+function parsePort(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError("Write a number from 0 to 65535.");
+}
+
+function parseRate(text: string): string {
+  if (/^\d{1,9}$/.test(text)) return text;
+  throw new InvalidArgumentError("Write a whole number, or 0 for no limit.");
+}
+
+async function serve(options: ServeOptions): Promise<void> {
   if (options.cronEvery > LONGEST_CRON_MS) throw new UsageError("--cron-every must be 1d or less.");
   const data = openDataFolder(options.data);
   const given = process.env.STILLHOLDS_ADMIN_KEY?.trim();
@@ -31,6 +59,7 @@ export async function serve(options: ServeOptions): Promise<void> {
       ? [[name, value]]
       : [],
   );
+  const { startService, untilStopped } = await import("./service.ts");
   const service = await startService({
     port: options.port,
     data,
@@ -47,17 +76,15 @@ export async function serve(options: ServeOptions): Promise<void> {
     },
   });
   const stopped = untilStopped(service);
-  console.log(
-    [
-      `Stillholds is listening on ${service.url}`,
-      `  data       ${data}`,
-      `  admin key  ${admin.path ? `in ${admin.path}` : "from STILLHOLDS_ADMIN_KEY"}`,
-    ].join("\n"),
-  );
+  print([
+    `Stillholds is listening on ${service.url}`,
+    `  data       ${data}`,
+    `  admin key  ${admin.path ? `in ${admin.path}` : "from STILLHOLDS_ADMIN_KEY"}`,
+  ]);
   const asked = await stopped;
   await service.stop();
   if (asked) return;
-  console.error(
+  tell(
     "stillholds: workerd ended unexpectedly. All that was acknowledged is kept: start it again.",
   );
   process.exitCode = EXIT.failed;

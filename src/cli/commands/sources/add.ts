@@ -1,12 +1,22 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Source, type SourceInput, Stillholds } from "#client/index.ts";
+import { type Command, Option } from "commander";
+import type { Source, SourceInput } from "#client/index.ts";
 import { KIND_NAMES, specOf } from "#core/schemas/source.ts";
 import { isPolled, type KindName } from "#core/source-kinds.ts";
 import { URL_LIMITS, type UrlPredicate, volatileAdvice } from "#shared/url-check/index.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
-import { type OutputOptions, output, secretLines, trouble } from "./output.ts";
+import {
+  flagOf,
+  jsonOption,
+  parseDuration,
+  repeated,
+  type SharedOptions,
+} from "../../io/options.ts";
+import { show } from "../../io/output.ts";
+import { connect } from "../../io/service.ts";
+import { secretLines, trouble } from "./describe.ts";
 
-interface AddOptions extends OutputOptions {
+interface AddOptions extends SharedOptions {
   kind?: SourceInput["kind"];
   url?: string;
   predicate?: UrlPredicate;
@@ -64,16 +74,53 @@ const KINDS: Record<KindName, KindFlags> = {
   },
 };
 
-export async function add(name: string, options: AddOptions): Promise<void> {
+export function addCommand(command: Command): void {
+  command
+    .arguments("<name>")
+    .description(
+      "add a source or replace its settings: a push source, unless --url or --ref is given",
+    )
+    .addOption(new Option("--kind <kind>", "the kind, if you want it checked").choices(KIND_NAMES))
+    .option("--url <url>", "watch a page")
+    .addOption(
+      new Option(
+        "--predicate <type>",
+        "url_etag, or url_content with a selector or pointer",
+      ).choices(["url_etag", "url_last_modified", "url_content"]),
+    )
+    .option("--selector <css>", "watch only the text under this selector")
+    .option("--pointer <pointer>", "watch only the JSON or YAML value here, with what it refers to")
+    .option(
+      "--header-env <header=VARIABLE>",
+      "send a secret header, read from the environment",
+      repeated,
+    )
+    .option("--github <owner/name>", "follow a repository")
+    .option("--ref <branch>", "the branch to follow (default: main)")
+    .option("--token-env <VARIABLE>", "poll GitHub with the token in this variable")
+    .option("--api-url <url>", "the base URL of GitHub's API")
+    .option("--webhook-secret-env <VARIABLE>", "use the sender's secret, from this variable")
+    .option("--every <duration>", "how often Cron checks (default: 5m)", parseDuration)
+    .option("--max-age <duration>", "how long a fact lasts unconfirmed", parseDuration)
+    .option(
+      "--hold <duration>",
+      "how long a lineage may decide without asking (default: 5s)",
+      parseDuration,
+    )
+    .addOption(jsonOption())
+    .action(add);
+}
+
+async function add(name: string, options: AddOptions): Promise<void> {
   const input = inputOf(options);
-  const source = new Stillholds().source(name);
+  const source = connect().source(name);
   const answer = await source.put(input);
   // Whatever goes wrong from here, the secret must still be printed.
   const checked = isPolled(answer.source)
     ? await firstCheck(source).catch((error) => ({ problem: String(error) }))
     : {};
   const { source: status, problem } = { ...answer, problem: undefined, ...checked };
-  output(options, { ...answer, source: status }, [
+  show(options, { ...answer, source: status }, () => [
     `${name} is a ${input.kind} source.`,
     ...secretLines(source, answer.webhookSecret),
     ...status.advice.map((advice) => `Note: ${advice}.`),
@@ -105,9 +152,8 @@ function inputOf(options: AddOptions): SourceInput {
     (option) => ![...TAKEN_BY_ALL, ...KINDS[kind].takes].includes(option),
   );
   if (stray) {
-    const flag = stray.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
     throw new UsageError(
-      `--${flag} does not go with a ${kind} source. See stillholds source add --help.`,
+      `${flagOf(stray)} does not go with a ${kind} source. See stillholds source add --help.`,
     );
   }
   return { ...KINDS[kind].input(options), maxAgeMs: options.maxAge, holdMs: options.hold };

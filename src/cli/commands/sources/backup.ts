@@ -1,27 +1,43 @@
 import { readFile } from "node:fs/promises";
-import { type SourceExport, Stillholds } from "#client/index.ts";
+import type { Command } from "commander";
+import type { SourceExport } from "#client/index.ts";
 import { JsonError, parseJson } from "#core/json.ts";
 import { sourceExport } from "#core/schemas/source.ts";
 import { decodeText } from "#shared/text.ts";
 import { UsageError } from "../../io/errors.ts";
-import { output, secretLines } from "./output.ts";
+import { emitJson, print } from "../../io/output.ts";
+import { connect } from "../../io/service.ts";
+import { secretLines } from "./describe.ts";
 
-export async function exportSource(name: string): Promise<void> {
-  for await (const page of new Stillholds().source(name).export())
-    console.log(JSON.stringify(page));
+export function exportCommand(command: Command): void {
+  command
+    .arguments("<name>")
+    .description("print a source's settings and facts as JSON Lines, without secrets")
+    .action(exportSource);
 }
 
-export async function restoreSource(name: string, file: string | undefined): Promise<void> {
-  const source = new Stillholds().source(name);
+export function restoreCommand(command: Command): void {
+  command
+    .arguments("<name> [file]")
+    .description("restore from an export or, with no file, after a rollback on Cloudflare")
+    .action(restoreSource);
+}
+
+async function exportSource(name: string): Promise<void> {
+  for await (const page of connect().source(name).export()) await emitJson(page);
+}
+
+async function restoreSource(name: string, file: string | undefined): Promise<void> {
+  const source = connect().source(name);
   let facts = 0;
   for (const page of file === undefined ? [undefined] : await readPages(file)) {
     const answer = await source.restore(page);
-    if (answer.webhookSecret) output({}, answer, secretLines(source, answer.webhookSecret));
+    if (answer.webhookSecret) print(secretLines(source, answer.webhookSecret));
     facts = answer.source.facts;
   }
-  console.log(
+  print([
     `${name} is restored, and earlier plans on it are stale. Facts to observe again: ${facts}.`,
-  );
+  ]);
 }
 
 /** Checks the whole file first, since the first page already replaces the source. */

@@ -1,11 +1,29 @@
-import { type Observation, type SourceStatus, Stillholds } from "#client/index.ts";
-import { columns, type OutputOptions, output } from "./output.ts";
+import type { Command } from "commander";
+import type { Observation, SourceStatus } from "#client/index.ts";
+import { jsonOption, type SharedOptions } from "../../io/options.ts";
+import { columns, show } from "../../io/output.ts";
+import { all, connect } from "../../io/service.ts";
 
 const FACTS_SHOWN = 50;
 const VERSION_CHARS = 19;
 
-export async function show(name: string, options: OutputOptions): Promise<void> {
-  const source = new Stillholds().source(name);
+export function listCommand(command: Command): void {
+  command
+    .description("list sources, those with suspect facts first")
+    .addOption(jsonOption())
+    .action(list);
+}
+
+export function showCommand(command: Command): void {
+  command
+    .arguments("<name>")
+    .description("show a source's settings, health and facts")
+    .addOption(jsonOption())
+    .action(showOne);
+}
+
+async function showOne(name: string, options: SharedOptions): Promise<void> {
+  const source = connect().source(name);
   const status = await source.status();
   const observations: Observation[] = [];
   for await (const fact of source.facts()) {
@@ -18,7 +36,7 @@ export async function show(name: string, options: OutputOptions): Promise<void> 
     version.slice(0, VERSION_CHARS),
   ]);
   const more = status.facts - facts.length;
-  output(options, { source: status, observations }, [
+  show(options, { source: status, observations }, () => [
     ...columns(rowsOf(status)),
     ...columns(facts),
     ...(more > 0 ? [`  and ${more} more: see --json`] : []),
@@ -56,4 +74,16 @@ function rowsOf(status: SourceStatus): string[][] {
     ["facts", String(status.facts)],
   ];
   return rows.filter(([, value]) => value).map(([label, value]) => [label, String(value)]);
+}
+
+async function list(options: SharedOptions): Promise<void> {
+  const sources = await all(connect().sources());
+  const rows = sources.map(({ name, kind, suspect, watches }) => [
+    name,
+    kind,
+    suspect ? "suspect" : "ok",
+    watches ?? "",
+  ]);
+  const none = "There are no sources. Add one with stillholds source add.";
+  show(options, { sources }, () => (rows.length > 0 ? columns(rows) : [none]));
 }

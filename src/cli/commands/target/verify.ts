@@ -1,9 +1,12 @@
+import type { Command } from "commander";
 import { urlProblem } from "#core/fencing/registration.ts";
 import { PROFILE } from "#core/fencing/wire.ts";
-import { JsonError, parseJson } from "#core/json.ts";
 import { FENCING_LIMITS } from "#core/limits.ts";
-import { type CredentialOptions, credential } from "../../io/credential.ts";
+import { jsonOf } from "../../io/arguments.ts";
+import { type CredentialOptions, credential, withCredential } from "../../io/credential.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
+import { jsonOption, parseDuration } from "../../io/options.ts";
+import { show } from "../../io/output.ts";
 import { Breach, Probe } from "./probe.ts";
 import { RULES } from "./rules.ts";
 
@@ -24,23 +27,33 @@ interface Verdict {
 
 const LABELS = { kept: "ok     ", broken: "BROKEN ", not_run: "not run" };
 
-export async function run(url: string, options: Options): Promise<void> {
+export function verifyCommand(command: Command): void {
+  withCredential(command, "the environment variable that holds the credential")
+    .arguments("<url>")
+    .description("Run the wire profile against a test endpoint. This makes real effects there.")
+    .option("--effect <json>", "an effect that the endpoint accepts", "{}")
+    .option("--operation <name>", "the operation to name", "verify")
+    .option("--etag-url <url>", "where a GET gives the current ETag (default: the endpoint)")
+    .option("--timeout <duration>", "for each request (default: 5s)", parseDuration)
+    .addOption(jsonOption())
+    .action(verify);
+}
+
+async function verify(url: string, options: Options): Promise<void> {
   const verdicts = await judge(makeProbe(url, options));
   const broken = verdicts.filter(({ verdict }) => verdict === "broken").map(({ rule }) => rule);
   process.exitCode = broken.length > 0 ? EXIT.failed : EXIT.ok;
-  if (options.json) {
-    console.log(JSON.stringify({ profile: PROFILE, ok: broken.length === 0, rules: verdicts }));
-    return;
-  }
-  for (const { rule, says, verdict, saw } of verdicts) {
-    console.log(`${LABELS[verdict]} ${rule.padEnd(12)} ${says}`);
-    if (saw) console.log(`${" ".repeat(21)}but ${saw}`);
-  }
-  console.log(
+  const lines = () => [
+    ...verdicts.flatMap(({ rule, says, verdict, saw }) => [
+      `${LABELS[verdict]} ${rule.padEnd(12)} ${says}`,
+      ...(saw ? [`${" ".repeat(21)}but ${saw}`] : []),
+    ]),
+    "",
     broken.length > 0
-      ? `\nBroken: ${broken.join(", ")}. The rules are in docs/wire-profile.md.`
-      : "\nNo rule was seen broken. Crashes and retention cannot be checked from outside.",
-  );
+      ? `Broken: ${broken.join(", ")}. The rules are in docs/wire-profile.md.`
+      : "No rule was seen broken. Crashes and retention cannot be checked from outside.",
+  ];
+  show(options, { profile: PROFILE, ok: broken.length === 0, rules: verdicts }, lines, 0);
 }
 
 async function judge(probe: Probe): Promise<Verdict[]> {
@@ -67,7 +80,7 @@ function makeProbe(url: string, options: Options): Probe {
   return new Probe({
     url: checkedUrl(url),
     etagUrl: checkedUrl(etagUrl),
-    effect: readEffect(options.effect),
+    effect: jsonOf(options.effect, "--effect"),
     operation,
     headers: credential(options),
     timeoutMs: timeout,
@@ -79,13 +92,4 @@ function checkedUrl(text: string): string {
   const problem = urlProblem(url);
   if (problem) throw new UsageError(`Cannot use that address: ${problem}.`);
   return url;
-}
-
-function readEffect(text: string) {
-  try {
-    return parseJson(text);
-  } catch (error) {
-    if (!(error instanceof JsonError)) throw error;
-    throw new UsageError(`--effect: ${error.message}. Write it as '{"amount":1}'.`);
-  }
 }

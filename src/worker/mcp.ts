@@ -1,5 +1,5 @@
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
-import { hasScope, requireReach, requireScope, type Scope } from "#core/access.ts";
+import { hasScope, requireReach, requireScope, requireVisible, type Scope } from "#core/access.ts";
 import { Refusal } from "#core/problem.ts";
 import { logError } from "#platform/log.ts";
 import { createServer } from "#shared/mcp/server.ts";
@@ -13,7 +13,7 @@ type McpCall = Call<unknown, unknown, unknown>;
 function portFor({ env, caller }: McpCall): ServicePort {
   const open = (lineage: string, scope: Scope) => {
     requireScope(caller, scope);
-    requireReach(caller, lineage);
+    (scope === "read" ? requireVisible : requireReach)(caller, lineage);
     return lineageOf({ env, caller, params: { lineage } });
   };
   return {

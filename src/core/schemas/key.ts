@@ -15,11 +15,27 @@ const scope = z
 const some = <Item extends z.ZodType>(item: Item) =>
   field.list(item, LIMITS.scopesPerKey).refine((items) => items.length > 0, "must not be empty");
 
-export const keyInput = z.strictObject({
-  name: field.line(LIMITS.nameChars),
-  scopes: some(scope),
-  prefixes: some(field.name).optional().describe("Lineage and source names must start with one."),
-});
+export const keyInput = z
+  .strictObject({
+    name: field.line(LIMITS.nameChars),
+    scopes: some(scope),
+    prefixes: some(field.name).optional().describe("Lineage and source names must start with one."),
+    readPrefixes: some(field.name)
+      .optional()
+      .describe("Further names, which the key may only read and pin."),
+    expiresAt: field.time.optional().describe("From this moment the key is refused."),
+  })
+  // Whoever asks for a read-only name must not be given a key that can write to it.
+  .superRefine(({ prefixes, readPrefixes = [] }, context) => {
+    for (const [index, name] of readPrefixes.entries()) {
+      const wider = prefixes?.find((prefix) => name.startsWith(prefix));
+      if (prefixes && wider === undefined) continue;
+      const message = prefixes
+        ? `would not be read-only, since the prefix ${wider} covers it`
+        : "would not be read-only, since a key without prefixes reaches every name";
+      context.addIssue({ code: "custom", path: ["readPrefixes", index], message });
+    }
+  });
 export type KeyInput = z.infer<typeof keyInput>;
 
 export const callerInfo = z.object({
@@ -27,6 +43,8 @@ export const callerInfo = z.object({
   name: z.string(),
   scopes: z.array(z.string()),
   prefixes: z.array(z.string()).optional(),
+  readPrefixes: z.array(z.string()).optional(),
+  expiresAt: field.time.optional(),
 });
 
 export const keyInfo = callerInfo

@@ -1,6 +1,6 @@
 import { and, desc, eq, gte, inArray, like, lt, or, type SQL, sql } from "drizzle-orm";
 import type { DrizzleD1Database } from "drizzle-orm/d1";
-import type { Caller } from "#core/access.ts";
+import { type Caller, visiblePrefixes } from "#core/access.ts";
 import { ALLOW_TYPES, decisionRecordOf } from "#core/decision-record.ts";
 import { LIMITS, SERVICE_LIMITS } from "#core/limits.ts";
 import { cutPage } from "#core/paging.ts";
@@ -15,7 +15,8 @@ const denials = like(events.type, "%.denied");
 const VERDICTS = { allowed: allows, denied: denials, any: or(allows, denials) };
 
 /** The `+` keeps SQLite on the narrower index of the query that this is part of. */
-function reachedBy({ prefixes }: Caller): SQL | undefined {
+function reachedBy(caller: Caller): SQL | undefined {
+  const prefixes = visiblePrefixes(caller);
   return (
     prefixes &&
     sql`exists (select 1 from json_each(${JSON.stringify(prefixes)}) where instr(+${events.stream}, 'lineage/' || value) = 1)`

@@ -1,5 +1,5 @@
 import { and, eq, sql } from "drizzle-orm";
-import type { Caller } from "#core/access.ts";
+import { type Caller, visiblePrefixes } from "#core/access.ts";
 import { LIMITS } from "#core/limits.ts";
 import { cutPage } from "#core/paging.ts";
 import { invalidField } from "#core/problem.ts";
@@ -18,6 +18,7 @@ export async function listDirectory(
   const [, health = "-1", name = ""] = /^(\d):(.+)$/.exec(query.after ?? "") ?? [];
   if (query.after !== undefined && name === "")
     throw invalidField("after", "must be the next of an earlier page");
+  const prefixes = visiblePrefixes(caller);
   const size = query.limit ?? LIMITS.defaultPageItems;
   const rows = await withFirstDatabase(env, (db) =>
     db
@@ -31,8 +32,8 @@ export async function listDirectory(
           query.search
             ? sql`instr(lower(${directory.name}), lower(${query.search})) > 0`
             : undefined,
-          caller.prefixes &&
-            sql`exists (select 1 from json_each(${JSON.stringify(caller.prefixes)}) where instr(${directory.name}, value) = 1)`,
+          prefixes &&
+            sql`exists (select 1 from json_each(${JSON.stringify(prefixes)}) where instr(${directory.name}, value) = 1)`,
         ),
       )
       .orderBy(directory.health, directory.name)

@@ -5,7 +5,7 @@ import { CODES } from "#core/codes.ts";
 import * as field from "#core/schemas/fields.ts";
 import { denial } from "#core/schemas/lease.ts";
 import { VERSION } from "#core/version.ts";
-import type { Route } from "./route.ts";
+import { type Route, scopesOf } from "./route.ts";
 
 const problem = z
   .looseObject({
@@ -35,7 +35,8 @@ function operationOf(route: Route): RouteConfig {
     path: route.path,
     operationId: route.id,
     summary: route.summary,
-    description: ACCESS[route.access] ?? `Needs the scope \`${route.access}\`.`,
+    description:
+      ACCESS[String(route.access)] ?? `Needs the scope \`${scopesOf(route).join("` or `")}\`.`,
     security: route.access === "public" ? [] : [{ key: [] }],
     request: {
       params: route.params,

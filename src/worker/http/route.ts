@@ -21,8 +21,12 @@ interface Description {
   /** A `{lineage}` or `{source}` in it is checked against the key's prefixes. */
   path: string;
   summary: string;
-  /** `anyKey` needs a key of any scope, `operator` an admin key with no prefixes, `public` none. */
-  access: Scope | "anyKey" | "operator" | "public";
+  /**
+   * A list takes a key with any one of its scopes. `anyKey` needs a key of any scope, `operator` an
+   * admin key with no prefixes, and `public` none. A route that `read` opens must change nothing,
+   * since a key's `readPrefixes` open it too.
+   */
+  access: Scope | readonly Scope[] | "anyKey" | "operator" | "public";
   /** Takes an `Idempotency-Key`. */
   idempotent?: true;
   /** May answer with a denial. */
@@ -57,4 +61,10 @@ export function route<
   A extends z.ZodType,
 >(definition: Definition<P, Q, B, A>): Definition<P, Q, B, A> {
   return definition;
+}
+
+/** The scopes of which a key needs one. Empty if the route asks for none. */
+export function scopesOf({ access }: Route): readonly Scope[] {
+  if (access === "public" || access === "anyKey") return [];
+  return access === "operator" ? ["admin"] : [access].flat();
 }

@@ -1,5 +1,5 @@
 import type { Context } from "hono";
-import { type Caller, requireReach, requireScope } from "#core/access.ts";
+import { type Caller, requireReach, requireScope, requireVisible } from "#core/access.ts";
 import { invalidField, type Problem, Refusal } from "#core/problem.ts";
 import * as field from "#core/schemas/fields.ts";
 import { validate } from "#core/validate.ts";
@@ -8,7 +8,7 @@ import { authenticate, requireAdminSecret } from "../keys/authenticate.ts";
 import { decodeJson, readBytes } from "./body.ts";
 import { takeRequest } from "./rate-limit.ts";
 import { json, problem, problemOf } from "./respond.ts";
-import type { Route } from "./route.ts";
+import { type Route, scopesOf } from "./route.ts";
 import { endTrace, startTrace, type Trace } from "./trace.ts";
 
 const ANONYMOUS: Caller = { id: "anonymous", name: "anonymous", scopes: [] };
@@ -42,10 +42,11 @@ async function handle(
   hono: Context<{ Bindings: Env }>,
   trace: Trace,
 ): Promise<unknown> {
-  const { env } = hono;
+  const { env, executionCtx: execution } = hono;
   const request = hono.req.raw;
   if (!ALWAYS_OPEN.includes(route.path)) requireAdminSecret(env);
-  const caller = route.access === "public" ? ANONYMOUS : await authenticate(env, request);
+  const caller =
+    route.access === "public" ? ANONYMOUS : await authenticate({ env, execution }, request);
   trace.keyId = caller.id;
   if (caller !== ANONYMOUS) takeRequest(env, caller);
   const params = validate(route.params ?? field.empty, hono.req.param(), "path");
@@ -59,7 +60,6 @@ async function handle(
   const idempotencyKey =
     header === null ? undefined : validate(field.label, header, "Idempotency-Key");
   const body = route.body && validate(route.body, decodeJson(await readBytes(request)));
-  const execution = hono.executionCtx;
   return await route.handle({
     env,
     request,
@@ -72,17 +72,20 @@ async function handle(
   });
 }
 
-function authorize({ access }: Route, caller: Caller, params: Record<string, unknown>): void {
+function authorize(route: Route, caller: Caller, params: Record<string, unknown>): void {
+  const { access } = route;
   if (access === "public") return;
-  if (access !== "anyKey") requireScope(caller, access === "operator" ? "admin" : access);
+  const scopes = scopesOf(route);
+  if (scopes.length > 0) requireScope(caller, ...scopes);
   if (access === "operator" && caller.prefixes) {
     throw new Refusal(
       "forbidden",
       "This concerns the whole service, so it takes an admin key with no prefixes.",
     );
   }
+  const requireName = scopes.includes("read") ? requireVisible : requireReach;
   for (const name of [params.lineage, params.source])
-    if (typeof name === "string") requireReach(caller, name);
+    if (typeof name === "string") requireName(caller, name);
 }
 
 function queryOf(request: Request): Record<string, string> {

@@ -1,7 +1,8 @@
+import type { Caller } from "#core/access.ts";
 import type { KeyInfo } from "#core/schemas/key.ts";
 import { optionalTimestamp, timestamp } from "#core/time.ts";
 import { randomHex } from "#platform/random.ts";
-import type { keys } from "./tables.ts";
+import type { KeyRow } from "./store.ts";
 
 /** A key carries its own id, so that D1 is asked by primary key and junk is never asked about. */
 export function newKey(): { id: string; key: string } {
@@ -14,12 +15,20 @@ export function idOfKey(key: string): string | undefined {
   return id && `key_${id}`;
 }
 
-export function keyView(row: typeof keys.$inferSelect): KeyInfo {
+export function callerOf(row: KeyRow): Caller {
   return {
     id: row.id,
     name: row.name,
     scopes: row.scopes,
     prefixes: row.prefixes ?? undefined,
+    readPrefixes: row.readPrefixes ?? undefined,
+    expiresAt: optionalTimestamp(row.expiresAt),
+  };
+}
+
+export function keyView(row: KeyRow): KeyInfo {
+  return {
+    ...callerOf(row),
     createdAt: timestamp(row.createdAt),
     createdBy: row.createdBy,
     revokedAt: optionalTimestamp(row.revokedAt),

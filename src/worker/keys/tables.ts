@@ -10,4 +10,6 @@ export const keys = sqliteTable("keys", {
   createdAt: integer("created_at").notNull(),
   createdBy: text("created_by").notNull(),
   revokedAt: integer("revoked_at"),
+  readPrefixes: text("read_prefixes", { mode: "json" }).$type<string[]>(),
+  expiresAt: integer("expires_at"),
 });

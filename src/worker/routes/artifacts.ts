@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type Caller, requireReach, requireScope } from "#core/access.ts";
+import { type Caller, requireScope, requireVisible } from "#core/access.ts";
 import {
   type ArtifactInput,
   artifact,
@@ -137,9 +137,9 @@ export const artifactRoutes: Route[] = [
   }),
 ];
 
-/** A pin shows a source's fact to the lineage's readers, so the key must reach that source. */
+/** A pin shows a source's fact to the lineage's readers, so that source must be one that the key may read. */
 function requirePinnedSources(caller: Caller, artifacts: ArtifactInput[]): void {
   for (const pin of artifacts.flatMap((artifact) => artifact.dependencies)) {
-    if ("source" in pin && pin.source !== undefined) requireReach(caller, pin.source);
+    if ("source" in pin && pin.source !== undefined) requireVisible(caller, pin.source);
   }
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { requireReach } from "#core/access.ts";
+import { requireVisible } from "#core/access.ts";
 import { decisionPage, decisionQuery, explanation, referenceQuery } from "#core/schemas/audit.ts";
 import * as field from "#core/schemas/fields.ts";
 import { findDecisions, listDecisions } from "../audit/decisions.ts";
@@ -33,7 +33,7 @@ export const decisionRoutes: Route[] = [
     query: referenceQuery,
     answer: decisionPage,
     handle({ env, caller, query }) {
-      if (query.lineage !== undefined) requireReach(caller, query.lineage);
+      if (query.lineage !== undefined) requireVisible(caller, query.lineage);
       return caughtUp(
         env,
         () => findDecisions(env, caller, query),

@@ -1,16 +1,14 @@
-import { eq, gt, sql } from "drizzle-orm";
 import * as z from "zod";
 import { sha256Hex } from "#core/digest.ts";
 import { LIMITS } from "#core/limits.ts";
 import { cutPage } from "#core/paging.ts";
-import { Refusal } from "#core/problem.ts";
+import { invalidField, Refusal } from "#core/problem.ts";
 import * as field from "#core/schemas/fields.ts";
 import { callerInfo, createdKey, keyInfo, keyInput, keyPage } from "#core/schemas/key.ts";
-import { withFirstDatabase } from "#platform/databases.ts";
 import { type Route, route } from "../http/route.ts";
 import { forgetKey } from "../keys/authenticate.ts";
 import { keyView, newKey } from "../keys/key.ts";
-import { keys } from "../keys/tables.ts";
+import { insertKey, keysAfter, markRevoked } from "../keys/store.ts";
 
 export const keyRoutes: Route[] = [
   route({
@@ -32,17 +30,22 @@ export const keyRoutes: Route[] = [
     body: keyInput,
     answer: createdKey,
     async handle({ env, caller, body }) {
+      const expiresAt = body.expiresAt === undefined ? null : Date.parse(body.expiresAt);
+      if (expiresAt !== null && expiresAt <= Date.now())
+        throw invalidField("expiresAt", "has already passed");
       const { id, key } = newKey();
       const row = {
         ...body,
         id,
         hash: sha256Hex(key),
         prefixes: body.prefixes ?? null,
+        readPrefixes: body.readPrefixes ?? null,
+        expiresAt,
         createdAt: Date.now(),
         createdBy: caller.id,
         revokedAt: null,
       };
-      await withFirstDatabase(env, (db) => db.insert(keys).values(row));
+      await insertKey(env, row);
       return { ...keyView(row), key };
     },
   }),
@@ -57,14 +60,7 @@ export const keyRoutes: Route[] = [
     answer: keyPage,
     async handle({ env, query }) {
       const size = query.limit ?? LIMITS.defaultPageItems;
-      const loaded = await withFirstDatabase(env, (db) =>
-        db
-          .select()
-          .from(keys)
-          .where(gt(keys.id, query.after ?? ""))
-          .orderBy(keys.id)
-          .limit(size + 1),
-      );
+      const loaded = await keysAfter(env, query.after ?? "", size + 1);
       const { rows, next } = cutPage(loaded, size, (row) => row.id);
       return { keys: rows.map(keyView), next };
     },
@@ -79,10 +75,7 @@ export const keyRoutes: Route[] = [
     params: z.object({ id: field.label }),
     answer: keyInfo,
     async handle({ env, params }) {
-      const revokedAt = sql`coalesce(${keys.revokedAt}, ${Date.now()})`;
-      const [row] = await withFirstDatabase(env, (db) =>
-        db.update(keys).set({ revokedAt }).where(eq(keys.id, params.id)).returning(),
-      );
+      const row = await markRevoked(env, params.id);
       // The id is not repeated, in case the key itself was sent in its place.
       if (!row)
         throw new Refusal(

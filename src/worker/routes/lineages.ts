@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { requireReach } from "#core/access.ts";
+import { requireVisible } from "#core/access.ts";
 import {
   backupPage,
   backupQuery,
@@ -147,7 +147,7 @@ export const lineageRoutes: Route[] = [
     async handle(call) {
       // A copy shows a source's fact to the lineage's readers, as a pin does.
       for (const record of call.body.page.records)
-        if ("source" in record && record.source !== "") requireReach(call.caller, record.source);
+        if ("source" in record && record.source !== "") requireVisible(call.caller, record.source);
       await flush(call.env, call.params.lineage);
       const answer = await lineageOf(call)("restorePage", call.body);
       return json(answer, answer.restored ? 200 : 202);

@@ -1,5 +1,5 @@
 import { env } from "cloudflare:workers";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { LIMITS } from "#core/limits.ts";
 import {
   advanceClock,
@@ -34,11 +34,11 @@ describe("keys", () => {
   });
 
   test("every route refuses a key that has all the other scopes", async () => {
-    const actions = ["read", "observe", "publish", "gate"];
+    const actions = ["read", "observe", "publish", "gate", "approve"];
     const guarded = routes.filter((route) => !["public", "anyKey"].includes(route.access));
     expect(guarded.length).toBeGreaterThanOrEqual(30);
     for (const route of guarded) {
-      const key = await newKey(actions.filter((action) => action !== route.access));
+      const key = await newKey(actions.filter((action) => ![route.access].flat().includes(action)));
       expect(await verdict(call(route, key)), route.id).toBe("forbidden");
     }
   });
@@ -90,6 +90,93 @@ describe("keys", () => {
         ),
       ),
     ).toBe("forbidden");
+  });
+
+  test("readPrefixes open the routes that read, and no other", async () => {
+    const key = await newKey(["admin"], { prefixes: ["mine:"], readPrefixes: ["shared:"] });
+    const named = routes.filter(
+      (route) => route.access !== "public" && /\{(lineage|source)\}/.test(route.path),
+    );
+    for (const route of named) {
+      const reads = [route.access].flat().includes("read");
+      expect((await call(route, key, "shared:x")).status === 403, route.id).toBe(!reads);
+      expect(await verdict(call(route, key, "other:x")), route.id).toBe("forbidden");
+    }
+  });
+
+  test("a key pins what its readPrefixes name, and finds it in lists", async () => {
+    const limits = { prefixes: ["own:"], readPrefixes: ["common:"] };
+    const client = sdk(await newKey(["read", "observe", "publish"], limits));
+    const decisions = {};
+    for (const name of ["common:a", "hidden:a"]) {
+      await ok(api("PUT", `/v1/sources/${name}`, { kind: "push" }));
+      await sdk().source(name).set("refunds", { value: 1 });
+      await ok(api("GET", `/v1/sources/${name}/history`));
+      const lineage = newLineage(name);
+      const allow = await ok(lineage.gateOnce(await lineage.publish("plan"), { reference: "r" }));
+      decisions[name] = allow.decisionId;
+      await lineage.history();
+    }
+    const reads = client.lineage("own:a").track();
+    await reads.source("common:a", "refunds");
+    expect((await reads.publish({ id: "plan", kind: "plan", payload: 1 })).status).toBe("fresh");
+
+    const others = async (list) =>
+      (await Array.fromAsync(list)).map(({ name }) => name).filter((name) => name !== "own:a");
+    expect(await others(client.sources())).toEqual(["common:a"]);
+    expect(await others(client.lineages())).toEqual(["common:a"]);
+    const found = await client.transport.get("/v1/decisions", { reference: "r" });
+    expect(found.decisions.map(({ id }) => id)).toEqual([decisions["common:a"]]);
+  });
+
+  test.each([
+    [{ readPrefixes: ["policy"] }, "a key without prefixes"],
+    [{ prefixes: ["p"], readPrefixes: ["policy"] }, "the prefix p covers it"],
+    [{ expiresAt: "2020-01-01T00:00:00Z" }, "has already passed"],
+  ])("a key with %j is refused", async (more, why) => {
+    const { status, body } = await api("POST", "/v1/keys", {
+      name: "k",
+      scopes: ["read"],
+      ...more,
+    });
+    expect([status, body.detail]).toEqual([400, expect.stringContaining(why)]);
+  });
+
+  test.each([
+    ["cached", 10_000],
+    ["in its grace", 120_000],
+  ])("a key expires to the millisecond while %s", async (state, lifeMs) => {
+    const end = Date.now() + lifeMs;
+    const key = await newKey(["read"], { expiresAt: new Date(end).toISOString() });
+    const whoami = () => api("GET", "/v1/whoami", undefined, { key });
+    await ok(whoami());
+    if (state !== "cached") await breakD1("keys");
+    const clock = vi.spyOn(Date, "now").mockReturnValue(end - 1);
+    onTestFinished(() => clock.mockRestore());
+    await ok(whoami());
+    clock.mockReturnValue(end);
+    expect((await whoami()).body).toMatchObject({
+      status: 401,
+      detail: expect.stringContaining("expired at"),
+    });
+  });
+
+  test("keys work between a deploy and its migration", async () => {
+    const columns = ["read_prefixes", "expires_at"];
+    const rename = (from, to) =>
+      env.DB.batch(
+        columns.map((name) =>
+          env.DB.prepare(`alter table keys rename ${name}${from} to ${name}${to}`),
+        ),
+      );
+    await rename("", "_away");
+    onTestFinished(() => rename("_away", ""));
+    const { keys } = sdk(undefined, { retries: 0 });
+    const { id, key } = await keys.create({ name: "old", scopes: ["read"], prefixes: ["a"] });
+    expect(await sdk(key).whoami()).toEqual({ id, name: "old", scopes: ["read"], prefixes: ["a"] });
+    expect((await keys.revoke(id)).revokedAt).toBeDefined();
+    const limited = { name: "new", scopes: ["read"], expiresAt: "2999-01-01T00:00:00Z" };
+    expect(await verdict(api("POST", "/v1/keys", limited))).toBe("unavailable");
   });
 
   test("a key is shown once, stored as a hash, listed, and revoked", async () => {

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { KeyInfo } from "#core/schemas/key.ts";
-import { jsonOption, repeated, type SharedOptions } from "../../io/options.ts";
+import { timestamp } from "#core/time.ts";
+import { jsonOption, parseDuration, repeated, type SharedOptions } from "../../io/options.ts";
 import { show, tell } from "../../io/output.ts";
 import { all, connect } from "../../io/service.ts";
 
@@ -15,6 +16,12 @@ export function createCommand(command: Command): void {
     .addOption(jsonOption())
     .requiredOption("--scope <scopes>", "such as read,gate (repeatable)", repeated)
     .option("--prefix <prefix>", "only reach names that start so (repeatable)", repeated)
+    .option(
+      "--read-prefix <prefix>",
+      "also read and pin names that start so (repeatable)",
+      repeated,
+    )
+    .option("--expires-in <duration>", "refuse the key after this long, such as 30d", parseDuration)
     .action(create);
 }
 
@@ -22,9 +29,18 @@ export function revokeCommand(command: Command): void {
   command.arguments("<id>").description("Revoke a key").addOption(jsonOption()).action(revoke);
 }
 
-function describe({ id, name, scopes, prefixes, revokedAt }: KeyInfo): string {
-  const reach = prefixes ? ` on ${prefixes.map((prefix) => `${prefix}*`).join(", ")}` : "";
-  return `${id}  ${name}  ${scopes.join(",")}${reach}${revokedAt ? `  revoked ${revokedAt}` : ""}`;
+function describe(key: KeyInfo): string {
+  const names = (prefixes: string[]) => prefixes.map((prefix) => `${prefix}*`).join(", ");
+  return [
+    key.id,
+    key.name,
+    key.scopes.join(",") + (key.prefixes ? ` on ${names(key.prefixes)}` : ""),
+    key.readPrefixes && `reads ${names(key.readPrefixes)}`,
+    key.expiresAt && `until ${key.expiresAt}`,
+    key.revokedAt && `revoked ${key.revokedAt}`,
+  ]
+    .filter(Boolean)
+    .join("  ");
 }
 
 const split = (values: string[]) =>
@@ -37,12 +53,22 @@ async function list(options: SharedOptions): Promise<void> {
   );
 }
 
-async function create(
-  name: string,
-  options: SharedOptions & { scope: string[]; prefix?: string[] },
-): Promise<void> {
-  const prefixes = options.prefix && split(options.prefix);
-  const created = await connect().keys.create({ name, scopes: split(options.scope), prefixes });
+interface CreateOptions extends SharedOptions {
+  scope: string[];
+  prefix?: string[];
+  readPrefix?: string[];
+  expiresIn?: number;
+}
+
+async function create(name: string, options: CreateOptions): Promise<void> {
+  const { scope, prefix, readPrefix, expiresIn } = options;
+  const created = await connect().keys.create({
+    name,
+    scopes: split(scope),
+    prefixes: prefix && split(prefix),
+    readPrefixes: readPrefix && split(readPrefix),
+    expiresAt: expiresIn === undefined ? undefined : timestamp(Date.now() + expiresIn),
+  });
   // The key stands alone on standard output, so that a script can capture it.
   if (!options.json) tell(`Made ${created.id}. The key is not shown again.`);
   show(options, created, () => [created.key]);

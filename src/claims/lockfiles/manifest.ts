@@ -1,4 +1,4 @@
-import { parseManifest } from "../scripts.ts";
+import { parseManifest } from "../scripts/index.ts";
 import { decodeLines, fieldsOf } from "../text.ts";
 
 /** Whether a manifest asks for a package. Other than in package.json, its name is enough. */

@@ -5,7 +5,7 @@ import { declaresPackage } from "../lockfiles/manifest.ts";
 import { once, remember } from "../memo.ts";
 import { onePath } from "../predicates/fields.ts";
 import type { Predicate } from "../predicates/index.ts";
-import { definesScript, MAKEFILES } from "../scripts.ts";
+import { definesScript, MAKEFILES } from "../scripts/index.ts";
 import { SOURCE_EXTENSIONS } from "../symbols/languages.ts";
 import type { Mention } from "./mentions.ts";
 

@@ -7,7 +7,7 @@ import { compileGlob } from "../glob.ts";
 import { parseLock } from "../lockfiles/find.ts";
 import { declaresPackage } from "../lockfiles/manifest.ts";
 import { once } from "../memo.ts";
-import { definesScript } from "../scripts.ts";
+import { definesScript } from "../scripts/index.ts";
 import { readRules } from "./documents.ts";
 import { type Mention, mentionsIn } from "./mentions.ts";
 import type { ScanOptions } from "./propose.ts";

@@ -10,7 +10,7 @@ import { path as pathSchema } from "#claims/predicates/fields.ts";
 import { importsOf } from "#claims/rules/documents.ts";
 import { mentionsIn } from "#claims/rules/mentions.ts";
 import { sentencesOf } from "#claims/rules/sentences.ts";
-import { definesScript } from "#claims/scripts.ts";
+import { definesScript } from "#claims/scripts/index.ts";
 import { identity, parseRecord, serialize } from "#claims/store/record.ts";
 import { parseOutline } from "#claims/symbols/outline.ts";
 import { decodeText } from "#shared/text.ts";

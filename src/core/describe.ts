@@ -1,5 +1,7 @@
+import { describeDiff } from "./narrowing/diff.ts";
 import { quote } from "./problem.ts";
 import type { Change, RevisionRef } from "./schemas/artifact.ts";
+import type { Failure } from "./schemas/narrowing.ts";
 import type { SuspectFact } from "./schemas/observation.ts";
 
 const NAMED_IN_A_SENTENCE = 3;
@@ -18,8 +20,38 @@ export function factName({
   return source ? `${quote(key)} of source ${source}` : quote(key);
 }
 
-/** One change as a clause, such as `"policy" changed from v12 to v13`. */
+/** One change as a clause, such as `"policy" changed from v12 to v13: /limit 100 → 50`. */
 export function describeChange(change: Change): string {
+  const { reason, diff, failure, narrowing, version, pinnedVersion } = change;
+  const why = failure && whyNotHeld(failure, change);
+  if (reason === "changed" && why && change.generation === change.pinnedGeneration)
+    return `${factName(change)} is as it was read, but ${why.replace("no longer holds", "does not hold")}`;
+  if (!diff?.length) return why ? `${describeMove(change)}, and ${why}` : describeMove(change);
+  // Beside a diff, versions are worth naming only if somebody chose them.
+  const isBrief = narrowing ?? [version, pinnedVersion].some((name) => name?.startsWith("sha256:"));
+  const move = isBrief ? `${factName(change)} changed` : describeMove(change);
+  return `${move}: ${describeDiff(diff)}${why && failure !== "parts_differ" ? `, and ${why}` : ""}`;
+}
+
+function whyNotHeld(failure: Failure, change: Change): string {
+  const condition = change.while === undefined ? "the pin's condition" : quote(change.while);
+  switch (failure) {
+    case "parts_differ":
+      return "a part that was pinned differed";
+    case "field_absent":
+      return "the value that was read lacks one of the pin's fields";
+    case "condition_false":
+      return `${condition} no longer holds`;
+    case "condition_failed":
+      return `${condition} could not be evaluated to true or false`;
+    case "over_budget":
+      return "judging the pin took more work than its budget";
+    case "no_value":
+      return "a version has no value to judge the narrow pin on";
+  }
+}
+
+function describeMove(change: Change): string {
   const fact = factName(change);
   const pinned = change.pinnedVersion ?? `generation ${change.pinnedGeneration}`;
   switch (change.reason) {

@@ -41,6 +41,35 @@ export const LIMITS = {
 
 export const DIGEST_PATTERN = /^sha256:[0-9a-f]{64}$/;
 
+/** The bounds on narrow pins, expressions and diffs. docs/limits.md lists the same figures. */
+export const NARROWING_LIMITS = {
+  /** In the `fields` or `except` of one pin. */
+  pointers: 64,
+  pointerChars: 512,
+  expressionChars: 4096,
+  expressionDepth: 100,
+  patternChars: 256,
+  /** Of all the patterns in one expression, once RE2 has compiled them. */
+  patternInstructions: 1000,
+  /** One expression, or one pin on one version. budget.ts says what a step is. */
+  stepsPerEvaluation: 1_000_000,
+  /** All the pins that one request, or one delivery from a source, makes a lineage judge. */
+  stepsPerRequest: 50_000_000,
+  diffEntries: 20,
+  diffSideChars: 256,
+  /** The values in one hold or delivery. */
+  sentValueBytes: MIB,
+  /** How long a value that nothing pins is kept after it was replaced, at least. */
+  recentValueMs: HOUR_MS,
+  /** It goes sooner once its fact is this many generations further. */
+  recentGenerations: 100,
+  /** A value above this size goes after `largeValueGenerations`. */
+  largeValueBytes: 16 * KIB,
+  largeValueGenerations: 8,
+  /** The narrow pins whose last judgement one decision records. */
+  judgedPerDecision: 100,
+} as const;
+
 /** The bounds on fenced effects. docs/fenced-effects.md lists the same figures. */
 export const FENCING_LIMITS = {
   /** The largest effect, and room for the fields around it. */

@@ -184,10 +184,12 @@ function differingReads(context: LineageContext, row: RevisionRow, reads: Read[]
         `reads.${index}: the revision does not require ${factName(read)}. Check the key, or publish a revision that pins it.`,
       );
     }
-    if (pin.version === read.version) return [];
+    if ("version" in read && pin.version === read.version) return [];
     return {
       reason: "read_differs" as const,
-      ...read,
+      source: read.source,
+      key: read.key,
+      version: "version" in read ? read.version : undefined,
       pinnedVersion: pin.version ?? undefined,
       pinnedGeneration: pin.generation,
     };

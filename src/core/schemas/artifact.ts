@@ -1,6 +1,13 @@
 import * as z from "zod";
 import { LIMITS } from "../limits.ts";
 import * as field from "./fields.ts";
+import {
+  checkNarrowing,
+  difference,
+  FAILURES,
+  narrowingShape,
+  narrowingSummary,
+} from "./narrowing.ts";
 import { observation, observationInput, suspectFact } from "./observation.ts";
 
 /** From least to most. */
@@ -13,15 +20,18 @@ export type Status = (typeof STATUSES)[number];
 export const revisionRef = z.strictObject({ id: field.key, revision: field.ordinal });
 export type RevisionRef = z.infer<typeof revisionRef>;
 
-const factPin = z.strictObject({
-  source: field.name.optional(),
-  incarnation: field.name.optional().describe("The source's incarnation when the fact was read."),
-  key: field.key,
-  generation: field.count.describe(
-    "0 is what a source gives a reader that it cannot place. It is born stale.",
-  ),
-  required: z.boolean().optional(),
-});
+const factPin = z
+  .strictObject({
+    source: field.name.optional(),
+    incarnation: field.name.optional().describe("The source's incarnation when the fact was read."),
+    key: field.key,
+    generation: field.count.describe(
+      "0 is what a source gives a reader that it cannot place. It is born stale.",
+    ),
+    required: z.boolean().optional(),
+    ...narrowingShape,
+  })
+  .superRefine(checkNarrowing);
 export type FactPin = z.infer<typeof factPin>;
 
 const revisionPin = z.strictObject({
@@ -76,6 +86,14 @@ export const change = z
     generation: field.ordinal.optional(),
     artifact: z.string().optional(),
     supersededBy: field.ordinal.optional(),
+    narrowing: narrowingSummary.shape.narrowing,
+    failure: z.enum(FAILURES).optional().describe("Why the narrow pin does not hold."),
+    while: z.string().optional().describe("The narrow pin's condition. Shown as `diff` is."),
+    diff: z
+      .array(difference)
+      .optional()
+      .describe("Only for a key with `read` on the fact's home, and never stored."),
+    diffTruncated: z.literal(true).optional(),
   })
   .meta({ id: "Change" });
 export type Change = z.infer<typeof change>;
@@ -90,6 +108,8 @@ export const edge = z
       required: z.boolean(),
       version: z.string().optional(),
       digest: z.string().optional(),
+      ...narrowingSummary.shape,
+      while: z.string().optional().describe("Only for a key with `read` on the fact's home."),
       status: z.enum(STATUSES),
     }),
     z.object({
@@ -197,6 +217,12 @@ export const graphPage = z.object({
   truncated: z.boolean().describe("Whether the lineage holds more than this answer."),
 });
 export type GraphPage = z.infer<typeof graphPage>;
+
+export const reconciliationQuery = field.pageQuery.extend({
+  key: field.key.optional().describe("Only what a fact with this key made stale."),
+  source: field.name.optional().describe("With `key`: only this source's fact."),
+});
+export type ReconciliationQuery = z.infer<typeof reconciliationQuery>;
 
 export const reconciliation = z.object({
   items: z.array(

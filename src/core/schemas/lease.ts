@@ -29,7 +29,11 @@ export const leaseInput = z.strictObject({
 });
 export type LeaseInput = z.infer<typeof leaseInput>;
 
-export const read = z.strictObject({ ...factRef.shape, version: field.version });
+/** What a caller has just read of a fact: its version, or the value itself. */
+export const read = z.union([
+  z.strictObject({ ...factRef.shape, version: field.version }),
+  z.strictObject({ ...factRef.shape, value: field.jsonValue }),
+]);
 export type Read = z.infer<typeof read>;
 
 export const evidence = z

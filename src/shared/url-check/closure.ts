@@ -1,8 +1,8 @@
 import type { Json } from "#core/json.ts";
 import { URL_LIMITS } from "#core/limits.ts";
+import { child, parsePointer } from "#core/pointer.ts";
 import { Unreadable } from "#core/schemas/url-pin.ts";
 import { inherited, mappedSchemas } from "./openapi.ts";
-import { child, parsePointer } from "./pointer.ts";
 
 /** A value and the address of the document it is in, which its references are relative to. */
 interface Placed {

@@ -1,12 +1,12 @@
 import { digest } from "#core/digest.ts";
 import { URL_LIMITS } from "#core/limits.ts";
+import { parsePointer } from "#core/pointer.ts";
 import { Unreadable, type UrlPorts, type UrlSpec } from "#core/schemas/url-pin.ts";
 import { discard, readBody } from "../body.ts";
 import { decodePage } from "./charset.ts";
 import { valueWithReferences } from "./closure.ts";
 import { parseDocument } from "./document.ts";
 import { follow } from "./follow.ts";
-import { parsePointer } from "./pointer.ts";
 import { retryAt } from "./retry-after.ts";
 
 /** The digest of what `url_content` watches in a 200 answer. */

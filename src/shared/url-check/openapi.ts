@@ -1,5 +1,5 @@
 import type { Json } from "#core/json.ts";
-import { child, isObject } from "./pointer.ts";
+import { child, isObject } from "#core/pointer.ts";
 
 const METHODS = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 /** Settings that an operation takes from above unless it has its own, in OpenAPI 3 and 2. */

@@ -1,7 +1,7 @@
 import { URL_LIMITS } from "#core/limits.ts";
+import { parsePointer } from "#core/pointer.ts";
 import type { UrlPin, UrlPorts, UrlSpec } from "#core/schemas/url-pin.ts";
 import { refuseUrl } from "./guard.ts";
-import { parsePointer } from "./pointer.ts";
 import { readUrl, type UrlReading } from "./read.ts";
 
 export interface UrlVerdict {

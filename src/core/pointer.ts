@@ -1,4 +1,4 @@
-import type { Json } from "#core/json.ts";
+import type { Json } from "./json.ts";
 
 /**
  * The steps of a JSON Pointer (RFC 6901), plain or as a URL fragment. Nothing if it is neither.

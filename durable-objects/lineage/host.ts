@@ -6,16 +6,19 @@ import { sendJob } from "#objects/notify/send-job.ts";
 import { HEALTH, type Listing } from "#platform/history/store.ts";
 import { type Handlers, type Job, ObjectHost } from "#platform/object/host.ts";
 import type { ObjectPorts } from "#platform/object/ports.ts";
+import { checkForRollback } from "#platform/object/rollback.ts";
 import { flush, shipJob } from "#platform/object/ship-job.ts";
 import { Shipper } from "#platform/object/shipper.ts";
 import { prepare } from "./attempts/prepare.ts";
 import { getAttempt, listAttempts } from "./attempts/read.ts";
 import { recoverAttempt } from "./attempts/recover.ts";
 import { recordResult } from "./attempts/result.ts";
+import { tellSourcesJob } from "./attempts/tell-sources.ts";
 import { attemptsJob, dismissAttempt, summary } from "./attempts/upkeep.ts";
-import { catchUpJob, onDiverged } from "./backup/catch-up.ts";
+import { catchUpJob, onDiverged, onRolledBack } from "./backup/catch-up.ts";
 import { exportPage } from "./backup/export.ts";
 import { abandonedRestoreJob, restorePage } from "./backup/restore.ts";
+import { usedRequestsJob } from "./backup/used-requests.ts";
 import { remove } from "./cleanup/remove.ts";
 import { graphSweep, leaseSweep } from "./cleanup/sweeps.ts";
 import { LineageContext } from "./context.ts";
@@ -31,6 +34,7 @@ import { getArtifact, listArtifacts } from "./graph/read.ts";
 import { reconcile } from "./graph/reconcile.ts";
 import { retire } from "./graph/retire.ts";
 import { expiryJob } from "./graph/retirement.ts";
+import { onClockSetBack } from "./health/clock.ts";
 import { checkIntegrity } from "./health/integrity.ts";
 import { recover, recoveryJob } from "./health/recover.ts";
 import { putSettings, status } from "./health/status.ts";
@@ -52,6 +56,8 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
     listing: () => listing(context),
     onDiverged: (divergence) => onDiverged(context, divergence),
   });
+  context.onClockSetBack = (byMs) => onClockSetBack(context, byMs);
+  checkForRollback(context, shipper, () => onRolledBack(context));
   const calls: Handlers<LineageContext, LineageCalls> = {
     status,
     putSettings,
@@ -105,11 +111,13 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
     whileItExists(expiryJob),
     whileItExists(lapseJob),
     attemptsJob,
+    tellSourcesJob,
     sendJob,
     catchUpJob,
     leaseSweep,
     graphSweep,
     abandonedRestoreJob,
+    usedRequestsJob,
   ];
   return new ObjectHost<LineageContext>(
     context,

@@ -3,6 +3,7 @@ import { DEFAULT_SETTINGS, type Fault, type Settings } from "#core/schemas/linea
 import { timestamp } from "#core/time.ts";
 import { remembered } from "#platform/object/remembered.ts";
 import { saver, selecter } from "#platform/object/statements.ts";
+import { missedEventsOf } from "./backup/missed-events.ts";
 import type { LineageContext } from "./context.ts";
 import { lineage } from "./tables.ts";
 
@@ -56,6 +57,13 @@ export function ensureLineage(context: LineageContext): void {
     height: 0,
     touches: 0,
   });
+  // While it was deleted there was nothing to fault, but used onceKeys are missing all the same.
+  if (missedEventsOf(context)) {
+    const cause = "history_diverged";
+    const detail = "D1 holds events that this store did not write.";
+    updateState(context, { faultCause: cause, faultDetail: detail, faultedAt: context.now });
+    context.record("lineage.faulted", { cause, detail });
+  }
 }
 
 export function settingsOf(context: LineageContext): Settings {

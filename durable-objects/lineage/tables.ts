@@ -87,10 +87,11 @@ export const factVersions = sqliteTable(
   (table) => [primaryKey({ columns: [table.fact, table.generation] })],
 );
 
-/** One row, once facts have been deleted or lost: new facts start above every generation they had. */
+/** One row, once facts or revisions have been deleted or lost. See facts/generation-floor.ts. */
 export const generationFloors = sqliteTable("remains", {
   id: integer("id").primaryKey(),
   generationFloor: integer("generation_floor").notNull(),
+  revisionFloor: integer("revision_floor").notNull().default(0),
 });
 
 export const seenEvents = sqliteTable("seen_events", {

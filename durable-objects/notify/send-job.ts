@@ -112,3 +112,8 @@ function noteAttempt(
     enqueue(context, { ...next, missedFrom: null }, "overflow", { fromSeq });
   else saveEndpoint(context, next);
 }
+
+/** For a clock that went back: no endpoint waits for a retry that was timed by the old one. */
+export function resumeEndpoints(context: ObjectContext): void {
+  context.sql.exec("update endpoints set retry_at = min(retry_at, ?)", context.now);
+}

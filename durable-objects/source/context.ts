@@ -1,5 +1,4 @@
 import { quote, Refusal } from "#core/problem.ts";
-import type { Actor } from "#core/schemas/fields.ts";
 import type { SourceConfig } from "#core/schemas/source.ts";
 import { ObjectContext } from "#platform/object/context.ts";
 import type { ObjectPorts } from "#platform/object/ports.ts";
@@ -78,9 +77,8 @@ export class SourceContext extends ObjectContext<SourcePorts> {
     this.checks.running = undefined;
   }
 
-  override transact<T>(actor: Actor, work: () => T): T {
+  protected override begin(): void {
     this.#stamped = false;
-    return super.transact(actor, work);
   }
 }
 

@@ -1,7 +1,15 @@
 import type { SQL } from "drizzle-orm";
 import type { SQLiteUpdateSetSource } from "drizzle-orm/sqlite-core";
 import { SERVICE } from "#core/access.ts";
-import { describeFact, type FactState, factStatus, LAPSED, type Transition } from "#core/fact.ts";
+import {
+  afterMove,
+  changeWasHeard,
+  describeFact,
+  type FactState,
+  factStatus,
+  LAPSED,
+  type Transition,
+} from "#core/fact.ts";
 import { LIMITS, SOURCE_LIMITS } from "#core/limits.ts";
 import { invalidField, quote, Refusal } from "#core/problem.ts";
 import type { Observation } from "#core/schemas/observation.ts";
@@ -35,12 +43,13 @@ export const raisesGeneration = ({ kind }: Transition): boolean =>
 export function storeFact(
   context: SourceContext,
   key: string,
-  step: Transition,
+  ruled: Transition,
   extras: Extras = {},
 ): Fact {
   const { now } = context;
   const [before] = selectByKey(context, key);
   const kept = before && !before.dropped ? before : undefined;
+  const step = afterMove(kept, ruled);
   const blank = { value: null, eventAt: null, writtenAt: null, anchor: null };
   const fact: Fact = {
     ...(kept ?? blank),
@@ -90,6 +99,7 @@ function mustDeliver(before: FactState, after: FactState, now: number): boolean 
   return (
     after.generation !== before.generation ||
     after.state !== before.state ||
+    changeWasHeard(after) !== changeWasHeard(before) ||
     factStatus(after, now) !== factStatus(before, now) ||
     (after.state === "current" && (after.doubtAt ?? Infinity) < (before.doubtAt ?? Infinity))
   );

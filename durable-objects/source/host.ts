@@ -6,10 +6,12 @@ import { endpointCalls } from "#objects/notify/endpoints.ts";
 import { queueEvent } from "#objects/notify/queue.ts";
 import { sendJob } from "#objects/notify/send-job.ts";
 import { type Handlers, ObjectHost } from "#platform/object/host.ts";
+import { checkForRollback } from "#platform/object/rollback.ts";
 import { flush, shipJob } from "#platform/object/ship-job.ts";
 import { Shipper } from "#platform/object/shipper.ts";
 import { exportPage, restore } from "./backup.ts";
 import { checkJob, refresh } from "./check.ts";
+import { onClockSetBack } from "./clock.ts";
 import { put, remove, rotateSecret } from "./configure.ts";
 import { SourceContext, type SourcePorts, type Upload } from "./context.ts";
 import { enlistJob, relay, wake } from "./cron.ts";
@@ -18,6 +20,7 @@ import { hold } from "./holds/hold.ts";
 import { idleNoticeJob } from "./holds/idle-notices.ts";
 import { settle, settleJob } from "./holds/settle.ts";
 import { distrustStore } from "./incarnation.ts";
+import { moved } from "./moved.ts";
 import { listObservations, observe, read } from "./observations.ts";
 import { listingOf, statusOf } from "./status.ts";
 import { webhook } from "./webhook.ts";
@@ -43,6 +46,8 @@ export function createSource(ports: SourcePorts): SourceHost {
     onDiverged: ({ shipped, found }) =>
       found.seq < shipped.seq ? context.save({ enlisted: false }) : distrustStore(context),
   });
+  context.onClockSetBack = (byMs) => onClockSetBack(context, byMs);
+  checkForRollback(context, shipper, () => distrustStore(context));
   const calls: Handlers<SourceContext, SourceCalls> = {
     put: listing(put),
     status: () => ({ source: statusOf(context) }),
@@ -58,6 +63,7 @@ export function createSource(ports: SourcePorts): SourceHost {
     settle: (_, { change }) => settle(context, change),
     webhook,
     hold,
+    moved,
     wake,
     relay,
   };

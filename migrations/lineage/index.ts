@@ -36,5 +36,16 @@ export const migrations = [
     "CREATE INDEX `revisions_expiry` ON `revisions` (`expires_at`) WHERE expires_at is not null and retired_at is null;",
     "CREATE TABLE `seen_events` (\n\t`event_id` text PRIMARY KEY NOT NULL,\n\t`digest` text NOT NULL,\n\t`at` integer NOT NULL\n) WITHOUT ROWID;",
     "CREATE TABLE `source_links` (\n\t`source` text PRIMARY KEY NOT NULL,\n\t`incarnation` text NOT NULL\n) WITHOUT ROWID;"
+  ],
+  [
+    "CREATE TABLE `protected_facts` (\n\t`source` text NOT NULL,\n\t`key` text NOT NULL,\n\t`decision_id` text NOT NULL,\n\t`generation` integer NOT NULL,\n\t`target` text NOT NULL,\n\t`token_digest` text NOT NULL,\n\t`state` text NOT NULL,\n\tPRIMARY KEY(`source`, `key`, `decision_id`)\n) WITHOUT ROWID;",
+    "CREATE INDEX `protected_facts_decision` ON `protected_facts` (`decision_id`);",
+    "CREATE INDEX `protected_facts_untold` ON `protected_facts` (`state`) WHERE state = 'untold';",
+    "CREATE TABLE `used_requests` (\n\t`decision_id` text PRIMARY KEY NOT NULL,\n\t`request_key` text,\n\t`keep_until` integer NOT NULL\n) WITHOUT ROWID;",
+    "CREATE INDEX `used_requests_key` ON `used_requests` (`request_key`);",
+    "CREATE INDEX `used_requests_age` ON `used_requests` (`keep_until`);",
+    "ALTER TABLE `stream` ADD `restore_id` text;",
+    "ALTER TABLE `arrears` ADD `requests_only_until` integer DEFAULT 0 NOT NULL;",
+    "ALTER TABLE `remains` ADD `revision_floor` integer DEFAULT 0 NOT NULL;"
   ]
 ];

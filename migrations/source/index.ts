@@ -19,5 +19,8 @@ export const migrations = [
     "CREATE TABLE `subscriptions` (\n\t`lineage` text NOT NULL,\n\t`key` text NOT NULL,\n\tPRIMARY KEY(`lineage`, `key`)\n) WITHOUT ROWID;",
     "CREATE INDEX `subscriptions_key` ON `subscriptions` (`key`,`lineage`);",
     "CREATE TABLE `sweeps` (\n\t`key` text PRIMARY KEY NOT NULL,\n\t`stamp` integer NOT NULL,\n\t`cursor` text NOT NULL,\n\t`again` integer NOT NULL,\n\t`round` integer NOT NULL,\n\t`due_at` integer NOT NULL\n) WITHOUT ROWID;"
+  ],
+  [
+    "ALTER TABLE `stream` ADD `restore_id` text;"
   ]
 ];

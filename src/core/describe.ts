@@ -71,6 +71,8 @@ function describeMove(change: Change): string {
       return `${fact} came from an earlier incarnation of that source`;
     case "superseded":
       return `${quote(change.artifact ?? "")} was superseded by revision ${change.supersededBy}`;
+    case "moved":
+      return `${fact} was pinned before a fenced effect showed that its record had moved`;
     case "recovered":
       return "recovery found it marked stale with no cause on record";
   }

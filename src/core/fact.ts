@@ -20,6 +20,27 @@ export interface FactState {
 
 export const LAPSED = "It was not read again before its validity ran out.";
 
+/** The cause of suspicion after a fenced commit or a 412. */
+export const MOVED = "A fenced effect showed that its record has moved. Read it again.";
+/** The cause of suspicion after a write of other content was refused. */
+export const CHANGE_REFUSED = "A change to it was sent and refused. Read it again.";
+
+/** Whether a fact is suspect because a change was heard of. No waiver covers that. */
+export function changeWasHeard({ cause }: { cause?: string | null | undefined }): boolean {
+  return cause === MOVED || cause === CHANGE_REFUSED;
+}
+
+/**
+ * Keeps a fact that has {@link MOVED} from returning to its generation. Even a reading of the same
+ * content starts a new one, so that what was pinned before the move goes stale.
+ */
+export function afterMove(before: FactState | undefined, step: Transition): Transition {
+  const { fact } = step;
+  if (before?.cause !== MOVED || fact.generation !== before.generation) return step;
+  if (fact.state !== "current") return { ...step, fact: { ...fact, cause: MOVED } };
+  return { kind: "changed", fact: { ...fact, generation: fact.generation + 1 } };
+}
+
 export function factStatus(fact: Pick<FactState, "state" | "doubtAt">, now: number): FactStatus {
   return fact.state === "current" && fact.doubtAt !== null && fact.doubtAt <= now
     ? "suspect"
@@ -103,7 +124,7 @@ export function applyWrite(fact: FactState | undefined, write: Write, now: numbe
   }
   const sameContent =
     !content || (content.version === fact.version && content.digest === fact.digest);
-  if (sameContent && status === "current") return confirm(fact, write, now);
+  if (sameContent && status === "current") return afterMove(fact, confirm(fact, write, now));
   const alreadySo = status === "revoked" ? fact.state === "revoked" : fact.state !== "current";
   if (sameContent && alreadySo) return { kind: "unchanged", fact };
   if (write.expectedGeneration !== fact.generation) throw conflict(write, fact);

@@ -21,6 +21,9 @@ export interface Schedule {
   status(now: number, periodMs: number): Promise<CronStatus>;
 }
 
+/** How much later than one run of Cron an overlapping run may have begun. */
+const OVERLAP_MS = 30_000;
+
 /** A number that is fixed for a name and evenly spread over names. */
 export const phaseOf = (name: string): number => Number.parseInt(sha256Hex(name).slice(0, 10), 16);
 
@@ -64,7 +67,11 @@ export function d1Schedule(env: Databases): Schedule {
 
     beat: (at) =>
       withFirstDatabase(env, async (db) => {
-        const set = { at: sql`max(${heartbeat.at}, ${at})` };
+        const [last] = await db.select().from(heartbeat);
+        const wentBack = last !== undefined && last.at - at > OVERLAP_MS;
+        // The clock went back, and every source would wait until it had caught up.
+        if (wentBack) await db.update(schedule).set({ dueAt: at });
+        const set = { at: wentBack ? at : sql`max(${heartbeat.at}, ${at})` };
         await db
           .insert(heartbeat)
           .values({ id: 1, at })

@@ -17,6 +17,7 @@ import { decide } from "../gate/decide.ts";
 import { type Call, isRetry } from "../gate/gate-order.ts";
 import { loadCase, type Presented } from "../gate/load.ts";
 import { bindingOf, consume, deny, recordSend } from "../gate/record.ts";
+import { protect } from "./protected-facts.ts";
 import { findAttempt } from "./rows.ts";
 import { type AttemptRow, attempts } from "./tables.ts";
 
@@ -40,6 +41,7 @@ export function prepare(
     if (verdict.reason) return deny(context, verdict);
     const { decisionId } = consume(context, verdict);
     const attempt = newAttempt(context, rows, input, precondition, decisionId);
+    protect(context, attempt, input.protectable ?? precondition.protects);
     return recordSend(context, verdict, { id: nextId(context, attempts), onceKey }, attempt);
   });
 }

@@ -8,25 +8,31 @@ import type { LineageContext } from "../context.ts";
 import { fault } from "../health/fault.ts";
 import { findLease, freeOnceKey, saveLease } from "../leases/rows.ts";
 import { onceKeys } from "../tables.ts";
+import { learnFrom } from "./protected-facts.ts";
 import { requireAttempt, saveAttempt } from "./rows.ts";
+import { tellSources } from "./tell-sources.ts";
 
 const retakeOnceKey = inserter(onceKeys, "on conflict do nothing");
 
 /** Taken even when the lineage is faulted or its outbox is full: the effect has already happened. */
-export function recordResult(
+export async function recordResult(
   context: LineageContext,
   { attemptId, report, witness }: InputOf<LineageCalls["recordResult"]>,
   caller: Caller,
-): { attempt: Attempt } {
-  return context.transact(caller, () => {
+): Promise<{ attempt: Attempt }> {
+  const answer = context.transact(caller, () => {
     const row = requireAttempt(context, attemptId);
     if (witness.kind === "key") requireScope(caller, `adapter:${row.attempt.precondition.adapter}`);
     const attempt = applyReport(row.attempt, report, witness, context.now);
     if (attempt === row.attempt) return { attempt };
     saveAttempt(context, row, attempt);
+    learnFrom(context, attempt);
     if (attempt.state !== "indeterminate") conclude(context, attempt, row.onceKey);
     return { attempt };
   });
+  // The result stands whether or not a source answers. The alarm tries again.
+  await tellSources(context).catch(() => context.wakeSoon());
+  return answer;
 }
 
 function conclude(context: LineageContext, attempt: Attempt, onceKey: string | null): void {

@@ -1,4 +1,12 @@
-import { index, integer, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
+import { sql } from "drizzle-orm";
+import {
+  index,
+  integer,
+  primaryKey,
+  sqliteTable,
+  text,
+  uniqueIndex,
+} from "drizzle-orm/sqlite-core";
 import type { Attempt } from "#core/fencing/attempt.ts";
 
 /** A row stands alone, since its lease may be dropped long before the attempt is resolved. */
@@ -16,6 +24,28 @@ export const attempts = sqliteTable(
   (table) => [
     uniqueIndex("attempts_id").on(table.attemptId),
     index("attempts_due").on(table.dueAt, table.state),
+  ],
+);
+
+/** The facts that an attempt's token protects, as they stood when it was prepared. */
+export const protectedFacts = sqliteTable(
+  "protected_facts",
+  {
+    /** Empty for the lineage's own. */
+    source: text("source").notNull(),
+    key: text("key").notNull(),
+    /** The decision that prepared the attempt. */
+    decisionId: text("decision_id").notNull(),
+    generation: integer("generation").notNull(),
+    target: text("target").notNull(),
+    tokenDigest: text("token_digest").notNull(),
+    /** `open` until the attempt's fate is known. `untold` has moved, and its source has yet to hear. */
+    state: text("state", { enum: ["open", "untold", "moved"] }).notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.source, table.key, table.decisionId] }),
+    index("protected_facts_decision").on(table.decisionId),
+    index("protected_facts_untold").on(table.state).where(sql`state = 'untold'`),
   ],
 );
 

@@ -9,6 +9,7 @@ import type { Job } from "#platform/object/host.ts";
 import { scalar, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { exists } from "../state.ts";
+import { learnFrom } from "./protected-facts.ts";
 import { requireAttempt, saveAttempt } from "./rows.ts";
 import { attempts } from "./tables.ts";
 
@@ -65,6 +66,7 @@ export function dismissAttempt(
     const at = timestamp(context.now);
     const attempt = { ...row.attempt, dismissed: { at, by: caller.id, reason }, updatedAt: at };
     saveAttempt(context, row, attempt, "dismissed");
+    learnFrom(context, attempt);
     return { attempt };
   });
 }

@@ -3,30 +3,17 @@ import { Refusal } from "#core/problem.ts";
 import { toEvent } from "#platform/history/store.ts";
 import type { Job } from "#platform/object/host.ts";
 import type { Divergence } from "#platform/object/shipper.ts";
-import { saver, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
+import { leapGenerations, leapRevisions } from "../facts/generation-floor.ts";
 import { suspectOwnFacts } from "../facts/store-fact.ts";
 import { fault } from "../health/fault.ts";
 import { exists, updateState } from "../state.ts";
+import { missedEventsOf, setMissedEvents } from "./missed-events.ts";
 import { replay } from "./replay.ts";
-import { missedEvents } from "./tables.ts";
-
-type MissedEvents = Omit<typeof missedEvents.$inferSelect, "id">;
+import { replayRequest } from "./used-requests.ts";
 
 const STEP_EVENTS = 1000;
 const STEPS_PER_RUN = 5;
-
-const select = selecter(missedEvents, "");
-const save = saver(missedEvents);
-
-/** The events that history holds and the store has yet to read back. Recovery waits for them. */
-export function missedEventsOf(context: LineageContext): MissedEvents | undefined {
-  return select(context)[0];
-}
-
-export function setMissedEvents(context: LineageContext, missed: MissedEvents): void {
-  save(context, { ...missed, id: 1 });
-}
 
 /** Faults a lineage whose chain differs from D1's, and notes which events it has to read back. */
 export function onDiverged(context: LineageContext, { shipped, found }: Divergence): void {
@@ -35,7 +22,7 @@ export function onDiverged(context: LineageContext, { shipped, found }: Divergen
     // D1 has lost events, and any of them that were still to be read back are lost for good.
     if (missed && missed.until > found.seq) {
       const gap = missed.gap === "none" ? "found" : missed.gap;
-      setMissedEvents(context, { after: missed.after, until: found.seq, gap });
+      setMissedEvents(context, { ...missed, until: found.seq, gap });
     }
     const detail = `D1 has lost events ${found.seq + 1} to ${shipped.seq} of its history.`;
     if (exists(context)) fault(context, "history_diverged", detail);
@@ -46,7 +33,10 @@ export function onDiverged(context: LineageContext, { shipped, found }: Divergen
     after: Math.min(shipped.seq, missed?.after ?? Infinity),
     until: Math.max(found.seq, missed?.until ?? 0),
     gap: missed?.gap ?? "none",
+    requestsOnlyUntil: Math.min(shipped.seq, missed?.requestsOnlyUntil ?? 0),
   });
+  // Facts are still taken while history is read back, and it may lack the very last events.
+  leapGenerations(context);
   if (!exists(context)) return;
   suspectOwnFacts(
     context,
@@ -56,6 +46,19 @@ export function onDiverged(context: LineageContext, { shipped, found }: Divergen
     context,
     "history_diverged",
     `D1 holds an event ${found.seq} that this store did not write.`,
+  );
+}
+
+/** For a store that was put back together with its history, so that nothing can be read back. */
+export function onRolledBack(context: LineageContext): void {
+  leapGenerations(context);
+  leapRevisions(context);
+  if (!exists(context)) return;
+  suspectOwnFacts(context, "The service was restored, and may have missed a change.");
+  fault(
+    context,
+    "restored",
+    "The service was restored from an older copy, so a onceKey that was used since may be allowed again.",
   );
 }
 
@@ -96,9 +99,14 @@ async function step(context: LineageContext): Promise<void> {
   context.transact(SERVICE, () => {
     // A restore or a divergence during the read has made these events the wrong ones.
     if (JSON.stringify(missedEventsOf(context)) !== JSON.stringify(missed)) return;
-    for (const event of events) if (event.seq <= missed.until) replay(context, toEvent(event));
+    for (const event of events.filter(({ seq }) => seq <= missed.until).map(toEvent)) {
+      replayRequest(context, event);
+      if (event.seq > missed.requestsOnlyUntil) replay(context, event);
+    }
     const after = last?.seq ?? missed.after;
-    const gap = checkpoint && missed.gap === "none" ? "found" : missed.gap;
+    const dropped = checkpoint !== undefined && checkpoint.seq > missed.requestsOnlyUntil;
+    if (dropped) leapRevisions(context);
+    const gap = dropped && missed.gap === "none" ? "found" : missed.gap;
     // A recovery that can never end must not be shown as running.
     if (gap === "found" && exists(context)) updateState(context, { recoveredUpTo: null });
     if (after < missed.until || gap === "found") {

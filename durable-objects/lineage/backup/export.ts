@@ -16,7 +16,7 @@ import type { LineageContext } from "../context.ts";
 import { generationFloor } from "../facts/generation-floor.ts";
 import { stateOf } from "../state.ts";
 import { facts, revisions } from "../tables.ts";
-import { missedEventsOf } from "./catch-up.ts";
+import { missedEventsOf } from "./missed-events.ts";
 import { SECTIONS } from "./records.ts";
 
 /** A page must fit into the body of a restore request. */
@@ -66,7 +66,7 @@ export function exportPage(context: LineageContext, { after }: BackupQuery): Bac
     lineage: context.name,
     start:
       after === undefined
-        ? { at, seq, hash, settings, generationFloor: generationFloor(context) }
+        ? { at, seq, hash, settings, generationFloor: generationFloor(context), hasRequests: true }
         : undefined,
     after: after ?? null,
     records,

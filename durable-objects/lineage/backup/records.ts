@@ -11,6 +11,7 @@ import {
   revisionEdgesOf,
 } from "../graph/rows.ts";
 import * as tables from "../tables.ts";
+import { addUsedRequest, usedRequestsAfter } from "./used-requests.ts";
 
 type Position = (string | number)[];
 
@@ -78,6 +79,12 @@ export const SECTIONS: Section[] = [
 
   (context, [after = ""]) =>
     selectOnceKeys(context, after).map((use) => [[use.onceKey], { type: "onceKey", ...use }]),
+
+  (context, [after = ""]) =>
+    usedRequestsAfter(context, after, BACKUP_PAGE_RECORDS + 1).map((use) => [
+      [use.requestKey],
+      { type: "request", ...use },
+    ]),
 ];
 
 const insertLink = inserter(tables.sourceLinks);
@@ -128,6 +135,9 @@ export function recordLoader(context: LineageContext, wholeHistory: boolean) {
       case "artifact":
         if (wholeHistory || record.latest >= (findArtifact(context, record.id)?.latest ?? 0))
           saveArtifact(context, record);
+        break;
+      case "request":
+        addUsedRequest(context, record);
         break;
       case "onceKey":
         insertOnceKey(context, record);

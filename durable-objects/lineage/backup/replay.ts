@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { changeWasHeard, MOVED } from "#core/fact.ts";
 import { contentDigest } from "#core/revision.ts";
 import { revisionRef } from "#core/schemas/artifact.ts";
 import { publication } from "#core/schemas/audit.ts";
@@ -6,7 +7,7 @@ import type { HistoryEvent } from "#core/schemas/history.ts";
 import { type Observation, observation } from "#core/schemas/observation.ts";
 import { nextId, saver } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
-import { raiseGenerationFloor } from "../facts/generation-floor.ts";
+import { nextGeneration, raiseGenerationFloor } from "../facts/generation-floor.ts";
 import { findFact, observationOf } from "../facts/rows.ts";
 import { storeFactWithoutEvent } from "../facts/store-fact.ts";
 import { contentOf, findArtifact, findRevision } from "../graph/rows.ts";
@@ -71,6 +72,8 @@ function replayFact(context: LineageContext, seen: Observation): void {
   const unusable = seen.status === "disputed" || seen.status === "revoked";
   const numberReused = own?.generation === seen.generation;
   if (numberReused && own.version === seen.version && own.digest === seen.digest) {
+    if (changeWasHeard(seen) && own.state === "suspect" && own.cause !== MOVED)
+      storeFactWithoutEvent(context, own, { ...own, cause: seen.cause ?? null, waiver: null });
     if (!unusable || own.state === seen.status) return;
   }
   const observedAt = Date.parse(seen.observedAt);
@@ -80,7 +83,7 @@ function replayFact(context: LineageContext, seen: Observation): void {
     key: seen.key,
     version: seen.version,
     digest: seen.digest,
-    generation: seen.generation + (numberReused ? 1 : 0),
+    generation: numberReused ? nextGeneration(context, seen.generation) : seen.generation,
     state: unusable ? seen.status : ("suspect" as const),
     observedAt,
     validForMs: seen.validUntil

@@ -13,11 +13,16 @@ import { chainHead, pendingEvents } from "#platform/object/outbox.ts";
 import { inserter, nextId, scalar, selecter } from "#platform/object/statements.ts";
 import { emptyGraph } from "../cleanup/remove.ts";
 import type { LineageContext } from "../context.ts";
-import { raiseFloorAboveFacts, raiseGenerationFloor } from "../facts/generation-floor.ts";
+import {
+  leapGenerations,
+  leapRevisions,
+  raiseFloorAboveFacts,
+  raiseGenerationFloor,
+} from "../facts/generation-floor.ts";
 import { suspectOwnFacts } from "../facts/store-fact.ts";
 import { fault } from "../health/fault.ts";
-import { ensureLineage, newEpoch, updateState } from "../state.ts";
-import { setMissedEvents } from "./catch-up.ts";
+import { ensureLineage, exists, newEpoch, updateState } from "../state.ts";
+import { missedEventsOf, setMissedEvents } from "./missed-events.ts";
 import { recordLoader } from "./records.ts";
 import { stagedPages } from "./tables.ts";
 
@@ -106,8 +111,10 @@ function replace(
   start: Start,
   { whole, end }: { whole: boolean; end: Link },
 ): string {
+  const wasBehind = chainHead(context).seq < end.seq || missedEventsOf(context) !== undefined;
+  const lacksRequests = !start.hasRequests && (wasBehind || !exists(context));
   joinChain(context, end);
-  if (!whole) raiseFloorAboveFacts(context);
+  raiseFloorAboveFacts(context);
   raiseGenerationFloor(context, start.generationFloor);
   emptyGraph(context);
   const load = recordLoader(context, whole);
@@ -124,6 +131,8 @@ function replace(
     }
   }
   context.sql.exec("delete from staged_pages");
+  if (!whole || wasBehind) leapGenerations(context);
+  if (!whole) leapRevisions(context);
 
   ensureLineage(context);
   const epoch = newEpoch(context);
@@ -131,7 +140,8 @@ function replace(
   updateState(context, { epoch, height, settings: start.settings });
   suspectOwnFacts(context, "The lineage was restored, and may have missed a change.");
   setMissedEvents(context, {
-    after: whole ? start.seq : 0,
+    after: whole && !lacksRequests ? start.seq : 0,
+    requestsOnlyUntil: whole ? start.seq : 0,
     until: Math.max(end.seq, chainHead(context).seq),
     gap: whole ? "none" : "accepted",
   });

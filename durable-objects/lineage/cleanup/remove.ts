@@ -1,6 +1,7 @@
 import type { Caller } from "#core/access.ts";
 import { Refusal } from "#core/problem.ts";
-import { missedEventsOf } from "../backup/catch-up.ts";
+import { missedEventsOf } from "../backup/missed-events.ts";
+import { keepUsedRequests } from "../backup/used-requests.ts";
 import type { LineageContext } from "../context.ts";
 import { raiseFloorAboveFacts } from "../facts/generation-floor.ts";
 import { dropAllFacts } from "../facts/store-fact.ts";
@@ -21,10 +22,19 @@ const GRAPH_TABLES = [
   "sweeps",
 ];
 
-/** What outlives a deletion: history, and what stops an old onceKey, pin or revision number from counting again. */
-const LASTING_TABLES = ["schema_version", "stream", "outbox", "once_keys", "artifacts", "remains"];
+/** What outlives a deletion: history, and what stops an old onceKey, request, pin or revision number from counting again. */
+const LASTING_TABLES = [
+  "schema_version",
+  "stream",
+  "outbox",
+  "once_keys",
+  "used_requests",
+  "artifacts",
+  "remains",
+];
 
 export function emptyGraph(context: LineageContext): void {
+  keepUsedRequests(context);
   for (const table of GRAPH_TABLES) context.sql.exec(`delete from ${table}`);
   dropAllFacts(context);
   context.forget();

@@ -1,18 +1,69 @@
+// A generation or a revision number is never given twice under one name, since a caller that holds
+// it from before would be taken to mean the new thing. After a deletion, a restore or a rollback,
+// new numbers start above a floor.
+
 import { scalar } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 
-/** A new fact starts above this, so that a pin from before a deletion can never match it. */
+/** Far more than one fact or artifact can be written in a millisecond. */
+const NUMBERS_PER_MS = 1000;
+const LEAST_LEAP = 2 ** 24;
+
 export function generationFloor(context: LineageContext): number {
   return scalar(context, "select generation_floor from remains") ?? 0;
 }
 
+function revisionFloor(context: LineageContext): number {
+  return scalar(context, "select revision_floor from remains") ?? 0;
+}
+
+/** The generation that follows `last`, which is 0 for a new fact. */
+export function nextGeneration(context: LineageContext, last: number): number {
+  return Math.max(last, generationFloor(context)) + 1;
+}
+
+/** The revision number that follows `last`, which is 0 for a new artifact. */
+export function nextRevision(context: LineageContext, last: number): number {
+  return Math.max(last, revisionFloor(context)) + 1;
+}
+
+function saveFloors(context: LineageContext, generation: number, revision: number): void {
+  context.sql.exec(
+    "insert or replace into remains (id, generation_floor, revision_floor) values (1, ?, ?)",
+    generation,
+    revision,
+  );
+}
+
 export function raiseGenerationFloor(context: LineageContext, to: number): void {
-  if (to > generationFloor(context))
-    context.sql.exec("insert or replace into remains values (1, ?)", to);
+  if (to > generationFloor(context)) saveFloors(context, to, revisionFloor(context));
 }
 
 /** Call before the lineage's own facts are removed, so that their generations are never used again. */
 export function raiseFloorAboveFacts(context: LineageContext): void {
   const highest = scalar(context, "select max(generation) from facts where source = ''");
   raiseGenerationFloor(context, highest ?? 0);
+}
+
+/** For a store that does not know how far its generations went. */
+export function leapGenerations(context: LineageContext): void {
+  raiseFloorAboveFacts(context);
+  raiseGenerationFloor(context, leapFrom(context, generationFloor(context)));
+}
+
+/** For a store that does not know how far its revision numbers went, and has no history to ask. */
+export function leapRevisions(context: LineageContext): void {
+  const latest = scalar(context, "select max(latest) from artifacts") ?? 0;
+  const floor = leapFrom(context, Math.max(latest, revisionFloor(context)));
+  saveFloors(context, generationFloor(context), floor);
+}
+
+/**
+ * A number above all that any copy of this store can have given out, since none rises as fast as
+ * the clock. If the clock is behind an earlier leap, a random distance keeps the copies apart.
+ */
+function leapFrom(context: LineageContext, highest: number): number {
+  const byClock = context.now * NUMBERS_PER_MS;
+  if (byClock > highest) return byClock;
+  return highest + LEAST_LEAP + Number.parseInt(context.ports.randomHex(4), 16);
 }

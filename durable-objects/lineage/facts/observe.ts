@@ -6,9 +6,10 @@ import { inserter, nextId, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { ensureLineage, isFaulted } from "../state.ts";
 import { facts, seenEvents } from "../tables.ts";
-import { generationFloor } from "./generation-floor.ts";
+import { nextGeneration } from "./generation-floor.ts";
+import { noteRefusedChanges } from "./refused-changes.ts";
 import { findFact, observationOf } from "./rows.ts";
-import { storeFact } from "./store-fact.ts";
+import { storeFact, storeMissingValue } from "./store-fact.ts";
 
 const selectSeen = selecter(seenEvents, "where event_id = ?");
 const insertSeen = inserter(seenEvents);
@@ -18,10 +19,15 @@ export function observe(
   input: ObservationInput,
   caller: Caller,
 ): ObserveAnswer {
-  return context.transact(caller, () => {
-    ensureLineage(context);
-    return { ...applyObservation(context, input), faulted: isFaulted(context) };
-  });
+  try {
+    return context.transact(caller, () => {
+      ensureLineage(context);
+      return { ...applyObservation(context, input), faulted: isFaulted(context) };
+    });
+  } catch (error) {
+    noteRefusedChanges(context, [input], caller);
+    throw error;
+  }
 }
 
 export function applyObservation(
@@ -30,11 +36,14 @@ export function applyObservation(
 ): Omit<ObserveAnswer, "faulted"> {
   const write = toWrite(input, context.now);
   const before = findFact(context, input);
+  if (before && input.value !== undefined && write.content?.digest === before.digest)
+    storeMissingValue(context, before, JSON.stringify(input.value));
   if (isRepeat(context, input.eventId, write) && before) {
     return { observation: observationOf(context, before), changed: false, staleCount: 0 };
   }
   const { kind, fact: state } = applyWrite(before, write, context.now);
   if (kind === "created" || kind === "confirmed") requireOutboxRoom(context);
+  const changed = state.generation !== before?.generation;
   const fact = {
     ...(before ?? {
       id: nextId(context, facts),
@@ -45,9 +54,8 @@ export function applyObservation(
       waiver: null,
     }),
     ...state,
-    generation: state.generation + (before ? 0 : generationFloor(context)),
+    generation: changed ? nextGeneration(context, before?.generation ?? 0) : state.generation,
   };
-  const changed = fact.generation !== before?.generation;
   const value = changed && input.value !== undefined ? JSON.stringify(input.value) : undefined;
   const staleCount = kind === "unchanged" ? 0 : storeFact(context, kind, before, fact, value);
   const observation = observationOf(

@@ -3,7 +3,7 @@
 // agreement, so a caller has nothing more to do. Call them inside a transaction.
 
 import { eq } from "drizzle-orm";
-import { isOutdated, type Transition } from "#core/fact.ts";
+import { CHANGE_REFUSED, changeWasHeard, isOutdated, MOVED, type Transition } from "#core/fact.ts";
 import { KEPT_GENERATIONS } from "#core/limits.ts";
 import type { Waiver } from "#core/schemas/observation.ts";
 import { inserter, numbers, saver, scalar } from "#platform/object/statements.ts";
@@ -19,6 +19,7 @@ export type FactEvent = Exclude<Transition["kind"], "unchanged"> | "replaced";
 
 const saveFact = saver(facts);
 const saveValue = saver(factValues);
+const addValue = inserter(factValues, "on conflict do nothing");
 const addVersion = inserter(factVersions, "on conflict do nothing");
 // These refuse a repeated row, which is how a restore finds a damaged export.
 const insertFact = inserter(facts);
@@ -39,7 +40,8 @@ export function storeFact(
   value?: string,
 ): number {
   // A waiver covers one period of suspicion of one generation, and ends with it.
-  const keepsWaiver = kind === "suspect" && before?.generation === after.generation;
+  const keepsWaiver =
+    kind === "suspect" && before?.generation === after.generation && !changeWasHeard(after);
   const fact = keepsWaiver ? after : { ...after, waiver: null };
   writeRows(context, before, fact, value);
   const invalidation = markStale(context, before, fact);
@@ -95,6 +97,11 @@ function markStale(
   return invalidateFact(context, fact.id, before.generation);
 }
 
+/** Gives a fact its value, if it was known only by its digest. The caller has compared the two. */
+export function storeMissingValue(context: LineageContext, fact: FactRow, value: string): void {
+  if (!isOutdated(fact, fact.generation)) addValue(context, { fact: fact.id, value });
+}
+
 export function storeWaiver(context: LineageContext, fact: FactRow, waiver: Waiver | null): void {
   context.db.update(facts).set({ waiver }).where(eq(facts.id, fact.id)).run();
 }
@@ -102,10 +109,33 @@ export function storeWaiver(context: LineageContext, fact: FactRow, waiver: Waiv
 /** For a store that may have missed changes: none of its own facts counts until it is read again. */
 export function suspectOwnFacts(context: LineageContext, cause: string): void {
   context.sql.exec(
-    `update facts set state = 'suspect', doubt_at = ?, cause = ?, waiver = null
+    `update facts set state = 'suspect', doubt_at = ?, waiver = null,
+     cause = iif(cause in (?, ?), cause, ?)
      where source = '' and state in ('current', 'suspect')`,
     context.now,
+    MOVED,
+    CHANGE_REFUSED,
     cause,
+  );
+  noteDoubt(context);
+}
+
+/**
+ * For a clock that went back. Nobody knows how much of a validity or a waiver has run, so both end,
+ * and no suspicion may be left dated in the future, where it would not count yet. The validity of a
+ * copy is its source's to judge.
+ */
+export function endTimedTrust(context: LineageContext, cause: string): void {
+  context.sql.exec(
+    `update facts set state = 'suspect', cause = ?
+     where source = '' and state = 'current' and doubt_at is not null`,
+    cause,
+  );
+  context.sql.exec(
+    `update facts set waiver = null, observed_at = min(observed_at, ?1),
+     doubt_at = iif(state = 'suspect', min(doubt_at, ?1), doubt_at)
+     where state = 'suspect' or observed_at > ?1 or waiver is not null`,
+    context.now,
   );
   noteDoubt(context);
 }

@@ -1,6 +1,6 @@
-import type { Caller } from "#core/access.ts";
+import { type Caller, requireReach } from "#core/access.ts";
 import { factName } from "#core/describe.ts";
-import { factStatus } from "#core/fact.ts";
+import { changeWasHeard, factStatus } from "#core/fact.ts";
 import { Refusal } from "#core/problem.ts";
 import type { FactRef, Waiver, WaiverInput } from "#core/schemas/observation.ts";
 import { timestamp } from "#core/time.ts";
@@ -16,6 +16,7 @@ export function waive(
   caller: Caller,
 ): Promise<{ waiver: Waiver }> {
   const { source, key } = input;
+  if (source !== undefined) requireReach(caller, source);
   const needs = () =>
     source === undefined ? [] : [{ source, key: requireFact(context, input).key }];
   return underHolds(context, caller, needs, () => {
@@ -29,6 +30,10 @@ export function waive(
     const status = factStatus(fact, context.now);
     if (status !== "suspect")
       throw new Refusal("cannot_waive", `${factName(input)} is ${status}, not suspect.`);
+    if (changeWasHeard(fact)) {
+      const detail = `${factName(input)} may have changed, which no waiver covers. ${fact.cause}`;
+      throw new Refusal("cannot_waive", detail);
+    }
     const waiver = {
       ...nameOf(fact),
       until: timestamp(context.now + input.forMs),
@@ -46,6 +51,7 @@ export function endWaiver(
   ref: FactRef,
   caller: Caller,
 ): { ended: boolean } {
+  if (ref.source !== undefined) requireReach(caller, ref.source);
   return context.transact(caller, () => {
     const fact = requireFact(context, ref);
     if (!activeWaiver(context, fact)) return { ended: false };

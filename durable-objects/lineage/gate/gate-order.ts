@@ -80,6 +80,8 @@ export interface Case extends Standing {
   leaseId: string | undefined;
   closureDigest: string;
   completeness: Completeness;
+  /** The decision that allowed this request, if its lease has been lost since. */
+  requestUse: string | undefined;
   /** False if the revision lists its effects, and this is not one of them. */
   effectListed: boolean;
   /** False if the call brought an effect, or a token, other than the lease's. */
@@ -115,6 +117,9 @@ const LASTING: Check<Standing>[] = [
 const ORDER: Check[] = [
   otherEffect,
   consumed,
+  requestUsed,
+  // A commit leaves its own plan stale, and "it was done" tells a second try more than that.
+  (of) => (!of.lease && of.terms.assurance === "fenced" ? onceKeyUsed(of) : undefined),
   ...LASTING,
   forNewLease(retired),
   unverified,
@@ -179,6 +184,12 @@ function consumed({ step, lease, call }: Case): Reason | undefined {
   return { code: "lease_consumed", detail, usedBy: lease.decisionId };
 }
 
+function requestUsed({ requestUse }: Case): Reason | undefined {
+  if (requestUse === undefined) return;
+  const detail = `Decision ${requestUse} allowed this request before the lineage was restored or deleted.`;
+  return { code: "lease_consumed", detail, usedBy: requestUse };
+}
+
 function onceKeyUsed({ onceKeyUse: use, lease }: Standing): Reason | undefined {
   if (!use || use.decisionId === lease?.decisionId) return;
   const detail = `The onceKey ${quote(use.onceKey)} was allowed by decision ${use.decisionId}.`;
@@ -238,7 +249,7 @@ function incomplete({ completeness, terms: { assurance }, artifact }: Case): Rea
 
 function unlisted({ effectListed, artifact }: Case): Reason | undefined {
   if (effectListed) return;
-  const detail = `${revisionName(artifact)} does not list this effect, target and operation.`;
+  const detail = `${revisionName(artifact)} does not list this effect, target and operation, or binds them to another token or onceKey.`;
   return { code: "effect_not_authorized", detail };
 }
 

@@ -1,6 +1,7 @@
 import type { AcquireInput } from "#core/calls/lineage.ts";
 import { factName } from "#core/describe.ts";
 import { canonicalJson, effectDigest } from "#core/digest.ts";
+import { isListed } from "#core/fencing/listed-effect.ts";
 import { tokenDigest } from "#core/fencing/wire.ts";
 import { LIMITS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
@@ -11,6 +12,8 @@ import type { BoundPrecondition } from "#core/schemas/precondition.ts";
 import { requireOutboxRoom } from "#platform/object/outbox.ts";
 import { remembered } from "#platform/object/remembered.ts";
 import { selecter } from "#platform/object/statements.ts";
+import { sendsAgainst } from "../attempts/protected-facts.ts";
+import { requestUse } from "../backup/used-requests.ts";
 import type { LineageContext } from "../context.ts";
 import { changesIn } from "../graph/changes.ts";
 import { needsOf, pinsIn } from "../graph/closure.ts";
@@ -152,6 +155,10 @@ export function loadCase<S extends Step, Rows extends Presented | Requested>(
   const { suspect, waivers } = isStale
     ? { suspect: [], waivers: [] }
     : doubtsIn(context, content, { waivable: terms.assurance === "declared" });
+  const fenced =
+    terms.precondition && !isStale
+      ? sendsAgainst(context, row.id, terms, lease?.decisionId ?? null)
+      : undefined;
   return Object.assign(loadStanding(context, rows), {
     step,
     rows,
@@ -160,11 +167,12 @@ export function loadCase<S extends Step, Rows extends Presented | Requested>(
     leaseId: lease && leaseIdOf(lease),
     closureDigest: content.closureDigest,
     completeness: content.completeness,
-    changed,
+    changed: changed ?? fenced?.changed,
     differingReads: differingReads(context, row, reads),
-    suspect,
+    suspect: fenced ? [...suspect, ...fenced.suspect].slice(0, LIMITS.namedFacts) : suspect,
+    requestUse: lease ? undefined : requestUse(context, content, terms),
     waivers,
-    effectListed: content.effectDigests?.includes(terms.effectDigest) ?? true,
+    effectListed: content.effectDigests === null || isListed(content.effectDigests, terms),
     // A new lease takes its digest from this very effect.
     effectMatches:
       !lease || effect === undefined || effectDigest({ ...lease, effect }) === lease.effectDigest,

@@ -147,7 +147,9 @@ function allow(
 ): Allow {
   const about = aboutLease(lease, passed.rows, passed.call);
   const waivers = waiversOf(passed);
-  recordDecision(context, type, decisionId, { ...about, waivers });
+  // A store that loses the lease learns from this that its request must not be allowed again.
+  const { requestKey } = lease;
+  recordDecision(context, type, decisionId, { ...about, waivers, requestKey });
   return { allowed: true, decisionId, leaseId: about.leaseId, assurance: lease.assurance, waivers };
 }
 

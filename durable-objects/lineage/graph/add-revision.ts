@@ -7,6 +7,7 @@ import { optionalTimestamp } from "#core/time.ts";
 import { requireOutboxRoom } from "#platform/object/outbox.ts";
 import { inserter, nextId, saver } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
+import { nextRevision } from "../facts/generation-floor.ts";
 import { stateOf, updateState } from "../state.ts";
 import {
   artifacts,
@@ -56,7 +57,7 @@ export function addRevision(
     liveFrom: 1,
     liveContent: null,
   };
-  const revision = head.latest + 1;
+  const revision = nextRevision(context, head.latest);
   const content = contentDigest(draft.payloadDigest, draft.effectDigests);
   const required = inputs.parents.filter((parent) => parent.required).map((parent) => parent.row);
 

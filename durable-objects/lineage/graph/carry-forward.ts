@@ -1,4 +1,4 @@
-import type { Caller } from "#core/access.ts";
+import { type Caller, requireVisible } from "#core/access.ts";
 import type { InputOf } from "#core/calls/call.ts";
 import type { LineageCalls } from "#core/calls/lineage.ts";
 import { factName, revisionName } from "#core/describe.ts";
@@ -13,6 +13,7 @@ import { underHolds } from "../holds/under-holds.ts";
 import type { RevisionRow } from "../tables.ts";
 import { addRevision } from "./add-revision.ts";
 import { needsOfAll } from "./closure.ts";
+import { whyAskAgain } from "./human-decision.ts";
 import { claimPublication } from "./publications.ts";
 import { publishAnswer } from "./publish.ts";
 import { contentOf, findRevision, payloadOf, refOf, requireRevision, retiredAt } from "./rows.ts";
@@ -93,7 +94,9 @@ export function inputsToCarry(
       return `${quote(pin.row.artifact)} has other content now`;
     parents.set(usable.id, { row: usable, required: true });
   }
-  return { facts: [...facts.values()], parents: [...parents.values()] };
+  const carried = { facts: [...facts.values()], parents: [...parents.values()] };
+  const isPersons = contentOf(context, row).action === "human";
+  return (isPersons && whyAskAgain(context, row, carried)) || carried;
 }
 
 /** Publishes the latest revision's payload again, if all that it pinned has the same content now. */
@@ -102,7 +105,13 @@ export function carryForward(
   { id, idempotencyKey }: InputOf<LineageCalls["carryForward"]>,
   caller: Caller,
 ): Promise<PublishAnswer> {
-  const load = () => candidatesFor(context, requireRevision(context, { id, revision: "latest" }));
+  const load = () => {
+    const candidates = candidatesFor(context, requireRevision(context, { id, revision: "latest" }));
+    // It pins these anew, so it takes the reach that publishing them would.
+    for (const { fact } of candidates.inputs.facts)
+      if (fact.source !== "") requireVisible(caller, fact.source);
+    return candidates;
+  };
   return underHolds(
     context,
     caller,

@@ -1,12 +1,14 @@
 import type { Caller } from "#core/access.ts";
 import type { InputOf } from "#core/calls/call.ts";
 import type { LineageCalls } from "#core/calls/lineage.ts";
-import { canonicalJson, digestCanonical, effectDigest } from "#core/digest.ts";
+import { canonicalJson, digestCanonical } from "#core/digest.ts";
+import { listedDigest } from "#core/fencing/listed-effect.ts";
 import { invalidField, quote, Refusal } from "#core/problem.ts";
 import { sortPins } from "#core/revision.ts";
 import type { ArtifactInput, BatchAnswer, PublishAnswer } from "#core/schemas/artifact.ts";
 import type { LineageContext } from "../context.ts";
 import { applyObservation } from "../facts/observe.ts";
+import { noteRefusedChanges } from "../facts/refused-changes.ts";
 import { observationOf, requireFact } from "../facts/rows.ts";
 import { underHolds } from "../holds/under-holds.ts";
 import { ensureLineage, isFaulted } from "../state.ts";
@@ -94,7 +96,10 @@ export async function batch(
         faulted: isFaulted(context),
       };
     },
-  );
+  ).catch((error: unknown) => {
+    noteRefusedChanges(context, observations, caller);
+    throw error;
+  });
 }
 
 /** Says which item of a batch was refused. */
@@ -128,7 +133,7 @@ function applyArtifact(context: LineageContext, input: ArtifactInput): number {
     ownCompleteness: input.completeness ?? "declared",
     payload,
     payloadDigest: digestCanonical("payload", payload),
-    effectDigests: input.effects ? [...new Set(input.effects.map(effectDigest))].sort() : null,
+    effectDigests: input.effects ? [...new Set(input.effects.map(listedDigest))].sort() : null,
     expiresAt,
     inputs: resolvePins(context, sortPins(input.id, input.dependencies)),
   }).staleCount;

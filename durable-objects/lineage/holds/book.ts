@@ -25,7 +25,7 @@ interface SourceHolds {
   incarnation?: string;
   entries: Map<string, Entry>;
   /** While a request is out: what was delivered meanwhile, which its answer may not know. */
-  request?: { done: Promise<void>; deliveredMeanwhile: Delivery[] };
+  request?: { done: Promise<void>; deliveredMeanwhile: Delivery[]; cleared?: true };
   failure?: { cause: string; missing: boolean };
 }
 
@@ -106,8 +106,12 @@ export class HoldBook {
     return done;
   }
 
-  /** False if another incarnation made a delivery while the answer was on its way: either might be the current one. */
+  /**
+   * False if, while the answer was on its way, the holds were cleared or another incarnation made a
+   * delivery. Either incarnation might be the current one.
+   */
   accepts(source: string, answer: HoldAnswer): boolean {
+    if (this.#sources.get(source)?.request?.cleared) return false;
     return this.#deliveredMeanwhile(source).every(
       (delivery) => delivery.incarnation === answer.incarnation,
     );
@@ -155,9 +159,12 @@ export class HoldBook {
     else held.entries.clear();
   }
 
-  /** Ends every hold, for when the stored copies can no longer be taken to match them. */
+  /** Ends every hold, even one that is being asked for, when its copies or its time cannot be trusted. */
   clear(): void {
-    for (const held of this.#sources.values()) held.entries.clear();
+    for (const held of this.#sources.values()) {
+      held.entries.clear();
+      if (held.request) held.request.cleared = true;
+    }
   }
 
   #deliveredMeanwhile(source: string): Delivery[] {

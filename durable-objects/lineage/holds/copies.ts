@@ -1,4 +1,5 @@
 import { factName } from "#core/describe.ts";
+import { changeWasHeard } from "#core/fact.ts";
 import { type Copy, isNewer } from "#core/hold.ts";
 import { Refusal } from "#core/problem.ts";
 import type { FactPin } from "#core/schemas/artifact.ts";
@@ -25,7 +26,8 @@ export function applyCopies(context: LineageContext, source: string, copies: Cop
     const before = findFact(context, { source, key: copy.key });
     if (!before || !isNewer(copy, before)) continue;
     const after = { ...before, ...onOwnClock(copy, context.now) };
-    if (after.generation !== before.generation || after.state !== before.state) {
+    const heard = changeWasHeard(after) && !changeWasHeard(before);
+    if (after.generation !== before.generation || after.state !== before.state || heard) {
       storeFact(context, kindOf(before, after), before, after);
     } else {
       // A renewal is in the source's history already, and would only repeat in every subscriber's.

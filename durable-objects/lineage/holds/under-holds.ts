@@ -108,6 +108,8 @@ async function ask(context: LineageContext, source: string, keys: string[]): Pro
     );
     return;
   }
+  // If the clock went back meanwhile, this clears the holds.
+  context.tick();
   if (!holds.accepts(source, answer)) return holds.release(source, keys);
   if (exists(context)) {
     context.transact(SERVICE, () => {

@@ -15,7 +15,9 @@ const selectNews = selecter(
 
 /** Sends a lineage every change to its keys that it has not confirmed. Resolves to whether it now has. */
 export async function deliver(context: SourceContext, name: string): Promise<boolean> {
-  const askedAt = context.tick();
+  const startedAt = context.tick();
+  // The clock may go back during the delivery.
+  const askedAt = () => Math.min(startedAt, context.now);
   const upTo = context.state.stamp;
   const told = selectSubscriber(context, name)[0]?.told ?? upTo;
   const lineage = context.peer<LineageCalls>("lineage", name, SOURCE_LIMITS.deliveryTimeoutMs);
@@ -32,7 +34,7 @@ export async function deliver(context: SourceContext, name: string): Promise<boo
     if (!answer.confirmed) {
       // A lineage that was deleted can confirm nothing, and once its hold is over it need not.
       const holdUntil = selectSubscriber(context, name)[0]?.holdUntil ?? 0;
-      if (subscribed || !mayUnsubscribe(askedAt, holdUntil)) return false;
+      if (subscribed || !mayUnsubscribe(askedAt(), holdUntil)) return false;
       break;
     }
     after = news[HOLD_KEYS - 1]?.key;
@@ -41,7 +43,7 @@ export async function deliver(context: SourceContext, name: string): Promise<boo
     const { sql } = context;
     sql.exec("delete from debts where lineage = ? and stamp <= ?", name, upTo);
     const [subscriber] = selectSubscriber(context, name);
-    if (subscriber && !subscribed && mayUnsubscribe(askedAt, subscriber.holdUntil)) {
+    if (subscriber && !subscribed && mayUnsubscribe(askedAt(), subscriber.holdUntil)) {
       sql.exec("delete from subscriptions where lineage = ?", name);
       sql.exec("delete from subscribers where lineage = ?", name);
     } else {

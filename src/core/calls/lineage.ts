@@ -29,6 +29,11 @@ interface AdapterNow {
   remembersForMs?: number | undefined;
 }
 
+/** All that the adapter says the token protects. The lease's own list is the caller's choice. */
+interface Protectable {
+  protectable?: O.FactRef[] | undefined;
+}
+
 export interface RevisionSelector {
   id: string;
   revision: number | "latest";
@@ -71,7 +76,7 @@ export interface LineageCalls extends NotifyCalls {
   getLease(input: OnLease): { lease: L.Lease };
   listLeases(input: PageQuery): L.LeasePage;
 
-  prepare(input: F.PrepareInput & OnLease): F.Order | L.Denial;
+  prepare(input: F.PrepareInput & OnLease & Protectable): F.Order | L.Denial;
   recordResult(input: OnAttempt & { report: Report; witness: Witness }): { attempt: Attempt };
   recoverAttempt(input: OnAttempt & F.RecoverInput & AdapterNow): F.Order;
   dismissAttempt(input: OnAttempt & F.DismissInput): { attempt: Attempt };

@@ -24,6 +24,8 @@ export interface SourceCalls {
   webhook(input: { upload: number }): S.WebhookAnswer;
 
   hold(input: HoldRequest): HoldAnswer;
+  /** A fenced effect has shown that these facts have left these generations. */
+  moved(input: { facts: { key: string; generation: number }[] }): S.Settlement;
   /** Has the source check itself after a delay. */
   wake(input: { delayMs: number }): Nothing;
   /** Wakes other sources on Cron's behalf, out of this object's own subrequests. */

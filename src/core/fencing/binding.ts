@@ -35,7 +35,7 @@ export function listedTarget(adapter: Registration, { lineage, target }: Use) {
 }
 
 /** The facts that the target's token protects for this effect. */
-function protectable(adapter: Registration, use: Use & { effect: unknown }): FactRef[] {
+export function protectable(adapter: Registration, use: Use & { effect: unknown }): FactRef[] {
   const facts = listedTarget(adapter, use).protects.flatMap(({ keySuffixFrom, ...fact }) => {
     if (keySuffixFrom === undefined) return [fact];
     const suffix = memberOf(use.effect, keySuffixFrom);

@@ -9,6 +9,7 @@ import {
   narrowingSummary,
 } from "./narrowing.ts";
 import { observation, observationInput, suspectFact } from "./observation.ts";
+import { token } from "./precondition.ts";
 
 /** From least to most. */
 export const COMPLETENESS = ["unknown", "declared", "observed"] as const;
@@ -51,6 +52,12 @@ export const effect = z.strictObject({
 });
 export type Effect = z.infer<typeof effect>;
 
+const listedEffect = effect.extend({
+  token: token.optional().describe("Only a fenced lease with this token may run it."),
+  onceKey: field.label.optional().describe("Only a lease with this onceKey may run it."),
+});
+export type ListedEffect = z.infer<typeof listedEffect>;
+
 export const artifactInput = z
   .strictObject({
     id: field.key,
@@ -59,7 +66,7 @@ export const artifactInput = z
     dependencies: field.list(dependency, LIMITS.dependencies),
     completeness: z.enum(COMPLETENESS).optional(),
     action: z.enum(STALE_ACTIONS).optional(),
-    effects: field.list(effect, LIMITS.effects).optional(),
+    effects: field.list(listedEffect, LIMITS.effects).optional(),
     expiresAt: field.time.optional(),
     expectedRevision: field.count.optional().describe("The latest revision so far, or 0 for none."),
   })
@@ -77,6 +84,7 @@ export const change = z
       "read_differs",
       "superseded",
       "recovered",
+      "moved",
     ]),
     source: z.string().optional(),
     key: z.string().optional(),

@@ -86,6 +86,12 @@ export const backupRecord = z.discriminatedUnion("type", [
     liveContent: z.string().nullable(),
   }),
   z.strictObject({ type: z.literal("onceKey"), onceKey: field.label, decisionId: z.string() }),
+  z.strictObject({
+    type: z.literal("request"),
+    requestKey: z.string(),
+    decisionId: z.string(),
+    keepUntil: instant,
+  }),
 ]);
 export type BackupRecord = z.infer<typeof backupRecord>;
 
@@ -103,6 +109,7 @@ export const backupPage = z
         hash: field.digestText,
         settings: settings.partial(),
         generationFloor: field.count,
+        hasRequests: z.boolean().optional().describe("Whether it lists the used request keys."),
       })
       .optional()
       .describe("On the first page."),

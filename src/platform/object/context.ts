@@ -2,8 +2,10 @@ import { type DrizzleSqliteDODatabase, drizzle } from "drizzle-orm/durable-sqlit
 import { type Caller, SERVICE } from "#core/access.ts";
 import type { Calls } from "#core/calls/call.ts";
 import { CHAIN_START } from "#core/chain.ts";
+import { HOLD_MARGIN_MS } from "#core/hold.ts";
 import type { Actor } from "#core/schemas/fields.ts";
 import type { HistoryEvent } from "#core/schemas/history.ts";
+import { timestamp } from "#core/time.ts";
 import { logError } from "../log.ts";
 import { type ObjectClient, type ObjectKind, objectClient } from "../rpc.ts";
 import { appendEvent, chainHead, type EventIndex } from "./outbox.ts";
@@ -14,12 +16,15 @@ import { stream } from "./tables.ts";
 /** How long an event waits for others to share its trip to D1. */
 const SHIP_DELAY_MS = 500;
 
+/** A clock that is behind by no more than this is waited for. Holds have that much margin. */
+const CLOCK_WAIT_MS = HOLD_MARGIN_MS;
+
 /** What every use case of an object works with: its store, its clock and its history. */
 export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
   readonly sql: SqlStorage;
   readonly db: DrizzleSqliteDODatabase;
   name = "";
-  /** The object's clock. It never runs backwards, and stands still during a transaction. */
+  /** The object's clock. It stands still during a transaction. See {@link tick}. */
   now = 0;
   /** Whose transaction is running. */
   actor: Actor = SERVICE;
@@ -27,7 +32,12 @@ export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
   memory: object = {};
   /** Told of each event, inside the transaction that records it. */
   onEvent: (event: HistoryEvent) => void = () => {};
+  /** Ends whatever was timed by the clock before it went back. It runs inside a transaction. */
+  onClockSetBack: (byMs: number) => void = () => {};
+  /** Set until the object has made sure that its store was not rolled back. Calls wait for it. */
+  checkStore: (() => Promise<void>) | undefined;
 
+  #inTransaction = false;
   #stored: boolean | undefined;
   #recorded = false;
   #alarmAt = Infinity;
@@ -65,23 +75,63 @@ export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
     migrate(this.sql, this.migrations, 0);
     this.db
       .insert(stream)
-      .values({ id: 1, name: this.name, shippedSeq: 0, shippedHash: CHAIN_START.hash, clock: 0 })
+      .values({
+        id: 1,
+        name: this.name,
+        shippedSeq: 0,
+        shippedHash: CHAIN_START.hash,
+        clock: 0,
+        restoreId: this.ports.restoreId,
+      })
       .run();
     this.#stored = true;
   }
 
-  /** Reads the clock. Call it after every `await`, unless a transaction comes next. */
+  /**
+   * Reads the clock. Call it after every `await`, unless a transaction comes next. If the clock has
+   * gone back far, waiting for it would keep everything from expiring, so the object goes back too.
+   */
   tick(): number {
-    this.now = Math.max(this.now, this.ports.now());
+    if (this.#inTransaction) return this.now;
+    const time = this.ports.now();
+    if (this.now - time > CLOCK_WAIT_MS) this.#setBack(time);
+    else this.now = Math.max(this.now, time);
     return this.now;
   }
 
+  #setBack(time: number): void {
+    const from = this.now;
+    this.now = time;
+    if (!this.stored) return;
+    try {
+      this.#run(SERVICE, () => {
+        this.db.update(stream).set({ clock: time }).run();
+        this.record("clock.set_back", { from: timestamp(from), to: timestamp(time) });
+        this.onClockSetBack(from - time);
+      });
+    } catch (error) {
+      // Nothing was ended, so the next reading must notice it again.
+      this.now = from;
+      throw error;
+    }
+    this.forget();
+  }
+
   /** Runs `work` as one transaction. It must be synchronous, and anything it throws rolls it back. */
-  transact<T>({ id, name }: Actor, work: () => T): T {
-    const wasStored = this.stored;
+  transact<T>(actor: Actor, work: () => T): T {
+    // The first look at the store gives the last time that the object knew.
+    void this.stored;
     this.tick();
+    return this.#run(actor, work);
+  }
+
+  #run<T>({ id, name }: Actor, work: () => T): T {
+    const wasStored = this.stored;
+    const wasInTransaction = this.#inTransaction;
+    this.#inTransaction = true;
     this.actor = { id, name };
     this.#recorded = false;
+    this.begin();
     try {
       const result = this.ports.storage.transactionSync(work);
       if (this.#recorded) this.wakeSoon();
@@ -90,8 +140,13 @@ export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
       this.#stored = wasStored;
       this.forget();
       throw error;
+    } finally {
+      this.#inTransaction = wasInTransaction;
     }
   }
+
+  /** Runs at the start of each transaction. */
+  protected begin(): void {}
 
   /** Drops all that is {@link remembered}. Call it after changing rows that it was worked out from. */
   forget(): void {

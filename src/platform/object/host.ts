@@ -55,6 +55,7 @@ export class ObjectHost<Context extends ObjectContext> implements ObjectRpc {
           `${name} still runs the version before this one. Try again in a few minutes.`,
         );
       if (!context.stored) context.name = name;
+      if (context.checkStore) await context.checkStore();
       context.tick();
       this.admit(call);
       result = { ok: true, value: await handler(context, input, caller) };
@@ -75,6 +76,7 @@ export class ObjectHost<Context extends ObjectContext> implements ObjectRpc {
     context.alarmFired();
     try {
       if (!context.stored) return;
+      if (context.checkStore) await context.checkStore();
       context.tick();
       await Promise.all(
         this.jobs.filter((job) => this.#dueAt(job) <= context.now).map((job) => this.#run(job)),
@@ -91,7 +93,10 @@ export class ObjectHost<Context extends ObjectContext> implements ObjectRpc {
   }
 
   #dueAt(job: Job<Context>): number {
-    return Math.max(job.dueAt(this.context) ?? Infinity, this.#rests.get(job)?.until ?? 0);
+    const until = this.#rests.get(job)?.until ?? 0;
+    // A rest that ends later than any can was timed before the clock went back.
+    const rest = until - this.context.now > LONGEST_REST_MS ? 0 : until;
+    return Math.max(job.dueAt(this.context) ?? Infinity, rest);
   }
 
   async #run(job: Job<Context>): Promise<void> {

@@ -16,6 +16,10 @@ export interface ObjectPorts {
   peer(kind: ObjectKind, name: string, timeoutMs: number): ObjectRpc;
   /** For the outbound guard. Nothing else calls it. */
   outbound: { fetch: typeof fetch; allowPrivate: boolean };
+  /** Changes each time that the whole service, D1 included, is put back to an older copy. */
+  restoreId?: string | undefined;
+  /** Whether to compare the store with D1 before the first call. For where D1 is on the same disk. */
+  comparesOnLoad?: boolean;
 }
 
 export function livePorts(state: DurableObjectState, env: Env): ObjectPorts {
@@ -28,5 +32,7 @@ export function livePorts(state: DurableObjectState, env: Env): ObjectPorts {
       call: (envelope) => within(timeoutMs, stubOf(env, kind, name).call(envelope)),
     }),
     outbound: { fetch: (input, init) => fetch(input, init), allowPrivate: allowsPrivateUrls(env) },
+    restoreId: env.STILLHOLDS_RESTORE_ID || undefined,
+    comparesOnLoad: env.STILLHOLDS_COMPARE_ON_LOAD === "true",
   };
 }

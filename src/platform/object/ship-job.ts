@@ -13,7 +13,9 @@ export function shipJob(shipper: Shipper): Job<ObjectContext> {
     name: "ship",
     dueAt(context) {
       const oldest = scalar(context, "select at from outbox order by id limit 1");
-      return oldest === null ? null : oldest + GATHER_MS;
+      if (oldest === null) return null;
+      // An event is dated in the future if the clock has gone back since.
+      return oldest > context.now ? context.now : oldest + GATHER_MS;
     },
     run: () => shipper.ship(),
   };

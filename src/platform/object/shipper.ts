@@ -44,19 +44,33 @@ export class Shipper {
     const wanted = chainHead(this.context).seq;
     for (let batch = 0; batch < BATCHES_PER_RUN; batch++) {
       if (pendingEvents(this.context) === 0 || chainHead(this.context).shippedSeq >= wanted) return;
-      this.#running ??= this.#shipBatch().finally(() => {
-        this.#running = undefined;
-      });
-      await this.#running;
+      await this.#alone(() => this.#shipBatch());
     }
+  }
+
+  /** Asks D1 where the chain stands, to find a divergence without waiting for the next event. */
+  compare(): Promise<void> {
+    return this.#alone(() => this.#align());
+  }
+
+  /** Starts `work`, or joins what is under way: two trips to D1 at once would misread each other. */
+  #alone(work: () => Promise<void>): Promise<void> {
+    this.#running ??= work().finally(() => {
+      this.#running = undefined;
+    });
+    return this.#running;
+  }
+
+  async #align(): Promise<void> {
+    const found = await this.context.ports.history.head(this.context);
+    this.context.transact(SERVICE, () => this.#alignWith(found));
   }
 
   async #shipBatch(): Promise<void> {
     const { context } = this;
     const { history } = context.ports;
-    // The last batch may have landed without its answer, so D1 is asked where it stands.
-    const found = await history.head(context);
-    context.transact(SERVICE, () => this.#alignWith(found));
+    // The last batch may have landed without its answer.
+    await this.#align();
 
     const events = nextBatch(context, 0);
     const last = events.at(-1);

@@ -6,8 +6,10 @@ export const stream = sqliteTable("stream", {
   name: text("name").notNull(),
   shippedSeq: integer("shipped_seq").notNull(),
   shippedHash: text("shipped_hash").notNull(),
-  /** No earlier than any shipped event, so that the clock cannot run backwards after a restart. */
+  /** The time of the last shipment, so that a clock that went back is noticed after a restart too. */
   clock: integer("clock").notNull(),
+  /** The last restore of the whole service that the object knows of. See rollback.ts. */
+  restoreId: text("restore_id"),
 });
 
 export const outbox = sqliteTable("outbox", {

@@ -1,7 +1,7 @@
 import { requireScope } from "#core/access.ts";
 import { effectDigest } from "#core/digest.ts";
 import { type Attempt, isOpen, type Witness } from "#core/fencing/attempt.ts";
-import { requireSamePromise } from "#core/fencing/binding.ts";
+import { protectable, requireSamePromise } from "#core/fencing/binding.ts";
 import type * as F from "#core/fencing/calls.ts";
 import type { Registration } from "#core/fencing/registration.ts";
 import type { Report } from "#core/fencing/report.ts";
@@ -23,8 +23,8 @@ export async function prepare(
   leaseId: string,
   input: F.PrepareInput,
 ): Promise<F.Order | Denial> {
-  await admit(ports, leaseId, input.effect, "client");
-  const order = await ports.call("prepare", { ...input, leaseId });
+  const { facts } = await admit(ports, leaseId, input.effect, "client");
+  const order = await ports.call("prepare", { ...input, leaseId, protectable: facts });
   return "attempt" in order ? { ...order, ...(await withReceipt(ports, order.attempt)) } : order;
 }
 
@@ -34,10 +34,11 @@ export async function execute(
   leaseId: string,
   input: F.ExecuteInput,
 ): Promise<F.AttemptAnswer | Denial> {
-  const { lease, registration } = await admit(ports, leaseId, input.effect, "service");
+  const { lease, registration, facts } = await admit(ports, leaseId, input.effect, "service");
   const adapter = registration && serviceAdapter(ports, registration, lease.target);
   const callId = ports.randomHex(16);
-  const order = await retried(ports, () => ports.call("prepare", { ...input, leaseId, callId }));
+  const request = { ...input, leaseId, callId, protectable: facts };
+  const order = await retried(ports, () => ports.call("prepare", request));
   if (!("attempt" in order)) return order;
   const attemptId = order.attempt.id;
   if (adapter && order.next === "send") {
@@ -77,8 +78,9 @@ async function admit(
     return { lease };
   }
   const registration = requireAdapter(bound.adapter, await ports.findAdapter(bound.adapter));
-  requireSamePromise(bound, registration, { lineage: ports.lineage, target: lease.target, effect });
-  return { lease, registration };
+  const use = { lineage: ports.lineage, target: lease.target, effect };
+  requireSamePromise(bound, registration, use);
+  return { lease, registration, facts: protectable(registration, use) };
 }
 
 /** Records what the holder of the adapter's key saw. */

@@ -1,0 +1,124 @@
+// The caller chooses the token, so the target alone cannot hold an effect to the version that the
+// plan saw: each commit gives a new token to send under. These rows do. What was pinned before a
+// record moved gets no further fenced send, and none under another token while it may be moving.
+
+import { MOVED, suspect } from "#core/fact.ts";
+import type { Attempt } from "#core/fencing/attempt.ts";
+import { tokenDigest } from "#core/fencing/wire.ts";
+import { LIMITS } from "#core/limits.ts";
+import type { Change } from "#core/schemas/artifact.ts";
+import type { FactRef, SuspectFact } from "#core/schemas/observation.ts";
+import { saver, scalar, selecter } from "#platform/object/statements.ts";
+import type { LineageContext } from "../context.ts";
+import { findFact, nameOf } from "../facts/rows.ts";
+import { storeFact } from "../facts/store-fact.ts";
+import type { Terms } from "../gate/gate-order.ts";
+import { CLOSURE, CLOSURE_FACTS } from "../graph/closure.ts";
+import { protectedFacts } from "./tables.ts";
+
+type Row = typeof protectedFacts.$inferSelect;
+
+const IN_FLIGHT =
+  "A fenced effect under another token may have changed it. Recover that attempt, or wait for it.";
+const LEFT_BEHIND = "Its version is a token that the target has left. Read it again.";
+
+const selectOfAttempt = selecter(protectedFacts, "where decision_id = ?");
+export const saveProtectedFact = saver(protectedFacts);
+
+/** Notes which generations an attempt is sent against. */
+export function protect(context: LineageContext, attempt: Attempt, refs: FactRef[]): void {
+  const { decisionId, target, precondition } = attempt;
+  for (const fact of refs.flatMap((ref) => findFact(context, ref) ?? [])) {
+    const { source, key, generation } = fact;
+    const sent = { decisionId, target, tokenDigest: precondition.tokenDigest };
+    saveProtectedFact(context, { source, key, generation, ...sent, state: "open" });
+  }
+}
+
+/** A dismissed attempt counts, since it may have committed. */
+function showsMove({ state, cause, outcome, dismissed }: Attempt): boolean {
+  if (state === "not_committed" && outcome?.outcome === state)
+    return outcome.reason === "token_moved";
+  return (
+    state === "committed" || state === "disputed" || cause === "unbound_refusal" || !!dismissed
+  );
+}
+
+/** Applies what a changed attempt says about the facts that its token protects. */
+export function learnFrom(context: LineageContext, attempt: Attempt): void {
+  const { decisionId } = attempt;
+  if (!showsMove(attempt)) {
+    if (attempt.state !== "not_committed") return;
+    const text = "delete from protected_facts where decision_id = ? and state = 'open'";
+    context.sql.exec(text, decisionId);
+    return;
+  }
+  // It has no rows if an earlier version prepared it, or if the target first said that it had not run.
+  if (selectOfAttempt(context, decisionId).length === 0)
+    protect(context, attempt, attempt.precondition.protects);
+  for (const row of selectOfAttempt(context, decisionId))
+    if (row.state === "open") markMoved(context, row);
+}
+
+function markMoved(context: LineageContext, row: Row): void {
+  const { source, key, generation } = row;
+  context.sql.exec(
+    "delete from protected_facts where source = ? and key = ? and generation < ? and state = 'moved'",
+    source,
+    key,
+    generation,
+  );
+  saveProtectedFact(context, { ...row, state: source === "" ? "moved" : "untold" });
+  const fact = source === "" ? findFact(context, { key }) : undefined;
+  // At a later generation, the move has been observed already.
+  if (fact?.generation !== generation || fact.state === "disputed" || fact.state === "revoked")
+    return;
+  storeFact(context, "suspect", fact, { ...fact, ...suspect(fact, MOVED, context.now) });
+}
+
+/**
+ * What other attempts say against a fenced send on a revision: the pins from before a move, and the
+ * facts that cannot be vouched for. A second send under the same token is left to the target, which
+ * commits one of the two at most.
+ *
+ * @param ownDecision The decision that prepared this lease's own attempt, if it has one.
+ */
+export function sendsAgainst(
+  context: LineageContext,
+  revision: number,
+  terms: Terms,
+  ownDecision: string | null,
+): { changed: Change[] | undefined; suspect: SuspectFact[] } | undefined {
+  if (scalar(context, "select 1 from protected_facts limit 1") === null) return undefined;
+  const rows = context.sql.exec<Omit<Row, "decisionId"> & { pinned: number; version: string }>(
+    `with recursive ${CLOSURE} select distinct p.source, p.key, p.generation, p.target, p.state,
+       p.token_digest as tokenDigest, e.generation as pinned, f.version
+     from ${CLOSURE_FACTS} cross join protected_facts p on p.source = f.source and p.key = f.key
+     where p.decision_id is not ?2`,
+    `[${revision}]`,
+    ownDecision,
+  );
+  const changed: Change[] = [];
+  const doubted: SuspectFact[] = [];
+  for (const row of rows) {
+    const isOlder = row.pinned <= row.generation;
+    const sameSend =
+      row.target === terms.target && row.tokenDigest === terms.precondition?.tokenDigest;
+    if (row.state === "open") {
+      if (isOlder && !sameSend) doubted.push({ ...nameOf(row), cause: IN_FLIGHT });
+    } else if (isOlder) {
+      changed.push({ reason: "moved", ...nameOf(row), pinnedGeneration: row.pinned });
+    } else if (!sameSend && isToken(row.version, row.tokenDigest)) {
+      doubted.push({ ...nameOf(row), cause: LEFT_BEHIND });
+    }
+  }
+  return {
+    changed: changed.length > 0 ? changed.slice(0, LIMITS.namedFacts) : undefined,
+    suspect: doubted,
+  };
+}
+
+/** Whether a fact's version is this token, with or without an ETag's quotes. */
+function isToken(version: string, digest: string): boolean {
+  return [version, `"${version}"`].some((token) => tokenDigest(token) === digest);
+}

@@ -1,0 +1,86 @@
+// A repeated `Idempotency-Key` or `callId` finds the lease of its first try. A restore, a rollback or
+// a deletion loses the leases, so the keys that were allowed are kept here, and their repeats denied.
+
+import * as z from "zod";
+import { KEPT_MS, SWEEP_EVERY_MS } from "#core/limits.ts";
+import type { HistoryEvent } from "#core/schemas/history.ts";
+import type { Job } from "#platform/object/host.ts";
+import { inserter, scalar, selecter } from "#platform/object/statements.ts";
+import type { LineageContext } from "../context.ts";
+import { usedRequests } from "./tables.ts";
+
+type UsedRequest = typeof usedRequests.$inferSelect;
+
+const STEP_ROWS = 10_000;
+
+const selectByKey = selecter(usedRequests, "where request_key in (?, ?) limit 1");
+export const addUsedRequest = inserter(usedRequests, "on conflict do nothing");
+
+const allow = z.object({
+  decisionId: z.string(),
+  closureDigest: z.string(),
+  effectDigest: z.string(),
+  expiresAt: z.string(),
+  requestKey: z.string().nullable().optional(),
+});
+
+/** The first release recorded no request keys. Its allows stand for any key on the same revision and effect. */
+const anyKeyFor = (closureDigest: string, effectDigest: string) =>
+  `any/${closureDigest}/${effectDigest}`;
+
+/** The decision that allowed this request before its lease was lost, if one did. */
+export function requestUse(
+  context: LineageContext,
+  { closureDigest }: { closureDigest: string },
+  { requestKey, effectDigest }: { requestKey: string | null; effectDigest: string },
+): string | undefined {
+  if (requestKey === null) return undefined;
+  return selectByKey(context, requestKey, anyKeyFor(closureDigest, effectDigest))[0]?.decisionId;
+}
+
+/** Call before the leases are removed. */
+export function keepUsedRequests(context: LineageContext): void {
+  context.sql.exec(
+    `insert or ignore into used_requests (decision_id, request_key, keep_until)
+     select decision_id, request_key, expires_at + ? from leases where decision_id is not null`,
+    KEPT_MS.consumedLease,
+  );
+}
+
+export function replayRequest(context: LineageContext, { type, data }: HistoryEvent): void {
+  if (type !== "gate.allowed") return;
+  const { decisionId, closureDigest, effectDigest, expiresAt, ...event } = allow.parse(data);
+  const { requestKey = anyKeyFor(closureDigest, effectDigest) } = event;
+  const keepUntil = Date.parse(expiresAt) + KEPT_MS.consumedLease;
+  if (requestKey !== null && keepUntil > context.now)
+    addUsedRequest(context, { decisionId, requestKey, keepUntil });
+}
+
+/** For an export: the used keys that follow one, whether their leases are still there or not. */
+export function usedRequestsAfter(context: LineageContext, after: string | number, limit: number) {
+  return context.sql
+    .exec<UsedRequest & { requestKey: string }>(
+      `select request_key as requestKey, decision_id as decisionId, keep_until as keepUntil
+       from used_requests where request_key > ?1
+       union all select request_key, decision_id, expires_at + ?2
+       from leases where request_key > ?1 and decision_id is not null
+       order by 1 limit ?3`,
+      after,
+      KEPT_MS.consumedLease,
+      limit,
+    )
+    .toArray();
+}
+
+/** It is no part of the sweeps, since those pass a deleted lineage by. */
+export const usedRequestsJob: Job<LineageContext> = {
+  name: "used-requests",
+  dueAt: (context) =>
+    scalar(context, "select min(keep_until) + ? from used_requests", SWEEP_EVERY_MS.leases),
+  run: (context) =>
+    void context.sql.exec(
+      `delete from used_requests where decision_id in (
+         select decision_id from used_requests where keep_until <= ? limit ${STEP_ROWS})`,
+      context.now,
+    ),
+};

@@ -1,0 +1,1 @@
+ALTER TABLE `stream` ADD `restore_id` text;

@@ -1,7 +1,7 @@
 // Shows that the checker can fail: see docs/testing.md. Arguments choose bugs by name or rule.
 import { availableParallelism } from "node:os";
 import { withSimulator } from "./bundle.mjs";
-import { BUGS } from "./planted-bugs.mjs";
+import { BUGS } from "./planted-bugs/index.mjs";
 
 const MOST_SEEDS = 1000;
 
@@ -11,10 +11,10 @@ const chosen = BUGS.filter(
     wanted.length === 0 || wanted.some((text) => `${rule} ${name}`.includes(text)),
 );
 
-/** The first seed that breaks a rule, among those from `first` to `last`. */
-async function firstBreach(run, rule, first, last) {
+/** The first seed that breaks a bug's rule, among those from `first` to `last` that have what it needs. */
+async function firstBreach(run, { rule, needs }, first, last = first) {
   let found;
-  await run({ first, last, until: rule }, ({ seed, breaches }) => {
+  await run({ first, last, needs, until: rule }, ({ seed, breaches }) => {
     const breach = breaches.find((one) => one.rule === rule);
     if (breach) found = { seed, ...breach };
   });
@@ -22,9 +22,14 @@ async function firstBreach(run, rule, first, last) {
 }
 
 async function hunt(bug, runUnchanged) {
-  const found = await withSimulator(bug, (run) => firstBreach(run, bug.rule, 1, MOST_SEEDS));
+  // A change to the product makes each seed another run, so the known one may miss.
+  const found = await withSimulator(
+    bug,
+    async (run) =>
+      (bug.seed && (await firstBreach(run, bug, bug.seed))) ?? firstBreach(run, bug, 1, MOST_SEEDS),
+  );
   if (!found) throw new Error(`no seed up to ${MOST_SEEDS} broke ${bug.rule}`);
-  if (await firstBreach(runUnchanged, bug.rule, found.seed, found.seed)) {
+  if (await firstBreach(runUnchanged, bug, found.seed)) {
     throw new Error(`seed ${found.seed} breaks ${bug.rule} without it too`);
   }
   return `seed ${found.seed} breaks ${bug.rule}: ${found.detail}`;

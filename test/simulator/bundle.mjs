@@ -16,7 +16,7 @@ export function plant(text, { name, file, find, put }) {
   if (parts.length === 2) return parts.join(put);
   throw new Error(
     `The bug "${name}" no longer applies: ${file} holds its text ${parts.length - 1} times. ` +
-      "Bring test/simulator/planted-bugs.mjs up to date.",
+      "Bring its entry in test/simulator/planted-bugs/ up to date.",
   );
 }
 
@@ -58,7 +58,9 @@ export async function withSimulator(bug, use) {
 
 function runThread(file, seeds, onResult) {
   return new Promise((resolve, reject) => {
-    new Worker(file, { workerData: { ...seeds, root: ROOT } })
+    // Most of what a run allocates is soon garbage, so room for young objects saves time.
+    const resourceLimits = { maxYoungGenerationSizeMb: 96 };
+    new Worker(file, { workerData: { ...seeds, root: ROOT }, resourceLimits })
       .on("message", onResult)
       .on("error", reject)
       .on("exit", resolve);

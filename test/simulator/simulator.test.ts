@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { plant, ROOT, withSimulator } from "./bundle.mjs";
-import { BUGS } from "./planted-bugs.mjs";
+import { BUGS } from "./planted-bugs/index.mjs";
 
 test("a few seeds keep the promises, and each replays to the same history whatever ran before it", async () => {
   const [together, alone] = await withSimulator(undefined, async (run) => {
@@ -28,7 +28,11 @@ test.each(BUGS)("the planted bug $name still applies", (bug) => {
 
 test("the checker imports nothing from the product", () => {
   const folder = join(ROOT, "test/simulator/checker");
-  for (const file of readdirSync(folder)) {
-    expect(readFileSync(join(folder, file), "utf8"), file).not.toMatch(/from "\.\./);
+  for (const file of readdirSync(folder, { recursive: true })) {
+    if (!file.endsWith(".ts")) continue;
+    for (const [, name] of readFileSync(join(folder, file), "utf8").matchAll(/from "(.+)"/g)) {
+      const isOwn = name.startsWith(".") && join(folder, file, "..", name).startsWith(folder);
+      expect(isOwn || name.startsWith("node:"), `${file} imports ${name}`).toBe(true);
+    }
   }
 });

@@ -5,9 +5,17 @@ export function openDatabase() {
   const db = new sqlite.Database(":memory:");
   const statements = new Map();
 
-  function all(text, values = []) {
-    const statement = statements.get(text) ?? db.prepare(text);
+  function prepare(text) {
+    const statement = db.prepare(text);
+    // The library would copy the column names out of wasm on every run.
+    const names = statement._getColumnNames();
+    if (!text.includes("*")) statement._getColumnNames = () => names;
     statements.set(text, statement);
+    return statement;
+  }
+
+  function all(text, values = []) {
+    const statement = statements.get(text) ?? prepare(text);
     try {
       return statement.all(values);
     } catch (error) {

@@ -7,7 +7,7 @@ import * as effects from "#worker/fencing/effects.ts";
 import { TARGET_URL } from "../world/target.ts";
 import { AGENT, nameOf } from "./client.ts";
 import { disturbFact } from "./facts.ts";
-import { acquire, evidenceFor } from "./gates.ts";
+import { acquire, evidenceFor, gate } from "./gates.ts";
 import { anyPlan, publishOn } from "./plans.ts";
 
 const protects = [{ key: "a" }, { source: "s0", key: "a" }];
@@ -99,6 +99,7 @@ export async function runFenced(client) {
   const held = await acquire(client, plan, { assurance: "fenced", effect, precondition });
   if (!held) return;
   held.token = token;
+  if (random.chance(0.1)) await gate(client, held);
   if (random.chance(0.1)) world.target.move();
   await Promise.all(Array.from({ length: random.pick([1, 1, 2]) }, () => execute(client, held)));
   if (!held.attempt || held.attempt.outcome) return;

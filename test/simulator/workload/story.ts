@@ -10,6 +10,7 @@ const AGENTS = 4;
 /** Calls made under faults in one run, at the least. */
 const OPERATIONS = 100;
 
+/** Each step, how often it is taken, and the feature that a seed must have for it. */
 const WEIGHTS = [
   [publish, 8],
   [mendFact, 4],
@@ -18,8 +19,8 @@ const WEIGHTS = [
   [acquire, 4],
   [gate, 7],
   [gateOnce, 5],
-  [runFenced, 2],
-  [recoverAttempt, 2],
+  [runFenced, 4, "fenced"],
+  [recoverAttempt, 3, "fenced"],
   [recoverLineage, 3],
   [carryForward, 2],
   [inspect, 1],
@@ -40,7 +41,8 @@ export async function story(client) {
   }
 
   // Each run leans towards other steps, and has its own pace.
-  const steps = WEIGHTS.flatMap(([step, weight]) =>
+  const drawn = WEIGHTS.filter(([, , feature]) => !feature || world.features.has(feature));
+  const steps = drawn.flatMap(([step, weight]) =>
     Array(Math.round(weight * random.pick([1, 2, 2, 6]))).fill(step),
   );
   const longestPauseMs = random.pick([20, 300, 1500]);

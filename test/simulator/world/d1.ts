@@ -11,8 +11,7 @@ const SCHEMA = migrationNames.flatMap((name) =>
 
 /** D1's binding over SQLite, at the far end of the network. */
 export function createD1(world) {
-  const database = world.openDatabase();
-  for (const statement of SCHEMA) database.all(statement);
+  const database = world.openDatabase(SCHEMA);
 
   async function serve(statements) {
     if (world.strikes("d1Failure", "d1Failure before commit")) throw new Error("D1 is busy.");

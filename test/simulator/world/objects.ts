@@ -1,9 +1,16 @@
+import { migrations as lineageMigrations } from "#migrations/lineage/index.ts";
+import { migrations as sourceMigrations } from "#migrations/source/index.ts";
 import { createLineage } from "#objects/lineage/host.ts";
 import { createSource } from "#objects/source/host.ts";
 import { within } from "#platform/deadline.ts";
 import { d1History } from "#platform/history/d1-store.ts";
 import { d1Schedule } from "#platform/schedule.ts";
 import { durableStorage } from "#test/support/storage.ts";
+
+/** A store whose table of versions is empty counts as never made. */
+const VERSIONS = "create table if not exists schema_version (version integer primary key)";
+const LINEAGE_SCHEMA = [VERSIONS, ...lineageMigrations.flat()];
+const SOURCE_SCHEMA = [VERSIONS, ...sourceMigrations.flat()];
 
 const ALARM_RETRY_MS = 2000;
 const LATEST_ALARM_MS = 10_000;
@@ -15,7 +22,8 @@ export function createObjects(world) {
   const objects = new Map();
 
   function objectAt(id) {
-    if (!objects.has(id)) objects.set(id, { id, database: world.openDatabase() });
+    const schema = id.startsWith("source/") ? SOURCE_SCHEMA : LINEAGE_SCHEMA;
+    if (!objects.has(id)) objects.set(id, { id, database: world.openDatabase(schema) });
     return objects.get(id);
   }
 

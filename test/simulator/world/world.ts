@@ -1,5 +1,7 @@
 import { openDatabase } from "#test/support/storage.ts";
+import { featuresOf } from "../features.ts";
 import { createD1 } from "./d1.ts";
+import { borrowDatabase } from "./databases.ts";
 import { drawClocks } from "./faults.ts";
 import { createNetwork } from "./network.ts";
 import { createObjects } from "./objects.ts";
@@ -15,6 +17,7 @@ export function createWorld(seed) {
     Array.from({ length: random.between(1, most) }, (_, index) => `${kind}/${kind[0]}${index}`);
   const world = {
     random,
+    features: featuresOf(seed),
     scheduler: createScheduler(),
     lineages: names("lineage", 3),
     sources: names("source", 2),
@@ -32,8 +35,9 @@ export function createWorld(seed) {
       if (strikes) world.count(`fault: ${counter}`);
       return strikes;
     },
-    openDatabase() {
-      databases.push(openDatabase());
+    /** With a `schema`, its tables are there from the start. */
+    openDatabase(schema) {
+      databases.push(schema ? borrowDatabase(schema) : openDatabase());
       return databases.at(-1);
     },
     close() {

@@ -1,0 +1,15 @@
+import { seededRandom } from "./world/random.ts";
+
+/**
+ * The share of seeds that use each feature. A seed that used them all would be slow, and too thin
+ * on each. Add a new one at the end, so that every seed keeps those that it has.
+ */
+const CHANCES = {
+  fenced: 0.4,
+};
+
+/** What one seed's run includes, besides facts, plans and the gate. */
+export function featuresOf(seed) {
+  const random = seededRandom(~seed);
+  return new Set(Object.keys(CHANCES).filter((feature) => random.chance(CHANCES[feature])));
+}

@@ -1,0 +1,37 @@
+import { bug, LINEAGE } from "./bug.mjs";
+
+/** Fenced effects and their receipts. */
+export const FENCING = [
+  bug(
+    "promise 2",
+    "resend after a change",
+    `${LINEAGE}/gate/decide.ts`,
+    "firstReason(of)",
+    "of.step === 'resend' ? undefined : firstReason(of)",
+    { needs: ["fenced"] },
+  ),
+  bug(
+    "promise 5",
+    "believe a bare 412 after a second send",
+    "src/core/fencing/transitions.ts",
+    'attempt.state !== "prepared" || attempt.sends > 1',
+    "false",
+    { needs: ["fenced"] },
+  ),
+  bug(
+    "promise 5",
+    "give a receipt with partial coverage",
+    "src/core/fencing/receipt.ts",
+    'precondition.coverage !== "full"',
+    "false",
+    { needs: ["fenced"] },
+  ),
+  bug(
+    "promise 5",
+    "take a result from any key",
+    `${LINEAGE}/attempts/result.ts`,
+    'witness.kind === "key"',
+    "false",
+    { needs: ["fenced"] },
+  ),
+];

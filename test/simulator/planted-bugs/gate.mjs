@@ -1,0 +1,34 @@
+import { bug, LINEAGE } from "./bug.mjs";
+
+/** The gate and its leases. */
+export const GATE = [
+  bug(
+    "promise 1",
+    "consume without writing",
+    `${LINEAGE}/gate/record.ts`,
+    "const used = {",
+    "if (passed.step !== 'prepare') return allow(context, 'gate.allowed', passed, lease, decisionId); const used = {",
+  ),
+  bug(
+    "promise 1",
+    "replay an allow to any call",
+    `${LINEAGE}/gate/gate-order.ts`,
+    "call.callId === lease.callId",
+    "call.callId !== undefined",
+  ),
+  bug(
+    "promise 1",
+    "free a onceKey on an unknown outcome",
+    `${LINEAGE}/leases/outcome.ts`,
+    'outcome === "failed_no_effect"',
+    'outcome !== "done"',
+  ),
+  bug(
+    "promise 4",
+    "revive leases after recovery",
+    `${LINEAGE}/gate/gate-order.ts`,
+    "lease.epoch === epoch",
+    "true",
+  ),
+  bug("settling", "always deny", `${LINEAGE}/gate/gate-order.ts`, "if (effectListed) return;", ""),
+];

@@ -1,0 +1,7 @@
+import { FENCING } from "./fencing.mjs";
+import { GATE } from "./gate.mjs";
+import { GRAPH } from "./graph.mjs";
+import { HISTORY } from "./history.mjs";
+import { HOLDS } from "./holds.mjs";
+
+export const BUGS = [...GATE, ...HOLDS, ...GRAPH, ...FENCING, ...HISTORY];

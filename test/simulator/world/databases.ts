@@ -1,0 +1,35 @@
+import { openDatabase } from "#test/support/storage.ts";
+
+/** The databases that earlier seeds have finished with, by their schema. */
+const spare = new Map();
+
+/**
+ * An empty database that has its tables already, so the statements of `schema` do nothing in it.
+ * It serves seed after seed, since making tables and preparing statements is a sixth of a run.
+ */
+export function borrowDatabase(schema) {
+  if (!spare.has(schema)) spare.set(schema, []);
+  return spare.get(schema).pop() ?? build(schema);
+}
+
+function build(schema) {
+  const database = openDatabase();
+  const statements = new Set(schema);
+  for (const statement of schema) database.all(statement);
+  const borrowed = {
+    transaction: database.transaction,
+    all: (text, values) => (statements.has(text) ? [] : database.all(text, values)),
+    empty() {
+      database.transaction(() => {
+        database.all("pragma defer_foreign_keys = on");
+        const tables = database.all("select name from sqlite_master where type = 'table'");
+        for (const { name } of tables) database.all(`delete from "${name}"`);
+      });
+    },
+    close() {
+      borrowed.empty();
+      spare.get(schema).push(borrowed);
+    },
+  };
+  return borrowed;
+}

@@ -9,6 +9,10 @@ import type { ObjectPorts } from "#platform/object/ports.ts";
 import { checkForRollback } from "#platform/object/rollback.ts";
 import { flush, shipJob } from "#platform/object/ship-job.ts";
 import { Shipper } from "#platform/object/shipper.ts";
+import { approve, endApproval } from "./approvals/answer.ts";
+import { askApproval } from "./approvals/ask.ts";
+import { approvalState, getApproval, listApprovals } from "./approvals/read.ts";
+import { approvalsJob } from "./approvals/upkeep.ts";
 import { prepare } from "./attempts/prepare.ts";
 import { getAttempt, listAttempts } from "./attempts/read.ts";
 import { recoverAttempt } from "./attempts/recover.ts";
@@ -43,6 +47,7 @@ import { acquire } from "./leases/acquire.ts";
 import { reportOutcome } from "./leases/outcome.ts";
 import { getLease, listLeases } from "./leases/read.ts";
 import { revokeLease } from "./leases/revoke.ts";
+import { countUnknownOutcomes } from "./leases/unsettled.ts";
 import { exists, faultOf, stateOf } from "./state.ts";
 
 /** The calls that may name a lineage which does not exist. Every other one is refused. */
@@ -93,6 +98,13 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
     getLease,
     listLeases,
 
+    askApproval,
+    approve,
+    endApproval,
+    getApproval,
+    approvalState,
+    listApprovals,
+
     prepare,
     recordResult,
     recoverAttempt,
@@ -110,6 +122,7 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
     whileItExists(recoveryJob),
     whileItExists(expiryJob),
     whileItExists(lapseJob),
+    approvalsJob,
     attemptsJob,
     tellSourcesJob,
     sendJob,
@@ -137,7 +150,8 @@ function listing(context: LineageContext): Listing | null {
   if (!exists(context)) return null;
   const fault = faultOf(context);
   const { needsAttention, fields } = summary(context);
-  const health = needsAttention ? HEALTH.needsAttention : HEALTH.healthy;
+  const troubled = needsAttention || countUnknownOutcomes(context) > 0;
+  const health = troubled ? HEALTH.needsAttention : HEALTH.healthy;
   const createdAt = timestamp(stateOf(context).createdAt);
   return {
     health: fault ? HEALTH.faulted : health,

@@ -8,11 +8,12 @@ import {
   uniqueIndex,
 } from "drizzle-orm/sqlite-core";
 import { COMPLETENESS, STALE_ACTIONS } from "#core/schemas/artifact.ts";
+import type { Actor } from "#core/schemas/fields.ts";
 import { ASSURANCES, OUTCOMES } from "#core/schemas/lease.ts";
 import { FAULT_CAUSES, type Settings } from "#core/schemas/lineage.ts";
 import { FACT_STATUSES, type Waiver } from "#core/schemas/observation.ts";
 import type { BoundPrecondition } from "#core/schemas/precondition.ts";
-import type { Reason } from "./gate/gate-order.ts";
+import type { Reason, Usage } from "./gate/gate-order.ts";
 
 const flag = (name: string) => integer(name, { mode: "boolean" }).notNull();
 
@@ -152,6 +153,8 @@ export const contents = sqliteTable("contents", {
   /** The sources in the required closure. */
   sources: text("sources", { mode: "json" }).$type<string[]>(),
   publishedAt: integer("published_at").notNull(),
+  /** Who published it, and each revision that it was carried forward from. Null if that is not known. */
+  publishers: text("publishers", { mode: "json" }).$type<Actor[]>(),
 });
 
 export const payloads = sqliteTable("payloads", {
@@ -216,6 +219,12 @@ export const publications = sqliteTable("publications", {
 });
 
 /**
+ * A used lease whose outcome was reported as unknown, may still be retried, or rests on the agent's
+ * word alone. Other leases stay out of the index, and so pay nothing for it.
+ */
+export const UNSETTLED = `outcome = 'unknown' or json_extract(usage, '$.kept') or (outcome is null and json_extract(usage, '$.retry') is not null)`;
+
+/**
  * A lease's public id holds its row id, so finding it takes no index. Nothing is written to a lease
  * when its revision goes stale: the gate reads the revision.
  */
@@ -245,9 +254,11 @@ export const leases = sqliteTable(
     decisionId: text("decision_id"),
     callId: text("call_id"),
     outcome: text("outcome", { enum: OUTCOMES }),
+    usage: text("usage", { mode: "json" }).$type<Usage>(),
   },
   (table) => [
     uniqueIndex("leases_request").on(table.requestKey).where(isNotNull(table.requestKey)),
+    index("leases_unsettled").on(table.onceKey).where(sql.raw(UNSETTLED)),
   ],
 );
 

@@ -47,5 +47,13 @@ export const migrations = [
     "ALTER TABLE `stream` ADD `restore_id` text;",
     "ALTER TABLE `arrears` ADD `requests_only_until` integer DEFAULT 0 NOT NULL;",
     "ALTER TABLE `remains` ADD `revision_floor` integer DEFAULT 0 NOT NULL;"
+  ],
+  [
+    "CREATE TABLE `approvals` (\n\t`id` integer PRIMARY KEY NOT NULL,\n\t`approval_id` text NOT NULL,\n\t`revision` integer,\n\t`due_at` integer,\n\t`record` text NOT NULL,\n\t`words` text,\n\t`effect` text\n);",
+    "CREATE UNIQUE INDEX `approvals_id` ON `approvals` (`approval_id`);",
+    "CREATE INDEX `approvals_due` ON `approvals` (`revision`,`due_at`) WHERE \"approvals\".\"due_at\" is not null;",
+    "ALTER TABLE `contents` ADD `publishers` text;",
+    "ALTER TABLE `leases` ADD `usage` text;",
+    "CREATE INDEX `leases_unsettled` ON `leases` (`once_key`) WHERE outcome = 'unknown' or json_extract(usage, '$.kept') or (outcome is null and json_extract(usage, '$.retry') is not null);"
   ]
 ];

@@ -12,6 +12,15 @@ export type { Payload } from "#core/fencing/wire.ts";
 export { LIMITS } from "#core/limits.ts";
 export type { Problem } from "#core/problem.ts";
 export type {
+  Approval,
+  ApprovalDetail,
+  ApprovalFact,
+  ApprovalInput,
+  ApprovalRecord,
+  ApprovalState,
+  UsedApproval,
+} from "#core/schemas/approval.ts";
+export type {
   Artifact,
   ArtifactInput,
   ArtifactSummary,
@@ -74,6 +83,7 @@ export type {
 } from "#core/schemas/source.ts";
 export type { Adapter, HttpAdapterOptions, Sendable } from "#shared/fence-client/http-adapter.ts";
 export type { Adapters } from "./adapters.ts";
+export type { Approvals, Inbox, WaitOptions, WhichApproval } from "./approvals.ts";
 export type { Artifacts, IdempotentOptions, WhichRevision } from "./artifacts.ts";
 export type { AttemptResult, Attempts, FencedResult, Prepared, ViaOptions } from "./attempts.ts";
 export type { Diagnosis } from "./doctor/doctor.ts";

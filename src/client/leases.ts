@@ -6,6 +6,7 @@ import type {
   Lease,
   LeaseInput,
   LeasePage,
+  LeaseQuery,
   Outcome,
   ValidateInput,
 } from "#core/schemas/lease.ts";
@@ -98,7 +99,10 @@ export class Leases {
     };
   }
 
-  /** Your word on what became of an allowed effect. `failed_no_effect` frees its `onceKey`. */
+  /**
+   * Your word on what became of an allowed effect. `failed_no_effect` frees its `onceKey`. If the
+   * lease comes back `kept`, an approver or an admin must say so too.
+   */
   report(
     lease: WhichLease,
     outcome: Outcome,
@@ -118,11 +122,21 @@ export class Leases {
     return this.#lease(this.transport.get(this.#path(lease), {}, options));
   }
 
+  /** Oldest first. */
   list(options?: CallOptions): AsyncGenerator<Lease, void> {
+    return this.#list({}, options);
+  }
+
+  /** The leases of effects of which nobody knows whether they happened. {@link report} settles one. */
+  unknownOutcomes(options?: CallOptions): AsyncGenerator<Lease, void> {
+    return this.#list({ outcome: "unknown" }, options);
+  }
+
+  #list(query: LeaseQuery, options: CallOptions | undefined): AsyncGenerator<Lease, void> {
     return everyItem(
       this.transport,
       `${this.base}/leases`,
-      {},
+      query,
       options,
       (page: LeasePage) => page.leases,
     );

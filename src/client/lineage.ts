@@ -9,6 +9,7 @@ import type {
 import type { HistoryEvent, HistoryPage } from "#core/schemas/history.ts";
 import type { Decision, GateOnceInput } from "#core/schemas/lease.ts";
 import type { IntegrityReport, LineageStatus, Recovery, Settings } from "#core/schemas/lineage.ts";
+import { Approvals } from "./approvals.ts";
 import { Artifacts, type IdempotentOptions, idempotent } from "./artifacts.ts";
 import { Attempts } from "./attempts.ts";
 import { Endpoints } from "./endpoints.ts";
@@ -27,6 +28,7 @@ export class Lineage {
   readonly facts: Facts;
   readonly artifacts: Artifacts;
   readonly leases: Leases;
+  readonly approvals: Approvals;
   readonly attempts: Attempts;
   readonly endpoints: Endpoints;
 
@@ -38,6 +40,7 @@ export class Lineage {
     this.facts = new Facts(transport, this.base);
     this.artifacts = new Artifacts(transport, this.base);
     this.leases = new Leases(transport, this.base);
+    this.approvals = new Approvals(transport, this.base);
     this.endpoints = new Endpoints(transport, this.base);
     this.attempts = new Attempts(transport, this.base);
   }

@@ -2,6 +2,7 @@ import type { Caller } from "#core/access.ts";
 import type { LineagePage } from "#core/schemas/lineage.ts";
 import type { CronStatus } from "#core/schemas/source.ts";
 import { Adapters } from "./adapters.ts";
+import { Inbox } from "./approvals.ts";
 import { Keys } from "./keys.ts";
 import { Lineage } from "./lineage.ts";
 import { everyItem } from "./pages.ts";
@@ -19,12 +20,14 @@ export class Stillholds {
   readonly transport: Transport;
   readonly keys: Keys;
   readonly adapters: Adapters;
+  readonly approvals: Inbox;
   readonly operations: Operations;
 
   constructor(options: ClientOptions = {}) {
     this.transport = new Transport(options);
     this.keys = new Keys(this.transport);
     this.adapters = new Adapters(this.transport);
+    this.approvals = new Inbox(this.transport);
     this.operations = new Operations(this.transport);
   }
 

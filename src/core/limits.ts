@@ -31,6 +31,10 @@ export const LIMITS = {
   namedFacts: 20,
   defaultLeaseMs: 30 * SECOND_MS,
   leaseMs: HOUR_MS,
+  /** How long a target may be said to remember an idempotency key. */
+  deduplicatesForMs: 30 * DAY_MS,
+  /** After this, an effect that can be retried and has no reported outcome counts as unknown. */
+  outcomeWithinMs: 15 * MINUTE_MS,
   validForMs: 3650 * DAY_MS,
   waiverMs: DAY_MS,
   /** Events that may wait for D1 before writes that add work are refused. */
@@ -68,6 +72,24 @@ export const NARROWING_LIMITS = {
   largeValueGenerations: 8,
   /** The narrow pins whose last judgement one decision records. */
   judgedPerDecision: 100,
+} as const;
+
+/** The bounds on approvals. docs/approvals.md lists the same figures. */
+export const APPROVAL_LIMITS = {
+  defaultOpenMs: 7 * DAY_MS,
+  openMs: 90 * DAY_MS,
+  /** Pending and approved ones in one lineage. */
+  open: 1000,
+  /** How long one request may wait for a decision. */
+  waitMs: 25 * SECOND_MS,
+  /** The facts that one approval shows. */
+  facts: 1000,
+  /** The values that it shows from its lineage, and as much again from sources. */
+  valueChars: 2 * MIB,
+  /** How long it waits for one source's values. */
+  sourceMs: 3 * SECOND_MS,
+  /** The other approvals of the same effect that it shows. */
+  earlier: 20,
 } as const;
 
 /** The bounds on fenced effects. docs/fenced-effects.md lists the same figures. */
@@ -248,6 +270,8 @@ export const KEPT_MS = {
   consumedLease: DAY_MS,
   /** From its retirement, or from when it went stale. A publication's `Idempotency-Key` holds as long. */
   revision: 7 * DAY_MS,
+  /** The effect and the summary of an approval, from its end. */
+  approvedEffect: 7 * DAY_MS,
   eventId: 30 * DAY_MS,
   abandonedRestore: DAY_MS,
 } as const;

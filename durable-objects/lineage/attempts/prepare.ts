@@ -7,14 +7,14 @@ import type { Order } from "#core/fencing/calls.ts";
 import { executeBody, isPayloadOf, type Payload, requestDigest } from "#core/fencing/wire.ts";
 import { FENCING_LIMITS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
-import type { Denial } from "#core/schemas/lease.ts";
+import type { Allow, Denial } from "#core/schemas/lease.ts";
 import type { BoundPrecondition } from "#core/schemas/precondition.ts";
 import { timestamp } from "#core/time.ts";
 import { nextId } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { withLease } from "../gate/calls.ts";
-import { decide } from "../gate/decide.ts";
-import { type Call, isRetry } from "../gate/gate-order.ts";
+import { caseOf, decide } from "../gate/decide.ts";
+import { type Call, isSameCall } from "../gate/gate-order.ts";
 import { loadCase, type Presented } from "../gate/load.ts";
 import { bindingOf, consume, deny, recordSend } from "../gate/record.ts";
 import { protect } from "./protected-facts.ts";
@@ -31,7 +31,7 @@ export function prepare(
 ): Promise<Order | Denial> {
   const call = { ...input, caller };
   return withLease(context, input.leaseId, caller, (rows) => {
-    const { precondition, onceKey } = rows.lease;
+    const { precondition } = rows.lease;
     if (!precondition)
       throw new Refusal("not_fenced", "The lease has no precondition. Use the gate.");
     const earlier = findAttempt(context, attemptIdOf(context.name, input.leaseId));
@@ -39,8 +39,8 @@ export function prepare(
 
     const verdict = decide(loadCase(context, "prepare", rows, call));
     if (verdict.reason) return deny(context, verdict);
-    const { decisionId } = consume(context, verdict);
-    const attempt = newAttempt(context, rows, input, precondition, decisionId);
+    const attempt = newAttempt(context, rows, input, precondition, consume(context, verdict));
+    const { onceKey } = caseOf(verdict);
     protect(context, attempt, input.protectable ?? precondition.protects);
     return recordSend(context, verdict, { id: nextId(context, attempts), onceKey }, attempt);
   });
@@ -60,7 +60,7 @@ function prepareAgain(
     return deny(context, { reason, failed: { step: "prepareAgain", rows, call } });
   }
   const { state, sends } = attempt;
-  if (!isRetry(rows.lease, call) || state !== "prepared" || sends >= FENCING_LIMITS.sends)
+  if (!isSameCall(rows.lease, call) || state !== "prepared" || sends >= FENCING_LIMITS.sends)
     return { attempt, next: "none" };
   const verdict = decide(loadCase(context, "prepareAgain", rows, call));
   if (verdict.reason) return { attempt, next: "none" };
@@ -73,7 +73,7 @@ function newAttempt(
   rows: Presented,
   input: Input,
   precondition: BoundPrecondition,
-  decisionId: string,
+  { decisionId, approval }: Allow,
 ): Attempt {
   const { leaseId } = input;
   const { artifact, closureDigest, effectDigest, target, operation, reference, expiresAt } =
@@ -95,6 +95,7 @@ function newAttempt(
     closureDigest,
     requestDigest: requestDigest(executeBody(addressed, input)),
     precondition,
+    approval,
     state: "prepared",
     sends: 1,
     preparedAt: timestamp(context.now),

@@ -4,6 +4,7 @@ import type { LineageCalls } from "#core/calls/lineage.ts";
 import type { Attempt } from "#core/fencing/attempt.ts";
 import { applyReport } from "#core/fencing/transitions.ts";
 import { inserter } from "#platform/object/statements.ts";
+import { freeApproval, useApproval } from "../approvals/use.ts";
 import type { LineageContext } from "../context.ts";
 import { fault } from "../health/fault.ts";
 import { findLease, freeOnceKey, saveLease } from "../leases/rows.ts";
@@ -36,13 +37,15 @@ export async function recordResult(
 }
 
 function conclude(context: LineageContext, attempt: Attempt, onceKey: string | null): void {
-  const { state, decisionId } = attempt;
+  const { state, decisionId, approval } = attempt;
   const lease = findLease(context, attempt.leaseId);
   const outcome =
     state === "committed" ? "done" : state === "disputed" ? "unknown" : "failed_no_effect";
   if (lease) saveLease(context, { ...lease, outcome });
   if (state === "not_committed") freeOnceKey(context, { onceKey, decisionId });
+  if (state === "not_committed" && approval) freeApproval(context, approval.id, decisionId, lease);
   if (state !== "disputed") return;
+  if (approval) useApproval(context, approval.id, attempt);
   if (onceKey !== null) retakeOnceKey(context, { onceKey, decisionId });
   fault(
     context,

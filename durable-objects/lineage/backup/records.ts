@@ -1,5 +1,7 @@
 import { BACKUP_PAGE_RECORDS, type BackupRecord } from "#core/schemas/backup.ts";
 import { inserter, saver, selecter } from "#platform/object/statements.ts";
+import { narrowApprovals } from "../approvals/rows.ts";
+import { recallApproval } from "../approvals/upkeep.ts";
 import type { LineageContext } from "../context.ts";
 import { restoreFact, restoreVersion } from "../facts/store-fact.ts";
 import {
@@ -35,6 +37,7 @@ const selectVersions = selecter(
 );
 const selectRevisions = selecter(tables.revisions, BY_ID);
 const selectArtifacts = selecter(tables.artifacts, `where id > ? order by id ${LIMIT}`);
+const selectApprovals = selecter(narrowApprovals, `where id > ? order by id ${LIMIT}`);
 const selectOnceKeys = selecter(tables.onceKeys, `where once_key > ? order by once_key ${LIMIT}`);
 
 /**
@@ -84,6 +87,12 @@ export const SECTIONS: Section[] = [
     usedRequestsAfter(context, after, BACKUP_PAGE_RECORDS + 1).map((use) => [
       [use.requestKey],
       { type: "request", ...use },
+    ]),
+
+  (context, [after = 0]) =>
+    selectApprovals(context, after).map((row) => [
+      [row.id],
+      { type: "approval", approval: row.record },
     ]),
 ];
 
@@ -138,6 +147,9 @@ export function recordLoader(context: LineageContext, wholeHistory: boolean) {
         break;
       case "request":
         addUsedRequest(context, record);
+        break;
+      case "approval":
+        recallApproval(context, record.approval);
         break;
       case "onceKey":
         insertOnceKey(context, record);

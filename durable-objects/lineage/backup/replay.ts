@@ -1,11 +1,13 @@
 import * as z from "zod";
 import { changeWasHeard, MOVED } from "#core/fact.ts";
 import { contentDigest } from "#core/revision.ts";
+import { approvalRecord } from "#core/schemas/approval.ts";
 import { revisionRef } from "#core/schemas/artifact.ts";
 import { publication } from "#core/schemas/audit.ts";
 import type { HistoryEvent } from "#core/schemas/history.ts";
 import { type Observation, observation } from "#core/schemas/observation.ts";
 import { nextId, saver } from "#platform/object/statements.ts";
+import { recallApproval } from "../approvals/upkeep.ts";
 import type { LineageContext } from "../context.ts";
 import { nextGeneration, raiseGenerationFloor } from "../facts/generation-floor.ts";
 import { findFact, observationOf } from "../facts/rows.ts";
@@ -27,6 +29,8 @@ export function replay(context: LineageContext, { type, at, data }: HistoryEvent
   if (type === "gate.allowed") {
     const { onceKey, decisionId } = allow.parse(data);
     if (onceKey !== undefined) saveOnceKey(context, { onceKey, decisionId });
+  } else if (type.startsWith("approval.")) {
+    recallApproval(context, approvalRecord.parse(data.approval));
   } else if (type === "artifact.published") {
     replayPublication(context, publication.parse(data));
   } else if (type === "artifact.retired") {

@@ -1,5 +1,6 @@
 import type { Caller } from "#core/access.ts";
 import { Refusal } from "#core/problem.ts";
+import { emptyApprovals } from "../approvals/upkeep.ts";
 import { missedEventsOf } from "../backup/missed-events.ts";
 import { keepUsedRequests } from "../backup/used-requests.ts";
 import type { LineageContext } from "../context.ts";
@@ -22,13 +23,17 @@ const GRAPH_TABLES = [
   "sweeps",
 ];
 
-/** What outlives a deletion: history, and what stops an old onceKey, request, pin or revision number from counting again. */
+/**
+ * What outlives a deletion: history, which effects need approval, and what stops an old onceKey,
+ * request, pin or revision number from counting again.
+ */
 const LASTING_TABLES = [
   "schema_version",
   "stream",
   "outbox",
   "once_keys",
   "used_requests",
+  "approvals",
   "artifacts",
   "remains",
 ];
@@ -57,6 +62,7 @@ export function remove(context: LineageContext, _input: unknown, caller: Caller)
     const { epoch } = stateOf(context);
     requireNothingUnknown(context);
     raiseFloorAboveFacts(context);
+    emptyApprovals(context);
     emptyStore(context);
     context.sql.exec("update artifacts set live_from = latest + 1, live_content = null");
     context.record("lineage.deleted", { epoch });

@@ -1,5 +1,6 @@
 import { KEPT_MS } from "#core/limits.ts";
 import { numbers, scalar, selecter } from "#platform/object/statements.ts";
+import { OPEN } from "../approvals/rows.ts";
 import type { LineageContext } from "../context.ts";
 import { markDormant } from "../graph/retirement.ts";
 import { contentOf, findArtifact, findCause, refOf, withinEdgeBudget } from "../graph/rows.ts";
@@ -50,15 +51,16 @@ function finishedAt(context: LineageContext, row: RevisionRow): number {
 
 function drop(context: LineageContext, due: RevisionRow[]): void {
   if (due.length === 0) return;
-  const leased = numbers(
+  const inUse = numbers(
     context,
-    "select distinct revision from leases where revision in (select value from json_each(?))",
+    `select revision from leases where revision in (select value from json_each(?1))
+     union select revision from approvals where ${OPEN} and revision in (select value from json_each(?1))`,
     JSON.stringify(due.map((row) => row.id)),
   );
   const dropped = [];
   for (const row of due) {
     const named = scalar(context, "select 1 from revision_edges where parent = ? limit 1", row.id);
-    if (named !== null || leased.includes(row.id)) continue;
+    if (named !== null || inUse.includes(row.id)) continue;
     dropped.push({ ...refOf(row), closureDigest: contentOf(context, row).closureDigest });
     for (const table of ["fact_edges", "revision_edges"])
       context.sql.exec(`delete from ${table} where child = ?`, row.id);

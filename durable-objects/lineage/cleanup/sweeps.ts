@@ -34,11 +34,16 @@ export const graphSweep = sweepJob("graph", [
   sweepFacts,
 ]);
 
-/** A lease whose outcome is unknown stays if it is needed to free a onceKey, or to show an attempt's end. */
+/**
+ * A lease whose outcome is unknown stays if it is needed to free a onceKey or an approval, to retry,
+ * or to show an attempt's end.
+ */
 const LEASE_DROP_AT = `case
   when consumed_at is null then expires_at + ${KEPT_MS.unusedLease}
   when coalesce(outcome, 'unknown') = 'unknown' and (once_key is not null or assurance = 'fenced') then null
-  else expires_at + ${KEPT_MS.consumedLease}
+  when coalesce(outcome, 'unknown') = 'unknown' and json_extract(usage, '$.approval') is not null then null
+  when json_extract(usage, '$.kept') then null
+  else max(expires_at, coalesce(json_extract(usage, '$.retry.until'), 0)) + ${KEPT_MS.consumedLease}
 end`;
 
 export const leaseSweep = sweepJob("leases", [byAge("leases", "id", 0, LEASE_DROP_AT)]);

@@ -6,9 +6,16 @@ import type { LineageContext } from "../context.ts";
 import { loadUnderHolds } from "../holds/under-holds.ts";
 import { requireLease } from "../leases/rows.ts";
 import { decide } from "./decide.ts";
-import type { Call } from "./gate-order.ts";
-import { loadCase, loadLease, loadRequest, loadRevision, type Presented } from "./load.ts";
-import { confirm, consume, deny, replay } from "./record.ts";
+import { type Call, isSameCall, mayRetry } from "./gate-order.ts";
+import {
+  loadCase,
+  loadEarlierUse,
+  loadLease,
+  loadRequest,
+  loadRevision,
+  type Presented,
+} from "./load.ts";
+import { confirm, consume, deny, replay, retry } from "./record.ts";
 
 /** Gets the holds that a lease rests on, then runs `work` on it in one transaction. */
 export function withLease<T>(
@@ -47,13 +54,18 @@ export function gateOnce(
   input: InputOf<LineageCalls["gateOnce"]>,
   caller: Caller,
 ): Promise<Decision> {
-  const call = { caller, effect: input.effect, reads: input.reads, callId: input.callId };
+  const { effect, reads, callId, deduplicatesForMs, shadow } = input;
+  const call = { caller, effect, reads, callId, deduplicatesForMs, shadow };
   const load = () => loadRevision(context, input.artifact);
   return loadUnderHolds(context, caller, load, (subject) => {
     const rows = loadRequest(context, subject, input, call);
     if (rows.lease) return gateLease(context, rows, call);
     const verdict = decide(loadCase(context, "gateOnce", rows, call));
-    return verdict.reason ? deny(context, verdict) : consume(context, verdict);
+    if (!verdict.reason) return consume(context, verdict);
+    // What holds the onceKey or the approval may be an earlier try of this very effect.
+    const earlier = loadEarlierUse(context, verdict.failed, verdict.reason.usedBy);
+    const isRetry = earlier && mayRetry(earlier.lease, call, context.now);
+    return isRetry ? retryLease(context, earlier, call) : deny(context, verdict);
   });
 }
 
@@ -62,6 +74,13 @@ function gateLease(context: LineageContext, rows: Presented, call: Call): Decisi
     const verdict = decide(loadCase(context, "gate", rows, call));
     return verdict.reason ? deny(context, verdict) : consume(context, verdict);
   }
+  if (!isSameCall(rows.lease, call) && mayRetry(rows.lease, call, context.now))
+    return retryLease(context, rows, call);
   const verdict = decide(loadCase(context, "replay", rows, call));
   return verdict.reason ? deny(context, verdict) : replay(context, verdict);
+}
+
+function retryLease(context: LineageContext, rows: Presented, call: Call): Decision {
+  const verdict = decide(loadCase(context, "retry", rows, call));
+  return verdict.reason ? deny(context, verdict) : retry(context, verdict);
 }

@@ -2,8 +2,9 @@ import { type Caller, hasScope } from "#core/access.ts";
 import type { DenialCode } from "#core/codes.ts";
 import { describeChanges, describeSuspects, revisionName } from "#core/describe.ts";
 import { quote } from "#core/problem.ts";
+import { type ApprovalRecord, isOpen, type UsedApproval } from "#core/schemas/approval.ts";
 import type { Change, Completeness, RevisionRef } from "#core/schemas/artifact.ts";
-import type { Assurance, Denial, Evidence, Read } from "#core/schemas/lease.ts";
+import type { Assurance, Demands, Denial, Evidence, Read } from "#core/schemas/lease.ts";
 import type { SuspectFact, Waiver } from "#core/schemas/observation.ts";
 import type { BoundPrecondition } from "#core/schemas/precondition.ts";
 import { timestamp } from "#core/time.ts";
@@ -15,6 +16,7 @@ export type Step =
   | "validate" // Ask whether a lease holds, without using it.
   | "gate" // Use a lease.
   | "replay" // Repeat an allow whose answer was lost.
+  | "retry" // Allow an effect of unknown outcome again, for a target that deduplicates.
   | "prepare" // Use a fenced lease, for the first send of its attempt.
   | "prepareAgain" // Repeat a prepare whose answer was lost.
   | "resend"; // Send an open attempt again, to recover it.
@@ -28,6 +30,11 @@ export interface Call {
   evidence?: Evidence | undefined;
   callId?: string | undefined;
   token?: string | undefined;
+  deduplicatesForMs?: number | undefined;
+  /** It will run the effect even if denied. No check reads this. */
+  shadow?: boolean | undefined;
+  /** From the rules, never from the caller. */
+  demands?: Demands | undefined;
 }
 
 /** What a lease binds, or would bind once issued. */
@@ -36,8 +43,21 @@ export interface Terms {
   target: string;
   operation: string;
   assurance: Assurance;
+  onceKey: string | null;
   authority: string | null;
   precondition: BoundPrecondition | null;
+}
+
+/** What a lease holds beyond its own terms. Most leases have none of it. */
+export interface Usage {
+  /** A rule set its onceKey. */
+  ruleOnceKey?: true | undefined;
+  approval?: UsedApproval | undefined;
+  /** Set if its target deduplicates by this key, until this time. */
+  retry?: { idempotencyKey: string; until: number } | undefined;
+  retries?: number | undefined;
+  /** It was reported as `failed_no_effect` by a key whose word frees nothing. */
+  kept?: true | undefined;
 }
 
 /** What has happened to a lease. */
@@ -51,10 +71,13 @@ interface Issued {
   consumedBy: string | null;
   callId: string | null;
   outcome: string | null;
+  usage: Usage | null;
 }
 
 /** The part of a case that says whether a lease is dead. */
 export interface Standing {
+  /** Undefined when a lease is only shown. */
+  step?: Step;
   now: number;
   artifact: RevisionRef;
   /** Undefined when the step asks for a new lease. */
@@ -91,10 +114,20 @@ export interface Case extends Standing {
   /** The waivers that keep other facts out of `suspect`. */
   waivers: Waiver[];
   maxEvidenceAgeMs: number;
+  demands: Demands;
+  /** The onceKey that an allow uses up: a rule's, or else the one in `terms`. */
+  onceKey: string | null;
+  /** The approval of this effect on this revision, as it is stored. */
+  approval: ApprovalRecord | undefined;
+  /** Whether approval of this effect was ever asked for in the lineage, on any revision. */
+  approvalAsked: boolean;
 }
 
 /** Why a decision denies. */
-export type Reason = Pick<Denial, "code" | "detail" | "changed" | "suspect" | "usedBy">;
+export type Reason = Pick<
+  Denial,
+  "code" | "detail" | "changed" | "suspect" | "usedBy" | "approval"
+>;
 
 type Check<Of = Case> = (of: Of) => Reason | undefined;
 
@@ -126,6 +159,7 @@ const ORDER: Check[] = [
   forNewLease(incomplete),
   forNewLease(unlisted),
   forNewLease(onceKeyUsed),
+  unapproved,
   evidenceMissing,
   evidenceInvalid,
   unfenced,
@@ -152,10 +186,22 @@ export function killsLease(code: DenialCode): boolean {
 }
 
 /** Whether this is the call that used the lease, trying again. A reported outcome shows that its answer arrived. */
-export function isRetry(lease: Issued, call: Call): boolean {
+export function isSameCall(lease: Issued, call: Call): boolean {
   return (
     call.callId === lease.callId && call.caller.id === lease.consumedBy && lease.outcome === null
   );
+}
+
+/** Whether a used lease may allow its effect again: to the same key, in time, while its outcome is not known. */
+export function mayRetry({ usage, consumedBy, outcome }: Issued, call: Call, now: number): boolean {
+  const inTime = usage?.retry !== undefined && now < usage.retry.until;
+  return inTime && call.caller.id === consumedBy && (outcome ?? "unknown") === "unknown";
+}
+
+/** The approvers that count. The key that uses an approval is not one of them. */
+export function approversOf({ approval, lease, call }: Case): UsedApproval["approvedBy"] {
+  const user = lease?.consumedBy ?? call.caller.id;
+  return approval?.approvedBy.filter(({ id }) => id !== user) ?? [];
 }
 
 function firstOf<Of>(checks: Check<Of>[]): Check<Of> {
@@ -177,9 +223,10 @@ function otherEffect({ effectMatches }: Case): Reason | undefined {
   return { code: "effect_mismatch", detail: "The effect differs from the one that was leased." };
 }
 
-function consumed({ step, lease, call }: Case): Reason | undefined {
+function consumed({ step, lease, call, now }: Case): Reason | undefined {
   if (!lease || lease.decisionId === null || step === "resend") return;
-  if ((step === "replay" || step === "prepareAgain") && isRetry(lease, call)) return;
+  if ((step === "replay" || step === "prepareAgain") && isSameCall(lease, call)) return;
+  if (step === "retry" && mayRetry(lease, call, now)) return;
   const detail = "The lease has already been used.";
   return { code: "lease_consumed", detail, usedBy: lease.decisionId };
 }
@@ -196,9 +243,9 @@ function onceKeyUsed({ onceKeyUse: use, lease }: Standing): Reason | undefined {
   return { code: "effect_already_used", detail, usedBy: use.decisionId };
 }
 
-/** A lease never outlasts its revision's own expiry, so only a retirement by call cuts it short. */
-function retiredUnderLease({ lease, retiredAt, artifact }: Standing): Reason | undefined {
-  if (!lease || retiredAt === null || retiredAt >= lease.expiresAt) return;
+/** A lease never outlasts its revision's own expiry, so only a retry can be cut short by that. */
+function retiredUnderLease({ step, lease, retiredAt, artifact }: Standing): Reason | undefined {
+  if (!lease || retiredAt === null || (retiredAt >= lease.expiresAt && step !== "retry")) return;
   const detail = `${revisionName(artifact)} was retired, and its leases with it.`;
   return { code: "lease_revoked", detail };
 }
@@ -225,8 +272,9 @@ function readDiffers({ differingReads: changed }: Standing): Reason | undefined 
   return { code: "lease_stale", detail: describeChanges(changed), changed };
 }
 
-function expired({ lease, now }: Standing): Reason | undefined {
-  if (!lease || now < lease.expiresAt) return;
+/** A retry has a time of its own, which {@link mayRetry} checks. */
+function expired({ step, lease, now }: Standing): Reason | undefined {
+  if (!lease || now < lease.expiresAt || step === "retry") return;
   return { code: "lease_expired", detail: `The lease expired at ${timestamp(lease.expiresAt)}.` };
 }
 
@@ -251,6 +299,40 @@ function unlisted({ effectListed, artifact }: Case): Reason | undefined {
   if (effectListed) return;
   const detail = `${revisionName(artifact)} does not list this effect, target and operation, or binds them to another token or onceKey.`;
   return { code: "effect_not_authorized", detail };
+}
+
+/** An approval allows its effect once. A replay, a retry and a resend belong to the use that took it. */
+export function unapproved(of: Case): Reason | undefined {
+  const { approval: stored, approvalAsked, demands, lease, now } = of;
+  const demanded = demands.approvals ?? 0;
+  if (!stored) {
+    if (!approvalAsked && demanded === 0) return;
+    const why = demanded > 0 ? "A rule requires approval" : "Approval was asked for before";
+    const detail = `${why} for this effect, and none has been asked for on ${revisionName(of.artifact)}.`;
+    return { code: "approval_required", detail };
+  }
+  const { id, usedBy } = stored;
+  const lapsed = isOpen(stored.state) && now >= Date.parse(stored.expiresAt);
+  const approval = { id, state: lapsed ? ("expired" as const) : stored.state };
+  if (approval.state === "used") {
+    if (usedBy !== lease?.decisionId) {
+      const detail = `Approval ${id} was used by decision ${usedBy}.`;
+      return { code: "effect_already_used", detail, usedBy, approval };
+    }
+  } else if (!isOpen(approval.state)) {
+    return { code: "approval_refused", detail: `Approval ${id} is ${approval.state}.`, approval };
+  } else if (lease?.decisionId) {
+    const detail = `Approval ${id} is not for this lease, which has been used. Take a new lease.`;
+    return { code: "approval_required", detail, approval };
+  }
+  const needed = Math.max(stored.needed, demanded);
+  const given = approversOf(of).length;
+  if (given >= needed) return;
+  const own = given < stored.approvedBy.length ? " The calling key does not count." : "";
+  const detail = `Approval ${id} has ${given} of the ${needed} approvers that it needs.${own}`;
+  const state =
+    isOpen(approval.state) && stored.approvedBy.length < needed ? "pending" : stored.state;
+  return { code: "approval_required", detail, approval: { id, state } };
 }
 
 /** Evidence can only be taken once the lease exists, and a resend rests on the evidence of its prepare. */

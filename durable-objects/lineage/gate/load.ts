@@ -12,6 +12,7 @@ import type { BoundPrecondition } from "#core/schemas/precondition.ts";
 import { requireOutboxRoom } from "#platform/object/outbox.ts";
 import { remembered } from "#platform/object/remembered.ts";
 import { selecter } from "#platform/object/statements.ts";
+import { approvalFor, hasApprovals, wasAskedFor } from "../approvals/rows.ts";
 import { sendsAgainst } from "../attempts/protected-facts.ts";
 import { requestUse } from "../backup/used-requests.ts";
 import type { LineageContext } from "../context.ts";
@@ -22,7 +23,8 @@ import { idempotencyConflict } from "../graph/publications.ts";
 import { contentOf, refOf, requireRevision, retiredAt, revisionById } from "../graph/rows.ts";
 import { statusesOf } from "../graph/statuses.ts";
 import type { Need } from "../holds/book.ts";
-import { leaseIdOf, onceKeyUse } from "../leases/rows.ts";
+import { findLease, leaseIdOf, onceKeyUse } from "../leases/rows.ts";
+import { unsettledLease } from "../leases/unsettled.ts";
 import { settingsOf, stateOf } from "../state.ts";
 import { type ContentRow, type LeaseRow, leases, type RevisionRow } from "../tables.ts";
 import type { Call, Case, Standing, Step, Terms } from "./gate-order.ts";
@@ -43,7 +45,7 @@ export interface Presented extends Subject {
 /** A request for a new lease. */
 export interface Requested extends Subject {
   lease: undefined;
-  terms: Terms & Pick<LeaseRow, "revision" | "ttlMs" | "onceKey" | "reference" | "requestKey">;
+  terms: Terms & Pick<LeaseRow, "revision" | "ttlMs" | "reference" | "requestKey">;
 }
 
 /** A case, with the rows that record.ts needs to write its result. */
@@ -114,15 +116,36 @@ export function loadRequest(
     requireOutboxRoom(context);
     return { ...subject, lease: undefined, terms };
   }
-  if (canonicalJson({ ...lease, ...terms }) !== canonicalJson(lease))
+  const onceKey = terms.onceKey ?? (lease.usage?.ruleOnceKey ? lease.onceKey : null);
+  if (canonicalJson({ ...lease, ...terms, onceKey }) !== canonicalJson(lease))
     throw idempotencyConflict(key);
   return { ...subject, lease, terms: lease };
+}
+
+/** The lease with which `decisionId` took this request's approval or onceKey, if it had the same terms. */
+export function loadEarlierUse(
+  context: LineageContext,
+  { rows, onceKey, approval }: Loaded<Step, Requested>,
+  decisionId: string | undefined,
+): Presented | undefined {
+  if (decisionId === undefined) return undefined;
+  const lease =
+    approval?.leaseId !== undefined
+      ? findLease(context, approval.leaseId)
+      : onceKey === null
+        ? undefined
+        : unsettledLease(context, onceKey, decisionId);
+  if (lease?.decisionId !== decisionId || lease.onceKey !== onceKey) return undefined;
+  const names = ["revision", "effectDigest", "assurance"] as const;
+  const same = names.every((name) => lease[name] === rows.terms[name]);
+  return same ? { ...rows, lease, terms: lease } : undefined;
 }
 
 /** What the rows say without a walk of the closure. A stale revision's changes are left unnamed. */
 export function loadStanding(
   context: LineageContext,
   { row, lease, terms }: Presented | Requested,
+  onceKey = terms.onceKey,
 ): Standing {
   const { epoch, faultDetail } = stateOf(context);
   return {
@@ -134,7 +157,7 @@ export function loadStanding(
     retiredAt: retiredAt(context, row),
     changed: row.cause === null ? undefined : [],
     differingReads: [],
-    onceKeyUse: onceKeyUse(context, terms.onceKey),
+    onceKeyUse: onceKeyUse(context, onceKey),
   };
 }
 
@@ -146,7 +169,9 @@ export function loadCase<S extends Step, Rows extends Presented | Requested>(
   call: Call,
 ): Loaded<S, Rows> {
   const { row, content, lease, terms } = rows;
-  const { effect, token, reads = [] } = call;
+  const { effect, token, reads = [], demands = {} } = call;
+  // A used lease has taken its onceKey, and a later rule cannot give it another.
+  const onceKey = lease?.decisionId ? terms.onceKey : (demands.onceKey ?? terms.onceKey);
   // Invalidation passes a dormant revision by, so its mark may be missing. No open lease rests on one.
   const isStale =
     row.cause !== null || (!lease && row.dormant && statusesOf(context, [row])(row) === "stale");
@@ -159,7 +184,7 @@ export function loadCase<S extends Step, Rows extends Presented | Requested>(
     terms.precondition && !isStale
       ? sendsAgainst(context, row.id, terms, lease?.decisionId ?? null)
       : undefined;
-  return Object.assign(loadStanding(context, rows), {
+  return Object.assign(loadStanding(context, rows, onceKey), {
     step,
     rows,
     call,
@@ -172,13 +197,23 @@ export function loadCase<S extends Step, Rows extends Presented | Requested>(
     suspect: fenced ? [...suspect, ...fenced.suspect].slice(0, LIMITS.namedFacts) : suspect,
     requestUse: lease ? undefined : requestUse(context, content, terms),
     waivers,
-    effectListed: content.effectDigests === null || isListed(content.effectDigests, terms),
+    effectListed:
+      content.effectDigests === null || isListed(content.effectDigests, { ...terms, onceKey }),
     // A new lease takes its digest from this very effect.
     effectMatches:
       !lease || effect === undefined || effectDigest({ ...lease, effect }) === lease.effectDigest,
     tokenMatches: token === undefined || tokenDigest(token) === terms.precondition?.tokenDigest,
     maxEvidenceAgeMs: settingsOf(context).maxEvidenceAgeMs,
+    demands,
+    onceKey,
+    ...loadApproval(context, content.closureDigest, terms.effectDigest),
   });
+}
+
+function loadApproval(context: LineageContext, closureDigest: string, effectDigest: string) {
+  if (!hasApprovals(context)) return { approval: undefined, approvalAsked: false };
+  const approval = approvalFor(context, { closureDigest, effectDigest })?.record;
+  return { approval, approvalAsked: approval !== undefined || wasAskedFor(context, effectDigest) };
 }
 
 function differingReads(context: LineageContext, row: RevisionRow, reads: Read[]): Change[] {

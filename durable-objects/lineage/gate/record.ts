@@ -1,9 +1,12 @@
 import { DENIALS } from "#core/codes.ts";
 import type { Attempt } from "#core/fencing/attempt.ts";
 import type { Order } from "#core/fencing/calls.ts";
-import type { Allow, Denial, Lease } from "#core/schemas/lease.ts";
-import { timestamp } from "#core/time.ts";
+import type { Allow, Denial, Lease, Use } from "#core/schemas/lease.ts";
+import { optionalTimestamp, timestamp } from "#core/time.ts";
 import { inserter, nextId } from "#platform/object/statements.ts";
+import { requireApproval } from "../approvals/rows.ts";
+import { raiseNeeded } from "../approvals/states.ts";
+import { useApproval } from "../approvals/use.ts";
 import { saveAttempt } from "../attempts/rows.ts";
 import type { AttemptRow } from "../attempts/tables.ts";
 import type { LineageContext } from "../context.ts";
@@ -11,7 +14,14 @@ import { refOf } from "../graph/rows.ts";
 import { leaseIdOf, saveLease } from "../leases/rows.ts";
 import { type LeaseRow, leases, onceKeys } from "../tables.ts";
 import { caseOf, type Denied, type Pass } from "./decide.ts";
-import { type Call, killsLease, type Step } from "./gate-order.ts";
+import {
+  approversOf,
+  type Call,
+  type Case,
+  killsLease,
+  type Step,
+  type Usage,
+} from "./gate-order.ts";
 import type { Loaded, Presented, Requested, Subject } from "./load.ts";
 
 const insertLease = inserter(leases);
@@ -29,21 +39,24 @@ export function issue(context: LineageContext, pass: Pass<Loaded<"acquire", Requ
 }
 
 /**
- * Uses a lease up, and its onceKey with it. Nothing else does, and it takes a pass, so it runs only
- * after `decide` has found no reason against. The one-call gate's lease is first stored here.
+ * Uses a lease up, and its onceKey and its approval with it. It takes a pass, so it runs only after
+ * `decide` has found no reason against. The one-call gate's lease is first stored here.
  */
 export function consume(
   context: LineageContext,
   pass: Pass<Loaded<"gate" | "prepare", Presented> | Loaded<"gateOnce", Requested>>,
 ): Allow {
   const passed = caseOf(pass);
-  const lease = passed.step === "gateOnce" ? newLease(context, passed) : passed.rows.lease;
+  const issued = passed.step === "gateOnce" ? newLease(context, passed) : passed.rows.lease;
+  const lease = { ...issued, onceKey: passed.onceKey, usage: usageOf(context, passed, issued) };
   const { caller, callId = null } = passed.call;
   const decisionId = newDecisionId(context);
   const used = { ...lease, consumedAt: context.now, consumedBy: caller.id, decisionId, callId };
   (passed.lease ? saveLease : insertLease)(context, used);
   if (lease.onceKey !== null) insertOnceKey(context, { onceKey: lease.onceKey, decisionId });
-  return allow(context, "gate.allowed", passed, lease, decisionId);
+  const allowed = allow(context, "gate.allowed", passed, lease, decisionId);
+  if (passed.approval) useApproval(context, passed.approval.id, allowed);
+  return allowed;
 }
 
 /** Gives an earlier allow again, under its own decision id. */
@@ -52,6 +65,18 @@ export function replay(context: LineageContext, pass: Pass<Loaded<"replay", Pres
   const { lease } = passed.rows;
   if (lease.decisionId === null) throw new Error("An unused lease has no allow to replay.");
   return { ...allow(context, "gate.replayed", passed, lease, lease.decisionId), replayed: true };
+}
+
+/** Allows a used lease's effect again, under the same decision id and idempotency key. */
+export function retry(context: LineageContext, pass: Pass<Loaded<"retry", Presented>>): Allow {
+  const passed = caseOf(pass);
+  const { decisionId, usage } = passed.rows.lease;
+  if (decisionId === null) throw new Error("An unused lease has no allow to retry.");
+  const retries = (usage?.retries ?? 0) + 1;
+  // Without its callId, the first call cannot come back uncounted as a replay.
+  const lease = { ...passed.rows.lease, callId: null, usage: { ...usage, retries } };
+  saveLease(context, lease);
+  return allow(context, "gate.retried", passed, lease, decisionId);
 }
 
 /** Records that a lease holds, and leaves it unused. */
@@ -76,20 +101,34 @@ const DENIAL_EVENTS: Partial<Record<Step, `${string}.denied`>> = {
   validate: "validation.denied",
 };
 
-/** Records a denial. One that kills the lease is stored on it, so that the lease keeps that code. */
+/**
+ * Records a denial. One that kills the lease is stored on it, so that the lease keeps that code,
+ * unless the call is a shadow one.
+ */
 export function deny(
   context: LineageContext,
-  { reason, failed }: Denied<Pick<Loaded<Step>, "step" | "rows" | "call">>,
+  {
+    reason,
+    failed,
+  }: Denied<Pick<Loaded<Step>, "step" | "rows" | "call"> & { demands?: Case["demands"] }>,
 ): Denial {
   const { step, rows, call } = failed;
   const { lease } = rows;
-  if (lease && killsLease(reason.code) && lease.death === null && lease.consumedAt === null) {
+  const kills = killsLease(reason.code) && !call.shadow;
+  if (lease && kills && lease.death === null && lease.consumedAt === null) {
     saveLease(context, { ...lease, death: reason });
   }
+  // A rule may have come since the approval was asked for. Approvers must see that it waits again.
+  if (reason.approval?.state === "pending")
+    raiseNeeded(context, requireApproval(context, reason.approval.id), failed.demands?.approvals);
   const decisionId = newDecisionId(context);
   const about = lease ? aboutLease(lease, rows, call) : aboutTerms(rows.terms, rows);
   const type = DENIAL_EVENTS[step] ?? "gate.denied";
-  recordDecision(context, type, decisionId, { ...about, ...reason });
+  recordDecision(context, type, decisionId, {
+    ...about,
+    ...reason,
+    shadow: call.shadow || undefined,
+  });
   const leaseId = lease && leaseIdOf(lease);
   return { allowed: false, decisionId, ...reason, next: DENIALS[reason.code], leaseId };
 }
@@ -106,7 +145,7 @@ export function recordDecision(
 
 export type Binding = Omit<
   Lease,
-  "id" | "state" | "code" | "consumedAt" | "decisionId" | "outcome"
+  "id" | "state" | "code" | "consumedAt" | "decisionId" | "outcome" | "kept" | keyof Use
 >;
 
 /** What a lease binds. Every event about it carries this, so history explains it after the row is gone. */
@@ -118,6 +157,14 @@ export function bindingOf(lease: LeaseRow, subject: Subject): Binding {
     authority: lease.authority ?? undefined,
     precondition: lease.precondition ?? undefined,
   };
+}
+
+/** The approval that a lease used, and what its effect needs to be retried. */
+export function useOf({ usage }: LeaseRow): Use | undefined {
+  if (!usage) return undefined;
+  const { approval, retry, retries } = usage;
+  const retryUntil = optionalTimestamp(retry?.until);
+  return { approval, idempotencyKey: retry?.idempotencyKey, retryUntil, retries };
 }
 
 function aboutTerms(terms: Requested["terms"], { row, content }: Subject) {
@@ -149,17 +196,49 @@ function allow(
   const waivers = waiversOf(passed);
   // A store that loses the lease learns from this that its request must not be allowed again.
   const { requestKey } = lease;
-  recordDecision(context, type, decisionId, { ...about, waivers, requestKey });
-  return { allowed: true, decisionId, leaseId: about.leaseId, assurance: lease.assurance, waivers };
+  const use = useOf(lease);
+  const shadow = passed.call.shadow || undefined;
+  recordDecision(context, type, decisionId, { ...about, waivers, requestKey, ...use, shadow });
+  const { leaseId, assurance } = about;
+  return { allowed: true, decisionId, leaseId, assurance, waivers, ...use };
 }
 
 function waiversOf({ waivers }: Loaded<Step>) {
   return waivers.length > 0 ? waivers : undefined;
 }
 
-function newLease(context: LineageContext, { rows, epoch }: Loaded<Step, Requested>): LeaseRow {
+/** What a lease takes on when it is used. Null for most. */
+function usageOf(context: LineageContext, passed: Case, lease: LeaseRow): Usage | null {
+  const { approval, demands, call, step } = passed;
+  const ruleOnceKey = demands.onceKey !== undefined || lease.usage?.ruleOnceKey;
+  // Under an approval or a rule's onceKey, the agent does not say what may be retried.
+  const own = approval || ruleOnceKey ? undefined : call.deduplicatesForMs;
+  const declared = [own, approval?.deduplicatesForMs, demands.deduplicatesForMs];
+  // A fenced effect is sent again through its attempt.
+  const forMs = step === "prepare" ? Infinity : Math.min(...declared.map((ms) => ms ?? Infinity));
+  if (!approval && !ruleOnceKey && forMs === Infinity) return null;
+  return {
+    ruleOnceKey: ruleOnceKey || undefined,
+    approval: approval && { id: approval.id, approvedBy: approversOf(passed) },
+    retry:
+      forMs < Infinity
+        ? { idempotencyKey: newIdempotencyKey(context), until: context.now + forMs }
+        : undefined,
+  };
+}
+
+/** In the shape of a random UUID, because some APIs take no other. */
+function newIdempotencyKey(context: LineageContext): string {
+  const hex = context.ports.randomHex(16);
+  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12})$/, "$1-$2-4$3-8$4-$5");
+}
+
+function newLease(context: LineageContext, passed: Loaded<Step, Requested>): LeaseRow {
+  const { rows, epoch, onceKey, demands } = passed;
   return {
     ...rows.terms,
+    onceKey,
+    usage: demands.onceKey === undefined ? null : { ruleOnceKey: true },
     id: nextId(context, leases),
     token: context.ports.randomHex(12),
     epoch,

@@ -42,6 +42,8 @@ export interface Draft
   expiresAt: number | null;
   inputs: Inputs;
   carriedFrom?: number;
+  /** The publishers of the revision that it is carried forward from. Null if they are not known. */
+  publishers?: ContentRow["publishers"];
 }
 
 /** Stores a revision, born stale if its pins are outdated, and supersedes the older ones if it differs. */
@@ -132,6 +134,7 @@ export function addRevision(
     ...derived,
     sources,
     publishedAt: context.now,
+    publishers: publishersOf(context, draft),
   });
 
   context.record(
@@ -161,6 +164,11 @@ export function addRevision(
   );
   invalidation?.faultOnOverflow();
   return { id, staleCount: invalidation?.summary.staleCount ?? 0 };
+}
+
+/** Carrying a revision forward must not let its first publisher approve it. */
+function publishersOf({ actor }: LineageContext, { publishers = [] }: Draft) {
+  return publishers && [...publishers.filter(({ id }) => id !== actor.id), actor];
 }
 
 function causeAtBirth(context: LineageContext, inputs: Inputs): number | null {

@@ -1,4 +1,5 @@
 import { resumeEndpoints } from "#objects/notify/send-job.ts";
+import { voidOpenApprovals } from "../approvals/upkeep.ts";
 import type { LineageContext } from "../context.ts";
 import { endTimedTrust } from "../facts/store-fact.ts";
 import type { Reason } from "../gate/gate-order.ts";
@@ -23,6 +24,7 @@ export function onClockSetBack(context: LineageContext, byMs: number): void {
     JSON.stringify(LEASE_ENDED),
     now,
   );
+  voidOpenApprovals(context, "recovered");
   endTimedTrust(context, "The service's clock went back, so its validity cannot be told.");
   sql.exec("update attempts set due_at = due_at - ? where state = 'prepared'", byMs);
   sql.exec("update sweeps set started_at = min(started_at, ?)", now);

@@ -1,4 +1,5 @@
 import type { FaultCause } from "#core/schemas/lineage.ts";
+import { voidOpenApprovals } from "../approvals/upkeep.ts";
 import type { LineageContext } from "../context.ts";
 import { stateOf, updateState } from "../state.ts";
 
@@ -18,4 +19,6 @@ export function fault(context: LineageContext, cause: FaultCause, detail: string
     });
   }
   context.record("lineage.faulted", { cause, detail });
+  // The store may have missed an approval's use, rejection or withdrawal.
+  if (cause === "restored" || cause === "history_diverged") voidOpenApprovals(context, "recovered");
 }

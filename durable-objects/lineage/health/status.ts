@@ -3,6 +3,7 @@ import type { LineageStatus, Settings } from "#core/schemas/lineage.ts";
 import { timestamp } from "#core/time.ts";
 import { outboxStatus } from "#platform/object/outbox.ts";
 import type { LineageContext } from "../context.ts";
+import { countUnknownOutcomes } from "../leases/unsettled.ts";
 import { ensureLineage, faultOf, isFaulted, settingsOf, stateOf, updateState } from "../state.ts";
 
 export function status(context: LineageContext): LineageStatus {
@@ -16,6 +17,7 @@ export function status(context: LineageContext): LineageStatus {
     recovering: state.recoveredUpTo !== null,
     settings: settingsOf(context),
     history: outboxStatus(context),
+    unknownOutcomes: countUnknownOutcomes(context) || undefined,
   };
 }
 

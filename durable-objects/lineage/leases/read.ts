@@ -1,10 +1,10 @@
 import { page } from "#core/paging.ts";
-import type { PageQuery } from "#core/schemas/fields.ts";
-import type { Lease, LeasePage } from "#core/schemas/lease.ts";
+import type { Lease, LeasePage, LeaseQuery } from "#core/schemas/lease.ts";
 import { selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { leases } from "../tables.ts";
 import { requireLease } from "./rows.ts";
+import { unknownOutcomes } from "./unsettled.ts";
 import { leaseView } from "./view.ts";
 
 const selectAfter = selecter(leases, "where id > ? order by id limit ?");
@@ -16,10 +16,11 @@ export function getLease(
   return { lease: leaseView(context, requireLease(context, leaseId)) };
 }
 
-export function listLeases(context: LineageContext, query: PageQuery): LeasePage {
+export function listLeases(context: LineageContext, query: LeaseQuery): LeasePage {
+  const select = query.outcome ? unknownOutcomes : selectAfter;
   const { rows, next } = page(
     query.limit,
-    (size) => selectAfter(context, query.after ?? 0, size),
+    (size) => select(context, query.after ?? 0, size),
     (row) => row.id,
   );
   return { leases: rows.map((row) => leaseView(context, row)), next };

@@ -3,7 +3,7 @@ import { optionalTimestamp } from "#core/time.ts";
 import type { LineageContext } from "../context.ts";
 import { deathReason } from "../gate/gate-order.ts";
 import { loadStanding, loadToShow } from "../gate/load.ts";
-import { bindingOf } from "../gate/record.ts";
+import { bindingOf, useOf } from "../gate/record.ts";
 import type { LeaseRow } from "../tables.ts";
 import { leaseIdOf } from "./rows.ts";
 
@@ -22,5 +22,7 @@ export function leaseView(
     consumedAt: optionalTimestamp(lease.consumedAt),
     decisionId: lease.decisionId ?? undefined,
     outcome: lease.outcome ?? undefined,
+    ...useOf(lease),
+    kept: lease.usage?.kept,
   };
 }

@@ -14,6 +14,7 @@ import {
   type DoctorFinding,
   databaseFindings,
   lineageFindings,
+  outcomeFinding,
   sourceFindings,
 } from "./findings.ts";
 
@@ -32,6 +33,7 @@ export interface Diagnosis {
 
 const AT_ONCE = 8;
 const NAMED_ATTEMPTS = 20;
+const NAMED_OUTCOMES = 20;
 const OUTAGES = ["unreachable", "timeout", "bad_answer"];
 
 type About = Pick<DoctorFinding, "lineage" | "source">;
@@ -76,7 +78,9 @@ export async function doctor(
       const lineage = new Lineage(transport, name);
       const status = await lineage.status(options);
       checked.lineages++;
-      return lineageFindings(status, hasAttempts ? await waiting(lineage, options) : [], now());
+      const attempts = hasAttempts ? await waiting(lineage, options) : [];
+      const outcomes = status.unknownOutcomes ? await unknownOutcomes(lineage, options) : [];
+      return [...lineageFindings(status, attempts, now()), ...outcomes];
     });
   const checkSource = (name: string) =>
     check({ source: name }, async () => {
@@ -122,6 +126,14 @@ async function waiting(lineage: Lineage, options: CallOptions | undefined): Prom
     for await (const attempt of lineage.attempts.list({ state }, options)) {
       if (!attempt.dismissed && found.push(attempt) === NAMED_ATTEMPTS) return found;
     }
+  }
+  return found;
+}
+
+async function unknownOutcomes(lineage: Lineage, options: CallOptions | undefined) {
+  const found: DoctorFinding[] = [];
+  for await (const lease of lineage.leases.unknownOutcomes(options)) {
+    if (found.push(outcomeFinding(lineage.name, lease)) === NAMED_OUTCOMES) break;
   }
   return found;
 }

@@ -1,4 +1,5 @@
 import type { Attempt } from "#core/fencing/attempt.ts";
+import type { Lease } from "#core/schemas/lease.ts";
 import type { LineageStatus, OutboxStatus } from "#core/schemas/lineage.ts";
 import type { ServiceStatus } from "#core/schemas/service.ts";
 import type { CronStatus, SourceStatus } from "#core/schemas/source.ts";
@@ -16,6 +17,7 @@ export interface DoctorFinding {
     | "outbox_backlog"
     | "attempt_indeterminate"
     | "attempt_disputed"
+    | "outcome_unknown"
     | "webhook_gap"
     | "check_failing"
     | "source_suspect"
@@ -126,6 +128,21 @@ export function* lineageFindings(
           fix: `stillholds attempts recover ${id} --lineage ${name}`,
         };
   }
+}
+
+export function outcomeFinding(lineage: string, lease: Lease): DoctorFinding {
+  const { id, operation, target, idempotencyKey, kept } = lease;
+  const effect = `${operation} at ${target}, allowed by decision ${lease.decisionId},`;
+  const doubt = kept
+    ? `Only the agent says that ${effect} did not happen.`
+    : `Nobody knows whether ${effect} happened.`;
+  const hint = idempotencyKey ? ` for the idempotency key ${idempotencyKey}` : "";
+  return {
+    code: "outcome_unknown",
+    detail: `${doubt} Check the target's records${hint}, then report done or failed_no_effect.`,
+    since: lease.consumedAt,
+    fix: `stillholds outcome ${id} OUTCOME --lineage ${lineage}`,
+  };
 }
 
 /** @param changedAt When the source last recorded anything. */

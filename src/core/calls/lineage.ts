@@ -3,9 +3,10 @@ import type { Offer } from "../fencing/binding.ts";
 import type * as F from "../fencing/calls.ts";
 import type { Report } from "../fencing/report.ts";
 import type { Delivery, DeliveryAnswer } from "../hold.ts";
+import type * as P from "../schemas/approval.ts";
 import type * as A from "../schemas/artifact.ts";
 import type * as B from "../schemas/backup.ts";
-import type { PageQuery } from "../schemas/fields.ts";
+import type { Actor, PageQuery } from "../schemas/fields.ts";
 import type * as L from "../schemas/lease.ts";
 import type * as S from "../schemas/lineage.ts";
 import type * as O from "../schemas/observation.ts";
@@ -17,6 +18,16 @@ interface Idempotent {
 
 interface OnLease {
   leaseId: string;
+}
+
+interface OnApproval {
+  approvalId: string;
+}
+
+interface Asking extends P.ApprovalInput {
+  demands?: L.Demands | undefined;
+  /** Who published the revision, from history, for a revision that does not name its publisher. */
+  publication?: { closureDigest: string; by: Actor } | undefined;
 }
 
 interface OnAttempt {
@@ -74,7 +85,16 @@ export interface LineageCalls extends NotifyCalls {
   reportOutcome(input: L.OutcomeInput & OnLease): { lease: L.Lease };
   revokeLease(input: L.ReasonInput & OnLease): { lease: L.Lease };
   getLease(input: OnLease): { lease: L.Lease };
-  listLeases(input: PageQuery): L.LeasePage;
+  listLeases(input: L.LeaseQuery): L.LeasePage;
+
+  askApproval(input: Asking): { approval: P.Approval };
+  approve(input: OnApproval & P.NoteInput): { approval: P.Approval };
+  endApproval(input: OnApproval & P.NoteInput & { state: "rejected" | "withdrawn" }): {
+    approval: P.Approval;
+  };
+  getApproval(input: OnApproval): { approval: P.ApprovalDetail };
+  approvalState(input: OnApproval): { state: P.ApprovalState };
+  listApprovals(input: P.ApprovalQuery): P.ApprovalPage;
 
   prepare(input: F.PrepareInput & OnLease & Protectable): F.Order | L.Denial;
   recordResult(input: OnAttempt & { report: Report; witness: Witness }): { attempt: Attempt };

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { usedApproval } from "../schemas/approval.ts";
 import { boundPrecondition } from "../schemas/precondition.ts";
 import { CAUSES } from "./report.ts";
 import { committedShape, REASONS } from "./wire.ts";
@@ -43,6 +44,7 @@ export const attempt = z
     closureDigest: z.string(),
     requestDigest: z.string(),
     precondition: boundPrecondition,
+    approval: usedApproval.optional(),
     state: z.enum(ATTEMPT_STATES),
     /** How many times the effect was let out. Preparing is the first. */
     sends: z.int(),

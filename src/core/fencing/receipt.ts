@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { usedApproval } from "../schemas/approval.ts";
 import { factRef } from "../schemas/observation.ts";
 import { MECHANISMS } from "../schemas/precondition.ts";
 import { type Attempt, witness } from "./attempt.ts";
@@ -22,6 +23,7 @@ export const statement = z.looseObject({
   requestDigest: z.string(),
   tokenDigest: z.string(),
   protects: z.array(factRef),
+  approval: usedApproval.optional(),
   adapter: z.string(),
   mechanism: z.enum(MECHANISMS),
   witness,
@@ -77,6 +79,7 @@ export function deriveStatement(attempt: Attempt): Statement | Withheld {
     requestDigest: attempt.requestDigest,
     tokenDigest: precondition.tokenDigest,
     protects: precondition.protects,
+    ...(attempt.approval && { approval: attempt.approval }),
     adapter: precondition.adapter,
     mechanism: precondition.mechanism,
     witness: outcome.witness,

@@ -52,7 +52,7 @@ export const effect = z.strictObject({
 });
 export type Effect = z.infer<typeof effect>;
 
-const listedEffect = effect.extend({
+export const listedEffect = effect.extend({
   token: token.optional().describe("Only a fenced lease with this token may run it."),
   onceKey: field.label.optional().describe("Only a lease with this onceKey may run it."),
 });

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { attemptAnswer } from "../fencing/calls.ts";
+import { APPROVAL_STATES, usedApproval } from "./approval.ts";
 import { COMPLETENESS, revisionRef } from "./artifact.ts";
 import * as field from "./fields.ts";
 import { historyEvent } from "./history.ts";
@@ -18,10 +19,18 @@ export const decisionDetails = z.object({
     onceKey: true,
     reference: true,
     precondition: true,
+    idempotencyKey: true,
+    retryUntil: true,
   }).shape,
   ...denial
     .pick({ code: true, detail: true, leaseId: true, changed: true, suspect: true, usedBy: true })
     .partial().shape,
+  approval: usedApproval
+    .partial({ approvedBy: true })
+    .extend({ state: z.enum(APPROVAL_STATES).optional() })
+    .optional()
+    .describe("In an allow, who approved. In a denial, how the approval stood."),
+  shadow: z.literal(true).optional().describe("The caller would run the effect even if denied."),
   evidence: evidence.optional(),
   readCount: field.count.optional().describe("How many facts the caller had just read again."),
   waivers: z.array(waiver).optional(),
@@ -30,6 +39,7 @@ export const decisionDetails = z.object({
 export const reportedOutcome = z.object({
   outcome: z.enum(OUTCOMES),
   note: z.string().optional(),
+  kept: lease.shape.kept,
   at: field.time,
   by: field.actor,
 });

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { LIMITS } from "../limits.ts";
+import { approvalRecord } from "./approval.ts";
 import { COMPLETENESS, STALE_ACTIONS } from "./artifact.ts";
 import * as field from "./fields.ts";
 import { settings } from "./lineage.ts";
@@ -68,6 +69,7 @@ export const backupRecord = z.discriminatedUnion("type", [
     effectDigests: z.array(field.digestText).nullable(),
     sources: z.array(field.name).nullable(),
     publishedAt: instant,
+    publishers: z.array(field.actor).nullable().optional(),
     payload: z.string().describe("As canonical JSON text."),
     facts: field.list(
       z.strictObject({ fact: row, generation: field.count, required: z.boolean() }),
@@ -92,6 +94,7 @@ export const backupRecord = z.discriminatedUnion("type", [
     decisionId: z.string(),
     keepUntil: instant,
   }),
+  z.strictObject({ type: z.literal("approval"), approval: approvalRecord }),
 ]);
 export type BackupRecord = z.infer<typeof backupRecord>;
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { DENIALS, type DenialCode } from "../codes.ts";
 import { LIMITS } from "../limits.ts";
+import { APPROVAL_STATES, deduplicatesForMs, usedApproval } from "./approval.ts";
 import { change, effect, revisionRef } from "./artifact.ts";
 import * as field from "./fields.ts";
 import { factRef, suspectFact, waiver } from "./observation.ts";
@@ -54,17 +55,24 @@ export const gateInput = z.strictObject({
   reads: field.list(read, LIMITS.reads).optional(),
   evidence: evidence.optional(),
   callId: field.label.optional().describe("Random for each call, and the same on its retries."),
+  deduplicatesForMs: deduplicatesForMs.optional(),
+  shadow: z
+    .boolean()
+    .optional()
+    .describe("The caller will run the effect even if it is denied. It changes no verdict."),
 });
 export type GateInput = z.infer<typeof gateInput>;
 
-export const validateInput = gateInput.omit({ callId: true }).partial();
+export const validateInput = gateInput
+  .omit({ callId: true, deduplicatesForMs: true, shadow: true })
+  .partial();
 export type ValidateInput = z.infer<typeof validateInput>;
 
 export const gateOnceInput = leaseInput.omit({ precondition: true, authority: true }).extend({
   assurance: z
     .enum(["declared", "observed"], "must be declared or observed: take a lease for more")
     .optional(),
-  ...gateInput.pick({ reads: true, callId: true }).shape,
+  ...gateInput.pick({ reads: true, callId: true, deduplicatesForMs: true, shadow: true }).shape,
 });
 export type GateOnceInput = z.infer<typeof gateOnceInput>;
 
@@ -76,6 +84,25 @@ export type OutcomeInput = z.infer<typeof outcomeInput>;
 
 export const reasonInput = z.strictObject({ reason: field.note.optional() });
 export type ReasonInput = z.infer<typeof reasonInput>;
+
+/** What the rules that match an effect add to its terms. */
+export interface Demands {
+  /** How many keys must approve it. */
+  approvals?: number | undefined;
+  /** The onceKey that it uses up, which the agent's word does not free. */
+  onceKey?: string | undefined;
+  /** For how long its target deduplicates by idempotency key. */
+  deduplicatesForMs?: number | undefined;
+}
+
+/** What an allow and its lease both say of a use. */
+export const use = z.object({
+  approval: usedApproval.optional(),
+  idempotencyKey: z.string().optional().describe("Send it to the target, with every try."),
+  retryUntil: field.time.optional().describe("Until when the effect may be allowed again."),
+  retries: field.ordinal.optional().describe("How often it has been allowed again."),
+});
+export type Use = z.infer<typeof use>;
 
 export const lease = z
   .object({
@@ -99,11 +126,20 @@ export const lease = z
     consumedAt: field.time.optional(),
     decisionId: z.string().optional().describe("The decision that consumed it."),
     outcome: z.enum(OUTCOMES).optional(),
+    ...use.shape,
+    kept: z
+      .literal(true)
+      .optional()
+      .describe("`failed_no_effect` left its approval or onceKey in use, for another key to free."),
   })
   .meta({ id: "Lease" });
 export type Lease = z.infer<typeof lease>;
 
 export const leaseAnswer = z.object({ lease });
+export const leaseQuery = field.pageQuery.extend({
+  outcome: z.literal("unknown").optional().describe("Only those whose outcome needs looking into."),
+});
+export type LeaseQuery = z.infer<typeof leaseQuery>;
 export const leasePage = z.object({ leases: z.array(lease), next: field.nextPosition });
 export type LeasePage = z.infer<typeof leasePage>;
 
@@ -115,6 +151,7 @@ export const allow = z
     assurance: z.enum(ASSURANCES),
     replayed: z.literal(true).optional(),
     waivers: z.array(waiver).optional(),
+    ...use.shape,
   })
   .meta({ id: "Allow" });
 export type Allow = z.infer<typeof allow>;
@@ -129,7 +166,11 @@ export const denial = z
     leaseId: z.string().optional(),
     changed: z.array(change).optional(),
     suspect: z.array(suspectFact).optional(),
-    usedBy: z.string().optional().describe("The decision that used the lease or the onceKey."),
+    usedBy: z
+      .string()
+      .optional()
+      .describe("The decision that used the lease, onceKey or approval."),
+    approval: z.object({ id: z.string(), state: z.enum(APPROVAL_STATES) }).optional(),
   })
   .meta({ id: "Denial" });
 export type Denial = z.infer<typeof denial>;

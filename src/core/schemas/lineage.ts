@@ -46,6 +46,9 @@ export const lineageStatus = z
     recovering: z.boolean(),
     settings,
     history: outboxStatus,
+    unknownOutcomes: field.ordinal
+      .optional()
+      .describe("Allowed effects of which nobody knows whether they happened."),
   })
   .meta({ id: "Lineage" });
 export type LineageStatus = z.infer<typeof lineageStatus>;

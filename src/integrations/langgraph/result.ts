@@ -35,6 +35,9 @@ const OF_DENIALS = {
   completeness_insufficient: "refused",
   effect_not_authorized: "refused",
   fence_required: "refused",
+  rule_not_met: "refused",
+  approval_required: "unverified",
+  approval_refused: "declined",
   effect_already_used: "already_used",
   lease_consumed: "already_used",
 } as const satisfies Record<DenialCode, StopCode>;

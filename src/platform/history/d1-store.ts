@@ -4,6 +4,7 @@ import { CHAIN_START } from "#core/chain.ts";
 import { fitPage } from "#core/paging.ts";
 import { type Databases, withHistoryOf } from "../databases.ts";
 import { checkpoints, directory, events } from "../tables/history.ts";
+import { listApprovalsOf } from "./open-approvals.ts";
 import {
   type HistoryStore,
   type Listing,
@@ -34,9 +35,9 @@ export function d1History(env: Databases): HistoryStore {
     append: (stream, batch, listing) =>
       withHistoryOf(env, stream, async (db) => {
         const insert = insertEvents(db, streamName(stream), batch);
-        await (listing === undefined
-          ? insert
-          : db.batch([insert, writeListing(db, stream, listing)]));
+        const lists = listApprovalsOf(db, stream, batch);
+        if (listing !== undefined) lists.push(writeListing(db, stream, listing));
+        await (lists.length === 0 ? insert : db.batch([insert, ...lists]));
       }),
 
     read: (stream, after, limit) =>

@@ -10,7 +10,7 @@ import { outbox, stream } from "./tables.ts";
 const BATCH_EVENTS = 500;
 /** Escaped and in UTF-8 this stays under D1's 2 MB for one value. */
 const BATCH_CHARS = 500_000;
-/** A batch takes up to four queries. The Free plan gives an invocation 50, which other jobs share. */
+/** A batch takes up to six queries. The Free plan gives an invocation 50, which other jobs share. */
 const BATCHES_PER_RUN = 8;
 
 const selectRange = selecter(outbox, "where id > ? and id <= ? order by id");

@@ -7,6 +7,7 @@ import {
   text,
   uniqueIndex,
 } from "drizzle-orm/sqlite-core";
+import type { ApprovalRecord } from "#core/schemas/approval.ts";
 
 /** The rowid stays the key: rows this wide would each spill into an overflow page without one. */
 export const events = sqliteTable(
@@ -45,6 +46,20 @@ export const directory = sqliteTable(
     primaryKey({ columns: [table.kind, table.name] }),
     index("directory_health").on(table.kind, table.health, table.name),
   ],
+);
+
+/** The pending and approved approvals, written with their events. It serves lists and never a decision. */
+export const openApprovals = sqliteTable(
+  "open_approvals",
+  {
+    id: text("id").primaryKey(),
+    lineage: text("lineage").notNull(),
+    state: text("state").notNull(),
+    askedAt: integer("asked_at").notNull(),
+    expiresAt: integer("expires_at").notNull(),
+    record: text("record", { mode: "json" }).$type<ApprovalRecord>().notNull(),
+  },
+  (table) => [index("open_approvals_age").on(table.state, table.askedAt, table.id)],
 );
 
 /** The last event of a stream that retention has passed. The chain that is kept starts from its hash. */

@@ -3,6 +3,7 @@ import { openApiDocument } from "../http/openapi.ts";
 import { json } from "../http/respond.ts";
 import { type Route, route } from "../http/route.ts";
 import { adapterRoutes } from "./adapters.ts";
+import { approvalRoutes } from "./approvals.ts";
 import { artifactRoutes } from "./artifacts.ts";
 import { attemptRoutes } from "./attempts.ts";
 import { decisionRoutes } from "./decisions.ts";
@@ -26,6 +27,7 @@ export const routes: Route[] = [
   ...observationRoutes,
   ...artifactRoutes,
   ...leaseRoutes,
+  ...approvalRoutes,
   ...adapterRoutes,
   ...attemptRoutes,
   ...signingKeyRoutes,

@@ -1,6 +1,5 @@
 import { type Offer, offerPrecondition } from "#core/fencing/binding.ts";
 import { invalidField } from "#core/problem.ts";
-import * as field from "#core/schemas/fields.ts";
 import {
   allow,
   gateInput,
@@ -9,6 +8,7 @@ import {
   leaseAnswer,
   leaseInput,
   leasePage,
+  leaseQuery,
   outcomeInput,
   reasonInput,
   validateInput,
@@ -86,7 +86,7 @@ export const leaseRoutes: Route[] = [
     method: "post",
     path: `${LINEAGE}/leases/{leaseId}/outcome`,
     summary: "Report what became of an allowed effect",
-    access: "gate",
+    access: ["gate", "approve"],
     params: leaseParams,
     body: outcomeInput,
     answer: leaseAnswer,
@@ -125,7 +125,7 @@ export const leaseRoutes: Route[] = [
     summary: "List leases, oldest first",
     access: "read",
     params: lineageParams,
-    query: field.pageQuery,
+    query: leaseQuery,
     answer: leasePage,
     handle: (call) => lineageOf(call)("listLeases", call.query),
   }),

@@ -51,6 +51,9 @@ function sound(step) {
     suspect: [],
     waivers: [],
     maxEvidenceAgeMs: 5000,
+    demands: {},
+    approval: undefined,
+    approvalAsked: false,
   };
 }
 

@@ -9,6 +9,8 @@ import { Stillholds } from "#client/index.ts";
 import { cliPath } from "./cli.ts";
 
 export const ADMIN_KEY = "admin-key-for-tests";
+/** Keeps the witnesses of test folders out of the user's own state directory. */
+const STATE_HOME = join(tmpdir(), "stillholds-test-state");
 
 /** Runs `stillholds serve` and waits until it listens. Without `data` it gets a folder that `stop` removes. */
 export async function startService({
@@ -23,7 +25,7 @@ export async function startService({
     process.execPath,
     [cli, "serve", "--port", String(port), "--data", folder, ...args],
     {
-      env: { ...process.env, STILLHOLDS_ADMIN_KEY: ADMIN_KEY, ...env },
+      env: { ...process.env, STILLHOLDS_ADMIN_KEY: ADMIN_KEY, XDG_STATE_HOME: STATE_HOME, ...env },
     },
   );
   const exited = once(child, "exit");

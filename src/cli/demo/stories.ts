@@ -14,6 +14,7 @@ export async function runStories(folder: string, key: string, keep: boolean): Pr
   const service = await startService({
     port: 0,
     data,
+    provenance: "temporary",
     adminKey: key,
     allowPrivateUrls: true,
     cronEveryMs: 1000,

@@ -1,16 +1,12 @@
-import { createHash, randomBytes } from "node:crypto";
-import { once } from "node:events";
+import { randomBytes } from "node:crypto";
 import {
   existsSync,
   mkdirSync,
   readdirSync,
   readFileSync,
   realpathSync,
-  rmSync,
   writeFileSync,
 } from "node:fs";
-import { connect, createServer } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { UsageError } from "../../io/errors.ts";
 
@@ -37,38 +33,4 @@ export function storedAdminKey(data: string): { key: string; path: string } {
   throw new UsageError(
     `${path} must hold one key, saved as ASCII or UTF-8. Delete the file to have a new key made.`,
   );
-}
-
-/**
- * Two services on one folder would each allow the same lease. The lock is a socket, so the system
- * frees it however this process ends.
- *
- * @returns What releases it.
- */
-export async function lockDataFolder(data: string): Promise<() => void> {
-  const name = `stillholds-${createHash("sha256").update(data).digest("hex").slice(0, 24)}`;
-  const kernelHeld = { linux: `\0${name}`, win32: `\\\\.\\pipe\\${name}` }[
-    String(process.platform)
-  ];
-  const address = kernelHeld ?? join(tmpdir(), name);
-  if (!kernelHeld && !(await answers(address))) rmSync(address, { force: true });
-  const server = createServer((socket) => socket.destroy())
-    .listen(address)
-    .unref();
-  await once(server, "listening").catch(() => {
-    throw new UsageError(
-      `Another stillholds serve is using ${data}. Stop it, or pass another --data.`,
-    );
-  });
-  return () => server.close();
-}
-
-async function answers(address: string): Promise<boolean> {
-  const socket = connect(address);
-  return once(socket, "connect")
-    .then(
-      () => true,
-      () => false,
-    )
-    .finally(() => socket.destroy());
 }

@@ -11,6 +11,8 @@ interface ServeOptions {
   cronEvery: number;
   requestsPerMinute?: string;
   logRequests?: boolean;
+  moved?: boolean;
+  restored?: boolean;
 }
 
 /** Node's timers overflow beyond 24 days. */
@@ -36,6 +38,12 @@ export function serveCommand(command: Command): void {
     )
     .option("--requests-per-minute <n>", "limit each key (default: no limit)", parseRate)
     .option("--log-requests", "log a JSON line for each request")
+    .option("--moved", "go on from a folder that was moved, and is the newest there is")
+    .addOption(
+      new Option("--restored", "go on from an older copy, with every lineage faulted").conflicts(
+        "moved",
+      ),
+    )
     .action(serve);
 }
 
@@ -63,6 +71,7 @@ async function serve(options: ServeOptions): Promise<void> {
   const service = await startService({
     port: options.port,
     data,
+    provenance: options.restored ? "restored" : options.moved ? "moved" : undefined,
     adminKey: admin.key,
     allowPrivateUrls:
       options.allowPrivateUrls ?? process.env.STILLHOLDS_ALLOW_PRIVATE_URLS === "true",
@@ -81,6 +90,10 @@ async function serve(options: ServeOptions): Promise<void> {
     `  data       ${data}`,
     `  admin key  ${admin.path ? `in ${admin.path}` : "from STILLHOLDS_ADMIN_KEY"}`,
   ]);
+  if (options.restored)
+    tell(
+      "stillholds: every lineage denies until it is recovered. Run `stillholds doctor` for the list.",
+    );
   const asked = await stopped;
   await service.stop();
   if (asked) return;

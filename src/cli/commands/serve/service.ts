@@ -1,8 +1,9 @@
 import { UsageError } from "../../io/errors.ts";
 import { loadConfig } from "./config.ts";
-import { lockDataFolder } from "./data-folder.ts";
+import { lockDataFolder } from "./lock.ts";
 import { migrateD1 } from "./migrate-d1.ts";
 import { startRuntime } from "./runtime.ts";
+import { type Provenance, witnessFolder } from "./witness.ts";
 import { workersOf } from "./worker-options.ts";
 
 /** An object stays in memory for ten seconds, and here all of them share one process's SQLite heap. */
@@ -13,6 +14,8 @@ export interface ServiceOptions {
   port: number;
   /** An existing folder, by its real path. */
   data: string;
+  /** What the user says of the folder. One that is `temporary` needs no witness. */
+  provenance: Provenance | "temporary" | undefined;
   adminKey: string;
   allowPrivateUrls: boolean;
   cronEveryMs: number;
@@ -29,17 +32,21 @@ export interface Service {
 
 /** Runs the built Worker, its objects, D1 and Cron on local workerd. */
 export async function startService(options: ServiceOptions): Promise<Service> {
-  const { port, data, cronEveryMs } = options;
+  const { port, data, provenance, cronEveryMs } = options;
   const config = loadConfig();
   const unlock = await lockDataFolder(data);
   try {
+    const witness = provenance === "temporary" ? undefined : witnessFolder(data, provenance);
     const shared = { host: "127.0.0.1", cf: false, logRequests: false, defaultPersistRoot: data };
     await migrateD1(config, data, shared);
+    witness?.mark(true);
     const workers = workersOf(config, port, {
       STILLHOLDS_CRON_WAKES_PER_SECOND: LOCAL_WAKES_PER_SECOND,
       ...options.settings,
       STILLHOLDS_ADMIN_KEY: options.adminKey,
       STILLHOLDS_ALLOW_PRIVATE_URLS: String(options.allowPrivateUrls),
+      STILLHOLDS_COMPARE_ON_LOAD: "true",
+      ...(witness?.restoreId && { STILLHOLDS_RESTORE_ID: witness.restoreId }),
       STILLHOLDS_CRON_PERIOD_MS: String(cronEveryMs),
     });
     const runtime = await startRuntime({ ...shared, unsafeTriggerHandlers: true, workers });
@@ -58,6 +65,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
       async stop() {
         clearInterval(timer);
         await runtime.stop();
+        witness?.mark(false);
         unlock();
       },
     };

@@ -28,18 +28,18 @@ export class Operations {
     return this.transport.get(path`/v1/lineages/${lineage}/decisions`, query, options);
   }
 
-  /** The decisions that carry a reference, newest first. */
+  /**
+   * The decisions that carry a reference, newest first. History trails the lineages, so take none
+   * for proof that nothing was decided if `onMayLackNewest` was called.
+   */
   findDecisions(
     query: { reference: string; lineage?: string | undefined },
-    options?: CallOptions,
+    { onMayLackNewest, ...options }: CallOptions & { onMayLackNewest?: () => void } = {},
   ): AsyncGenerator<DecisionRecord, void> {
-    return everyItem(
-      this.transport,
-      "/v1/decisions",
-      query,
-      options,
-      (page: DecisionPage) => page.decisions,
-    );
+    return everyItem(this.transport, "/v1/decisions", query, options, (page: DecisionPage) => {
+      if (page.mayLackNewest) onMayLackNewest?.();
+      return page.decisions;
+    });
   }
 
   /**

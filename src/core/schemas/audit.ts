@@ -72,6 +72,10 @@ export type ReferenceQuery = z.infer<typeof referenceQuery>;
 
 export const decisionPage = z.object({
   decisions: z.array(decisionRecord),
+  mayLackNewest: z
+    .boolean()
+    .optional()
+    .describe("On a first page. False only if one lineage was asked, and D1 has all its events."),
   next: field.nextPosition,
 });
 export type DecisionPage = z.infer<typeof decisionPage>;

@@ -21,7 +21,6 @@ export async function explain(
     env,
     () => eventsOfDecision(env, caller, decisionId),
     (found) => found.map((event) => lineageOfStream(event.stream)),
-    undefined,
   );
   const own = events.find(isDecision);
   if (!own) {

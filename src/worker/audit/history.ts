@@ -21,20 +21,29 @@ export async function caughtUp<T>(
   env: Env,
   look: () => Promise<T>,
   lineagesOf: (found: T) => string[],
-  given: string | undefined,
 ): Promise<T> {
-  const names = given === undefined ? [...new Set(lineagesOf(await look()))] : [given];
+  const names = lineagesOf(await look());
   if (names.length === 0) await scheduler.wait(SERVICE_LIMITS.trailMs);
-  await Promise.all(names.slice(0, FLUSHED_LINEAGES).map((name) => flush(env, name)));
+  await flushSome(env, names);
   return look();
 }
 
-/** Ships what a lineage has waiting, if it exists and answers. */
-export async function flush(env: Env, name: string): Promise<void> {
+/** Flushes the first few of these lineages. */
+export async function flushSome(env: Env, names: string[]): Promise<void> {
+  await Promise.all([...new Set(names)].slice(0, FLUSHED_LINEAGES).map((name) => flush(env, name)));
+}
+
+/**
+ * Ships what a lineage has waiting, if it exists and answers.
+ *
+ * @returns Whether D1 is known to have all its events.
+ */
+export async function flush(env: Env, name: string): Promise<boolean> {
   try {
-    await callsTo<LineageCalls>(env, "lineage", name, SERVICE)("flush", {});
+    return (await callsTo<LineageCalls>(env, "lineage", name, SERVICE)("flush", {})).pending === 0;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
+    return error.problem.code === "lineage_not_found";
   }
 }
 

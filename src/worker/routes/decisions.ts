@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { requireVisible } from "#core/access.ts";
+import { SERVICE_LIMITS } from "#core/limits.ts";
 import { decisionPage, decisionQuery, explanation, referenceQuery } from "#core/schemas/audit.ts";
 import * as field from "#core/schemas/fields.ts";
 import { findDecisions, listDecisions } from "../audit/decisions.ts";
 import { explain } from "../audit/explain.ts";
-import { caughtUp } from "../audit/history.ts";
+import { flush, flushSome } from "../audit/history.ts";
 import { LINEAGE, lineageOf, lineageParams } from "../http/lineage-path.ts";
 import { type Route, route } from "../http/route.ts";
 
@@ -19,8 +20,9 @@ export const decisionRoutes: Route[] = [
     query: decisionQuery,
     answer: decisionPage,
     async handle(call) {
-      const { seq } = await lineageOf(call)("flush", {});
-      return listDecisions(call.env, call.params.lineage, seq, call.query);
+      const { seq, pending } = await lineageOf(call)("flush", {});
+      const page = await listDecisions(call.env, call.params.lineage, seq, call.query);
+      return call.query.after === undefined ? { ...page, mayLackNewest: pending > 0 } : page;
     },
   }),
 
@@ -32,14 +34,21 @@ export const decisionRoutes: Route[] = [
     access: "read",
     query: referenceQuery,
     answer: decisionPage,
-    handle({ env, caller, query }) {
+    async handle({ env, caller, query }) {
       if (query.lineage !== undefined) requireVisible(caller, query.lineage);
-      return caughtUp(
+      const look = () => findDecisions(env, caller, query);
+      if (query.after !== undefined) return look();
+      if (query.lineage !== undefined) {
+        const shipped = await flush(env, query.lineage);
+        return { ...(await look()), mayLackNewest: !shipped };
+      }
+      // Any lineage may hold a decision that D1 lacks. Each has time to ship it, but not all can be asked.
+      const [page] = await Promise.all([look(), scheduler.wait(SERVICE_LIMITS.trailMs)]);
+      await flushSome(
         env,
-        () => findDecisions(env, caller, query),
-        (page) => page.decisions.map((decision) => decision.lineage),
-        query.lineage,
+        page.decisions.map((decision) => decision.lineage),
       );
+      return { ...(await look()), mayLackNewest: true };
     },
   }),
 

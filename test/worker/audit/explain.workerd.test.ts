@@ -83,3 +83,31 @@ test("a reference finds its decisions in the lineages that the key reaches, and 
   expect(await explain(other.decisionId, key)).toBe("decision_not_found");
   expect(await explain(own.decisionId, await newKey(["gate"]))).toBe("forbidden");
 });
+
+test("a lookup says when it may lack the newest decisions", async () => {
+  const reference = `ticket ${crypto.randomUUID()}`;
+  const { lineage, plan } = await withPlan();
+  async function look(query) {
+    let warned = false;
+    const onMayLackNewest = () => {
+      warned = true;
+    };
+    const found = await Array.fromAsync(operations.findDecisions(query, { onMayLackNewest }));
+    return [found.length, warned];
+  }
+  await ok(lineage.gateOnce(plan, { reference }));
+  expect(await look({ reference, lineage: lineage.name })).toEqual([1, false]);
+  expect(await look({ reference })).toEqual([1, true]);
+
+  await env.DB.exec(
+    "create trigger refuse before insert on events begin select raise(abort, 'full'); end",
+  );
+  try {
+    await ok(lineage.gateOnce(plan, { reference }));
+    expect(await look({ reference, lineage: lineage.name })).toEqual([1, true]);
+    expect((await operations.decisions(lineage.name)).mayLackNewest).toBe(true);
+  } finally {
+    await env.DB.exec("drop trigger refuse");
+  }
+  expect(await look({ reference, lineage: lineage.name })).toEqual([2, false]);
+});

@@ -35,16 +35,24 @@ async function explain(
   const { operations } = connect();
   const decisions: Explained[] = [];
   let more = false;
-  for await (const found of operations.findDecisions({ reference, lineage })) {
+  let mayLackNewest = false;
+  const onMayLackNewest = () => {
+    mayLackNewest = true;
+  };
+  const why = lineage
+    ? `${lineage} has events that are still waiting for D1.`
+    : "pass --lineage to be sure.";
+  for await (const found of operations.findDecisions({ reference, lineage }, { onMayLackNewest })) {
     more = decisions.length === EXPLAINED_DECISIONS;
     if (more) break;
     decisions.push(await operations.explain(found.id));
   }
   if (decisions.length === 0) process.exitCode = EXIT.failed;
-  show(options, { decisions, more }, () => [
+  show(options, { decisions, more, mayLackNewest }, () => [
     ...decisions.flatMap((explained) => [...describe(explained), ""]),
     ...(decisions.length === 0 ? ["History has no decision with that reference."] : []),
     ...(more ? ["There are older ones. GET /v1/decisions?reference= lists them all."] : []),
+    ...(mayLackNewest ? [`The newest decisions may be missing: ${why}`] : []),
   ]);
 }
 

@@ -98,8 +98,14 @@ export function objectWorld({
     return answer;
   }
 
-  const client = (kind) => (name) =>
-    objectClient(() => ({ call: (envelope) => callAt(`${kind}/${name}`, envelope) }), name, ADMIN);
+  const client =
+    (kind) =>
+    (name, caller = ADMIN) =>
+      objectClient(
+        () => ({ call: (envelope) => callAt(`${kind}/${name}`, envelope) }),
+        name,
+        caller,
+      );
 
   return Object.assign(world, {
     lineage: client("lineage"),

@@ -10,6 +10,7 @@ import { everyItem } from "../pages.ts";
 import { listSources, Source } from "../source.ts";
 import { type CallOptions, sleep, type Transport } from "../transport.ts";
 import {
+  clockFindings,
   cronFindings,
   type DoctorFinding,
   databaseFindings,
@@ -71,7 +72,11 @@ export async function doctor(
     const status = await transport.get<ServiceStatus>("/v1/status", {}, options);
     if (status.database.pendingMigrations.length > 0) return databaseFindings(status);
     const cron = await transport.get<CronStatus>("/v1/cron", {}, options);
-    return [...databaseFindings(status), ...cronFindings(cron, status, now())];
+    return [
+      ...databaseFindings(status),
+      ...clockFindings(now(), Date.now()),
+      ...cronFindings(cron, status, now()),
+    ];
   });
   const checkLineage = (name: string, hasAttempts: boolean) =>
     check({ lineage: name }, async () => {

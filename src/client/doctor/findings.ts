@@ -11,6 +11,7 @@ export interface DoctorFinding {
     | "unreachable"
     | "migrations_pending"
     | "database_nearly_full"
+    | "clock_wrong"
     | "cron_dead"
     | "cron_behind"
     | "lineage_faulted"
@@ -38,6 +39,8 @@ const BACKLOG_MS = 60_000;
 /** How long Cloudflare may take to start a new Cron trigger. */
 const FIRST_CRON_MS = 15 * 60_000;
 
+const CLOCKS_APART_MS = 60_000;
+
 const megabytes = (bytes: number) => `${(bytes / 1_000_000).toFixed(1)} MB`;
 
 export function* databaseFindings({ database }: ServiceStatus): Generator<DoctorFinding> {
@@ -58,6 +61,19 @@ export function* databaseFindings({ database }: ServiceStatus): Generator<Doctor
       fix: "npm run deploy",
     };
   }
+}
+
+/** The service notices a clock that goes back. One that is ahead, or was always wrong, shows only from outside. */
+export function* clockFindings(serviceNow: number, ownNow: number): Generator<DoctorFinding> {
+  const aheadMs = serviceNow - ownNow;
+  if (Math.abs(aheadMs) <= CLOCKS_APART_MS) return;
+  yield {
+    code: "clock_wrong",
+    detail:
+      `The service's clock is ${Math.round(Math.abs(aheadMs) / 1000)} s ${aheadMs > 0 ? "ahead of" : "behind"} this machine's. ` +
+      "Set whichever is wrong. If the service's goes back, open leases end and facts with a validity must be read again.",
+    fix: "date -u",
+  };
 }
 
 export function* cronFindings(

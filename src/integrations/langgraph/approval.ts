@@ -1,5 +1,8 @@
 import { StillholdsError } from "#client/error.ts";
 import { randomId } from "#client/transport.ts";
+import { effectDigest } from "#core/digest.ts";
+import { isListed } from "#core/fencing/listed-effect.ts";
+import { tokenDigest } from "#core/fencing/wire.ts";
 import { Refusal } from "#core/problem.ts";
 import type { Artifact } from "#core/schemas/artifact.ts";
 import { validate } from "#core/validate.ts";
@@ -8,7 +11,7 @@ import type { FencedRequest } from "./progress.ts";
 import { type Progress, requestSchema } from "./progress.ts";
 import { askApproval } from "./prompt.ts";
 import { FORMAT, type Stop } from "./result.ts";
-import { boundTerms, goTo, lookUp, type Run, stop } from "./run.ts";
+import { boundTerms, goTo, lookUp, type Run, stop, type Terms } from "./run.ts";
 import type { Update } from "./state.ts";
 
 function parseRequest(given: unknown): FencedRequest {
@@ -46,16 +49,23 @@ function objection(artifact: Artifact, progress: Progress): Stop | undefined {
   if (artifact.status === "stale") return { cause: "artifact_stale", changed: artifact.changed };
   if (artifact.retiredAt) return { cause: "artifact_retired" };
   if (artifact.completeness !== "observed") return { cause: "completeness_insufficient" };
-  const listed = artifact.effectDigests?.includes(progress.effectDigest) ?? true;
-  return listed ? undefined : { cause: "effect_not_authorized" };
+  return undefined;
+}
+
+function lists({ effectDigests }: Artifact, terms: Terms): boolean {
+  const precondition = { tokenDigest: tokenDigest(terms.precondition.token) };
+  const lease = { effectDigest: effectDigest(terms), onceKey: terms.onceKey, precondition };
+  return effectDigests === undefined || isListed(effectDigests, lease);
 }
 
 /** LangGraph runs this from the top again when the answer comes, so the checks run on both sides of the pause. */
 export async function approve(run: Run): Promise<Update> {
-  const why = objection(await run.lineage.artifacts.get(run.request.artifact), run.progress);
+  const artifact = await run.lineage.artifacts.get(run.request.artifact);
+  const why = objection(artifact, run.progress);
   if (why) return stop(run, why);
   const terms = await boundTerms(run);
   if ("cause" in terms) return stop(run, terms);
+  if (!lists(artifact, terms)) return stop(run, { cause: "effect_not_authorized" });
 
   const approved = askApproval(run);
   if (approved === undefined) return goTo(run, "approve", { askAgain: true });

@@ -17,7 +17,10 @@ export function takeRequest(env: Env, caller: Caller): void {
   const perMinute = numberSetting(env, "STILLHOLDS_REQUESTS_PER_MINUTE", 0);
   if (perMinute === 0) return;
   const now = Date.now();
-  const until = Math.max(freeAgainAt.get(caller.id) ?? 0, now) + MINUTE_MS / perMinute;
+  const freeAt = freeAgainAt.get(caller.id) ?? 0;
+  // No allowance reaches that far ahead, unless the clock has gone back.
+  const from = freeAt > now + 2 * MINUTE_MS ? now : Math.max(freeAt, now);
+  const until = from + MINUTE_MS / perMinute;
   const retryAfterMs = Math.round(until - now - MINUTE_MS);
   if (retryAfterMs > 0) {
     throw new Refusal(

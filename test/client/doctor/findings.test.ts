@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { sourceFindings } from "#client/doctor/findings.ts";
+import { clockFindings, sourceFindings } from "#client/doctor/findings.ts";
 
 const source = {
   name: "policy",
@@ -24,4 +24,11 @@ test("suspect facts are one problem with the failing check that caused them", ()
   expect(findings({ suspect })).toMatchObject([{ code: "source_suspect", since }]);
   const lastCheck = { ok: false, at: since, reason: "It answered 503." };
   expect(findings({ suspect, lastCheck }).map(({ code }) => code)).toEqual(["check_failing"]);
+});
+
+test("a service whose clock is far from the caller's is named, with the direction", () => {
+  const details = (aheadMs) => [...clockFindings(aheadMs, 0)].map(({ detail }) => detail);
+  expect(details(5000)).toEqual([]);
+  expect(details(3_600_000)).toEqual([expect.stringContaining("3600 s ahead of")]);
+  expect(details(-3_600_000)).toEqual([expect.stringContaining("3600 s behind")]);
 });

@@ -1,0 +1,71 @@
+import { expect, test } from "vitest";
+import { codeOf, lineageIn } from "#test/support/lineage-calls.ts";
+import { objectWorld } from "#test/support/objects.ts";
+
+/** A person's decision, two plans above a policy. `replan` publishes the same plans on a new read. */
+async function decided(action = "human") {
+  const a = lineageIn(objectWorld());
+  const replan = async (...reads) => a.publish("plan", [await a.publish("report", reads)]);
+  await a.publish("decision", [await replan(await a.observe("policy", "v1"))], { action });
+  async function carry() {
+    const { items } = await a.call("reconcile", {});
+    const advised = items.find(({ artifact }) => artifact.id === "decision").canCarryForward;
+    return [advised, await codeOf(a.call("carryForward", { id: "decision" }))];
+  }
+  return { a, replan, carry };
+}
+
+test("a person's decision is carried only while every fact under it has its content", async () => {
+  const { a, replan, carry } = await decided();
+  for (let round = 0; round < 2; round++) {
+    await replan(await a.observe("policy", "v2"));
+    expect(await carry()).toEqual([false, "cannot_carry_forward"]);
+    await replan(await a.observe("policy", "v1"));
+    expect(await carry()).toEqual([true, "allowed"]);
+  }
+});
+
+test("a replan that drops the fact does not free a person's decision from it", async () => {
+  const { a, replan, carry } = await decided();
+  await a.observe("policy", "v2");
+  await a.observe("policy", "v1");
+  await replan();
+  expect(await carry()).toEqual([false, "cannot_carry_forward"]);
+});
+
+test("other work is carried onto the same plan, whatever changed under that", async () => {
+  const { a, replan, carry } = await decided("replan");
+  await replan(await a.observe("policy", "v2"));
+  expect(await carry()).toEqual([true, "allowed"]);
+});
+
+test("a key neither waives nor pins anew a fact of a source outside its prefixes", async () => {
+  const world = objectWorld();
+  const source = world.source("b-policy");
+  await source("put", { kind: "push" });
+  const set = async (version, expectedGeneration, more) =>
+    (
+      await source("observe", {
+        key: "limit",
+        version,
+        value: version,
+        expectedGeneration,
+        ...more,
+      })
+    ).observation;
+  await lineageIn(world, "a-1").publish("plan", [await set("v1")]);
+  await set("v2", 1);
+  await set("v1", 2);
+  const key = (more) =>
+    world.lineage("a-1", { id: "k", name: "k", scopes: ["admin"], prefixes: ["a-"], ...more });
+  const reader = key({ readPrefixes: ["b-"] });
+  expect(await codeOf(key()("carryForward", { id: "plan" }))).toBe("forbidden");
+  expect(await codeOf(reader("carryForward", { id: "plan" }))).toBe("allowed");
+
+  await set("v1", 3, { status: "suspect" });
+  const fact = { source: "b-policy", key: "limit", forMs: 1000, reason: "down" };
+  for (const call of ["waive", "endWaiver"]) {
+    expect(await codeOf(reader(call, fact))).toBe("forbidden");
+    expect(await codeOf(key({ prefixes: ["a-", "b-"] })(call, fact))).toBe("allowed");
+  }
+});

@@ -3,6 +3,7 @@ import type { ObjectRpc } from "#core/calls/call.ts";
 import type { Env } from "#platform/env.ts";
 import { livePorts } from "#platform/object/ports.ts";
 import { d1Schedule } from "#platform/schedule.ts";
+import { dropUnreadBody } from "#platform/unread-body.ts";
 import { createSource } from "./host.ts";
 
 /** Facts that many lineages share. `host.ts` lists its calls. */
@@ -20,7 +21,9 @@ export class Source extends DurableObject<Env> implements ObjectRpc {
 
   /** Webhooks only. The path is the source's name, and the answer is that of a call. */
   override async fetch(request: Request): Promise<Response> {
-    return new Response(await this.#host.receive(new URL(request.url).pathname.slice(1), request));
+    const answer = await this.#host.receive(new URL(request.url).pathname.slice(1), request);
+    await dropUnreadBody(request);
+    return new Response(answer);
   }
 
   override alarm(): Promise<void> {

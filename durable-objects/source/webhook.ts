@@ -55,11 +55,15 @@ async function receive(upload: Upload, verifier: Verifier, keptBytes: number) {
   };
   let left = keptBytes;
   try {
-    const size = await eachChunk(upload, SOURCE_LIMITS.deliveryBytes, (chunk) => {
-      verifier.update(chunk);
-      if (left > 0) decode(chunk.subarray(0, left));
-      left -= chunk.length;
-    });
+    const size = await eachChunk(
+      { body: upload.body, keepOpen: true },
+      SOURCE_LIMITS.deliveryBytes,
+      (chunk) => {
+        verifier.update(chunk);
+        if (left > 0) decode(chunk.subarray(0, left));
+        left -= chunk.length;
+      },
+    );
     body.whole = size <= keptBytes;
     if (left >= 0) decode();
     return body;

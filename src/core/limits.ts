@@ -124,6 +124,9 @@ export const SERVICE_LIMITS = {
   /** A registration can be as large as a request body. */
   adaptersPerPage: 20,
   signingKeys: 1000,
+  /** How much of a refused request's body is read and dropped, so that its connection stays usable. */
+  droppedBodyBytes: 64 * MIB,
+  droppedBodyMs: 4 * SECOND_MS,
   /** Decisions have no index of their own, which would cost a row each. One page looks this far. */
   scannedEvents: 20_000,
   /** An explanation shows a decision's first event, and this many of its latest. */
@@ -170,7 +173,12 @@ export const SOURCE_LIMITS = {
   keptPushes: 256,
   /** The file names of one kept push. Beyond this they are used once and forgotten. */
   keptPathBytes: 64 * 1024,
-  openGaps: 32,
+  /** The latest pushes, from which the head is worked out. */
+  orderedPushes: 48,
+  /** The `eventId`s that a push source keeps, if they are younger than `KEPT_MS.eventId`. */
+  eventIds: 1_000_000,
+  /** The latest events of a key, whose repeats are known for ever. */
+  eventsPerKey: 16,
   globs: 2000,
   wildcardsPerGlob: 12,
   /** Calls to GitHub in one check, redirects included: the Free plan allows 50. */

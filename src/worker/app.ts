@@ -1,11 +1,17 @@
 import { Hono } from "hono";
 import type { Env } from "#platform/env.ts";
+import { dropUnreadBody } from "#platform/unread-body.ts";
 import { serveConsole, toConsole } from "./http/console-files.ts";
 import { failure, preflight, problem } from "./http/respond.ts";
 import { serveRoute } from "./http/serve-route.ts";
 import { routes } from "./routes/index.ts";
 
 export const app = new Hono<{ Bindings: Env }>();
+
+app.use(async (hono, next) => {
+  await next();
+  await dropUnreadBody(hono.req.raw);
+});
 
 for (const route of routes) {
   app.on(route.method, route.path.replace(/\{(\w+)\}/g, ":$1"), (hono) => serveRoute(route, hono));

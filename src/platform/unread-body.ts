@@ -1,0 +1,18 @@
+import { SERVICE_LIMITS } from "#core/limits.ts";
+import { eachChunk } from "#shared/body.ts";
+import { within } from "./deadline.ts";
+
+/**
+ * Reads and drops what is left of a request's body. The runtime resets a connection whose body was
+ * left unread, and the sender's next request would be lost with it. A body that is very large or
+ * very slow is given up, and its connection with it.
+ */
+export async function dropUnreadBody({ body, headers }: Request): Promise<void> {
+  const { droppedBodyBytes, droppedBodyMs } = SERVICE_LIMITS;
+  // With neither header, the body did not come over a connection that waits for its end.
+  const framed = headers.has("content-length") || headers.has("transfer-encoding");
+  if (!body || body.locked || !framed) return;
+  if (Number(headers.get("content-length")) > droppedBodyBytes) return;
+  const dropping = eachChunk({ body, keepOpen: true }, droppedBodyBytes, () => {});
+  await within(droppedBodyMs, dropping).catch(() => {});
+}

@@ -11,7 +11,7 @@ import {
 import { configure } from "./configure.ts";
 import type { SourceContext } from "./context.ts";
 import { settle } from "./holds/settle.ts";
-import { distrustStore, leapAhead, reincarnate } from "./incarnation.ts";
+import { beginRestore, distrustStore, highestGeneration } from "./incarnation.ts";
 import { kindOf } from "./kinds/index.ts";
 import { statusOf } from "./status.ts";
 
@@ -21,7 +21,19 @@ export function exportPage(context: SourceContext, query: PageQuery): SourceExpo
   const { after = 0, limit = LIMITS.pageItems } = query;
   const { facts = [], next = null } =
     kindOf(config).observed?.exportFacts(context, after, limit) ?? {};
-  return { format: "stillholds.source", version: EXPORT_VERSION, config, facts, after, next };
+  const origin = after === 0 && {
+    incarnation: context.state.incarnation,
+    generation: highestGeneration(context),
+  };
+  return {
+    format: "stillholds.source",
+    version: EXPORT_VERSION,
+    config,
+    ...origin,
+    facts,
+    after,
+    next,
+  };
 }
 
 /** The first page starts a new incarnation. Facts come back suspect: they may have moved since. */
@@ -35,10 +47,9 @@ export async function restore(
     if (!page) return void (context.config && distrustStore(context));
     let secret: string | undefined;
     if (page.after === 0) {
+      const hadLife = context.state.stamp > 0;
       secret = configure(context, page.config);
-      reincarnate(context, "The source was restored from an export.");
-      leapAhead(context);
-      context.record("source.restored", { incarnation: context.state.incarnation });
+      beginRestore(context, page, hadLife);
     }
     for (const [index, fact] of page.facts.entries()) {
       const field = `page.facts.${index}`;

@@ -2,6 +2,7 @@ import { sql } from "drizzle-orm";
 import { resumeEndpoints } from "#objects/notify/send-job.ts";
 import type { SourceContext } from "./context.ts";
 import { storeFacts } from "./facts.ts";
+import { kindOf } from "./kinds/index.ts";
 import { periodOf } from "./settings.ts";
 import { facts } from "./tables.ts";
 
@@ -18,11 +19,14 @@ export function onClockSetBack(context: SourceContext, byMs: number): void {
   context.sql.exec("update sweeps set due_at = min(due_at, ?)", now);
   resumeEndpoints(context);
 
-  const misdated = sql`(written_at > ${now} or event_at > ${now})`;
-  const timed = sql`dropped = 0 and (doubt_at is not null or observed_at > ${now} or ${misdated})`;
+  const { config, watch } = context.state;
+  if (watch.unheardUntil) context.watch({ unheardUntil: Math.min(watch.unheardUntil, now) });
+  if (config) kindOf(config).redate?.(context, byMs);
+
+  const timed = sql`dropped = 0 and (doubt_at is not null or observed_at > ${now})`;
   if (context.db.select({ id: facts.id }).from(facts).where(timed).limit(1).get()) {
-    // A date in the future would make every webhook late, and the right date is not known.
-    const unordered = context.state.watch.lastWebhookAt === undefined ? sql`0` : misdated;
+    // A reading that is dated in the future cannot be put in order with the webhooks to come.
+    const unordered = watch.lastWebhookAt === undefined ? sql`0` : sql`observed_at > ${now}`;
     const lapses = sql`state = 'current' and (doubt_at is not null or ${unordered})`;
     storeFacts(
       context,
@@ -30,8 +34,6 @@ export function onClockSetBack(context: SourceContext, byMs: number): void {
         state: sql`iif(${lapses}, 'suspect', state)`,
         cause: sql`iif(${lapses}, ${CAUSE}, cause)`,
         doubtAt: sql`iif(${lapses} or doubt_at > ${now}, ${now}, doubt_at)`,
-        writtenAt: sql`min(written_at, ${now})`,
-        eventAt: sql`min(event_at, ${now})`,
         observedAt: sql`min(observed_at, ${now})`,
       },
       timed,

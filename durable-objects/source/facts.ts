@@ -25,7 +25,7 @@ import { facts } from "./tables.ts";
 // hear of it, so a caller has only to `settle` once its transaction has ended.
 
 export type Fact = typeof facts.$inferSelect;
-type Extras = Partial<Pick<Fact, "value" | "eventAt" | "writtenAt" | "anchor">>;
+type Extras = Partial<Pick<Fact, "value" | "anchor">>;
 
 const selectByKey = selecter(facts, "where key = ?");
 const saveFact = saver(facts);
@@ -50,7 +50,7 @@ export function storeFact(
   const [before] = selectByKey(context, key);
   const kept = before && !before.dropped ? before : undefined;
   const step = afterMove(kept, ruled);
-  const blank = { value: null, eventAt: null, writtenAt: null, anchor: null };
+  const blank = { value: null, anchor: null };
   const fact: Fact = {
     ...(kept ?? blank),
     ...step.fact,

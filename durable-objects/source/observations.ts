@@ -1,11 +1,13 @@
 import type { Caller } from "#core/access.ts";
+import { afterRefusal } from "#core/fact.ts";
 import { page } from "#core/paging.ts";
+import { Refusal } from "#core/problem.ts";
 import type { PageQuery } from "#core/schemas/fields.ts";
 import type { ObservationInput, ObservationPage } from "#core/schemas/observation.ts";
 import type { ReadAnswer, ReadInput, SourceObserveAnswer } from "#core/schemas/source.ts";
 import { checkForReader } from "./check.ts";
 import { type SourceContext, wrongKind } from "./context.ts";
-import { describe, factsAfter } from "./facts.ts";
+import { describe, factsAfter, findFact, storeFact } from "./facts.ts";
 import { settle } from "./holds/settle.ts";
 import { kindOf } from "./kinds/index.ts";
 
@@ -18,8 +20,22 @@ export async function observe(
   if (!observed) {
     throw wrongKind(context, "It finds its own facts: only a push source takes observations.");
   }
-  const answer = context.transact(caller, () => observed.observe(context, input));
-  return { ...answer, ...(await settle(context)) };
+  let answer: ReturnType<typeof observed.observe>;
+  try {
+    answer = context.transact(caller, () => observed.observe(context, input));
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const fact = findFact(context, input.key);
+    const doubted = fact && afterRefusal(fact, input, context.now);
+    if (!doubted) throw error;
+    context.transact(caller, () =>
+      storeFact(context, input.key, { kind: "suspect", fact: doubted }),
+    );
+    answer = error;
+  }
+  const settlement = await settle(context);
+  if (answer instanceof Refusal) throw answer;
+  return { ...answer, ...settlement };
 }
 
 export async function read(

@@ -1,16 +1,20 @@
 import { sql } from "drizzle-orm";
-import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import { index, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { FactStatus } from "#core/schemas/observation.ts";
 import type { SourceConfig } from "#core/schemas/source.ts";
 import type { Secrets } from "./settings.ts";
 
 export * from "#objects/notify/tables.ts";
 
-/** What the checks and webhooks of one incarnation have found. Each kind adds its own fields. */
+/** What checks and webhooks have found. Each kind adds its own fields. */
 export interface Watch {
-  lastCheck?: { at: number; ok: boolean; reason?: string | undefined };
+  lastCheck?: { at: number; ok: boolean; reason?: string | undefined } | undefined;
   pausedUntil?: number | undefined;
   lastWebhookAt?: number;
+  /** An event from up to this time may have been followed by one that the source does not know. */
+  unheardUntil?: number;
+  /** The source had events under this name that it no longer knows. */
+  forgotEvents?: boolean;
 }
 
 /** One row. It outlives a deletion, so that stamps and generations never repeat for a name. */
@@ -46,8 +50,6 @@ export const facts = sqliteTable(
     doubtAt: integer("doubt_at"),
     cause: text("cause"),
     stamp: integer("stamp").notNull(),
-    eventAt: real("event_at"),
-    writtenAt: integer("written_at"),
     /** For a `paths:` fact that could not be carried to the head: the last commit where it held. */
     anchor: text("anchor"),
     /** Of an earlier incarnation, and kept only until the subscribers have heard that. */

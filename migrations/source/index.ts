@@ -22,5 +22,15 @@ export const migrations = [
   ],
   [
     "ALTER TABLE `stream` ADD `restore_id` text;"
+  ],
+  [
+    "CREATE TABLE `event_order` (\n\t`key` text PRIMARY KEY NOT NULL,\n\t`event_at` real,\n\t`event_from` real,\n\t`written_at` integer,\n\t`doubted_at` real,\n\t`said` text,\n\t`recent` text NOT NULL\n) WITHOUT ROWID;",
+    "ALTER TABLE `seen_events` ADD `number` integer DEFAULT 0 NOT NULL;",
+    "ALTER TABLE `seen_events` ADD `seen_at` integer DEFAULT 0 NOT NULL;",
+    "CREATE INDEX `seen_events_number` ON `seen_events` (`number`);",
+    "INSERT INTO `event_order` (`key`, `event_at`, `event_from`, `written_at`, `said`, `recent`)\nSELECT `key`, `event_at`, `event_at`, `written_at`,\n\tCASE WHEN `state` = 'revoked' THEN 'revoked' WHEN `cause` LIKE 'Two events%' THEN NULL ELSE `digest` || `version` END, '[]'\nFROM `facts` WHERE `dropped` = 0 AND coalesce(`event_at`, `written_at`) IS NOT NULL;",
+    "ALTER TABLE `facts` DROP COLUMN `event_at`;",
+    "ALTER TABLE `facts` DROP COLUMN `written_at`;",
+    "UPDATE `seen_events` SET `seen_at` = (SELECT `clock` FROM `stream`);"
   ]
 ];

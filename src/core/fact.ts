@@ -25,9 +25,42 @@ export const MOVED = "A fenced effect showed that its record has moved. Read it 
 /** The cause of suspicion after a write of other content was refused. */
 export const CHANGE_REFUSED = "A change to it was sent and refused. Read it again.";
 
+/** How a source begins each cause that comes of a change which it has heard of and cannot place. */
+export const HEARD = {
+  unordered: "Two events with different content",
+  unreadable: "A genuine webhook that may have changed it could not be read.",
+  unheard:
+    "Its last event may not be the newest: it dates from before a restore or an unreadable webhook.",
+  beforeMove: "Its last event dates from before a fenced effect moved its record.",
+  restored: "It was restored from an export, and may have changed since that was made.",
+  rolledBack: "The source was restored from a backup.",
+  pushesUnordered: "Pushes were missed, and those that came cannot be put in order.",
+  pushUnreadable: "A genuine push could not be read, so the head may have moved.",
+  gap: "What changed between",
+} as const;
+const HEARD_CAUSES = [MOVED, CHANGE_REFUSED, ...Object.values(HEARD)];
+
 /** Whether a fact is suspect because a change was heard of. No waiver covers that. */
 export function changeWasHeard({ cause }: { cause?: string | null | undefined }): boolean {
-  return cause === MOVED || cause === CHANGE_REFUSED;
+  return HEARD_CAUSES.some((start) => cause?.startsWith(start));
+}
+
+/**
+ * What a refused observation makes of a fact, if anything. A waiver says that nothing is known
+ * against a suspect fact. Once other content was offered for it, that is untrue.
+ */
+export function afterRefusal(
+  fact: FactState,
+  input: ObservationInput,
+  now: number,
+): FactState | undefined {
+  if (factStatus(fact, now) !== "suspect" || changeWasHeard(fact)) return undefined;
+  // Its date may be the reason that it was refused.
+  const { content, status } = toWrite({ ...input, observedAt: undefined }, now);
+  const contradicts = content
+    ? content.version !== fact.version || content.digest !== fact.digest
+    : status === "revoked";
+  return contradicts ? suspect(fact, CHANGE_REFUSED, now) : undefined;
 }
 
 /**

@@ -116,7 +116,12 @@ export function objectWorld({
       objectAt(id).host = undefined;
     },
     async webhook(name, { headers, body }) {
-      const request = new Request("http://source/", { method: "POST", headers, body });
+      const request = new Request("http://source/", {
+        method: "POST",
+        headers,
+        body,
+        duplex: "half",
+      });
       const { value, problem } = JSON.parse(await hostAt(`source/${name}`).receive(name, request));
       return value ?? problem;
     },

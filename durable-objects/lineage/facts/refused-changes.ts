@@ -1,16 +1,12 @@
 import type { Caller } from "#core/access.ts";
-import { CHANGE_REFUSED, changeWasHeard, suspect, toWrite } from "#core/fact.ts";
+import { afterRefusal } from "#core/fact.ts";
 import type { ObservationInput } from "#core/schemas/observation.ts";
 import type { LineageContext } from "../context.ts";
 import { exists } from "../state.ts";
-import type { FactRow } from "../tables.ts";
-import { findFact, isSuspect } from "./rows.ts";
+import { findFact } from "./rows.ts";
 import { storeFact } from "./store-fact.ts";
 
-/**
- * Call after observations were refused and rolled back. A waiver says that nothing is known against
- * a suspect fact. Once other content was offered for it, that is untrue, whichever is the newer.
- */
+/** Call after observations were refused and rolled back, so that no waiver covers what they offered. */
 export function noteRefusedChanges(
   context: LineageContext,
   refused: ObservationInput[],
@@ -20,19 +16,8 @@ export function noteRefusedChanges(
   context.transact(caller, () => {
     for (const input of refused) {
       const fact = findFact(context, input);
-      if (!fact || !isSuspect(context, fact) || changeWasHeard(fact)) continue;
-      if (!contradicts(input, fact)) continue;
-      storeFact(context, "suspect", fact, {
-        ...fact,
-        ...suspect(fact, CHANGE_REFUSED, context.now),
-      });
+      const doubted = fact && afterRefusal(fact, input, context.now);
+      if (doubted) storeFact(context, "suspect", fact, { ...fact, ...doubted });
     }
   });
-}
-
-function contradicts(input: ObservationInput, fact: FactRow): boolean {
-  // Its date may be the reason that it was refused.
-  const { content, status } = toWrite({ ...input, observedAt: undefined }, 0);
-  if (!content) return status === "revoked";
-  return content.version !== fact.version || content.digest !== fact.digest;
 }

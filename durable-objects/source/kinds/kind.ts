@@ -30,8 +30,10 @@ interface Kind<Config, Input> {
   watches?(config: Config): string;
   /** The fields of the watch that any change of settings resets. */
   resets?: Watch;
-  /** Its own tables, which each new incarnation empties. */
+  /** Its own tables. They are emptied with the watch. */
   tables?: SQLiteTable[];
+  /** Corrects the times that it has stored, after the clock went back. Runs in a transaction. */
+  redate?(context: SourceContext, byMs: number): void;
 
   read(
     context: SourceContext,
@@ -49,11 +51,11 @@ interface Kind<Config, Input> {
   webhooks?: Webhooks<Config>;
   /** For a kind whose facts callers write. An export holds them, since they cannot be found again. */
   observed?: {
-    /** Runs in a transaction, as does `restoreFact`. */
+    /** Runs in a transaction, as does `restoreFact`. A refusal is returned if what was stored must stay. */
     observe(
       context: SourceContext,
       input: ObservationInput,
-    ): Omit<S.SourceObserveAnswer, keyof S.Settlement>;
+    ): Omit<S.SourceObserveAnswer, keyof S.Settlement> | Refusal;
     exportFacts(
       context: SourceContext,
       after: number,

@@ -219,6 +219,8 @@ export const sourceExport = z
     format: z.literal("stillholds.source"),
     version: z.literal(EXPORT_VERSION, "was written by a newer version: upgrade the service"),
     config: sourceConfig,
+    incarnation: z.string().max(LIMITS.keyChars).optional().describe("On the first page."),
+    generation: field.count.optional().describe("On the first page: the highest so far."),
     facts: field.list(
       z.strictObject({
         key: field.key,
@@ -228,6 +230,7 @@ export const sourceExport = z
         status: z.enum(FACT_STATUSES),
         validForMs: field.durationMs(LIMITS.validForMs).nullable(),
         eventAt: z.number().nullable(),
+        changeHeard: z.boolean().optional().describe("It is suspect, and no waiver covers it."),
       }),
       LIMITS.pageItems,
     ),

@@ -1,4 +1,5 @@
 import { digest } from "#core/digest.ts";
+import { HEARD } from "#core/fact.ts";
 import { SOURCE_LIMITS } from "#core/limits.ts";
 import { remembered } from "#platform/object/remembered.ts";
 import type { SourceContext } from "../../context.ts";
@@ -6,16 +7,18 @@ import { allFacts, type Fact, findFact, storeFact } from "../../facts.ts";
 import { applyFinding, type Finding, UNREAD } from "../../findings.ts";
 import { maxAgeOf } from "../../settings.ts";
 import { keptDiffs } from "./diffs.ts";
-import { type Branch, headOf } from "./order.ts";
+import type { Branch } from "./order.ts";
 import { carry, HEAD_KEY, type Matcher, matcherFor } from "./paths.ts";
 import { type Diff, isAbsent } from "./push.ts";
+import type { Runs } from "./tables.ts";
 
 /** Where a `paths:` fact stands if it was first read before the source knew any head. */
 export const BEFORE_FIRST_PUSH = "initial";
 
 const DOUBTS = {
-  push_order_unknown: "Pushes were missed, and those that came cannot be put in order.",
-  delivery_unreadable: "A genuine push could not be read, so the head may have moved.",
+  push_order_unknown: HEARD.pushesUnordered,
+  delivery_unreadable: HEARD.pushUnreadable,
+  restored: HEARD.unheard,
 };
 
 const matchers = remembered(() => new Map<string, Matcher>());
@@ -29,7 +32,20 @@ export function matcher(context: SourceContext, key: string): Matcher {
 }
 
 export function branchOf(context: SourceContext): Branch {
-  return context.state.watch.branch ?? { runs: [], doubt: null };
+  const { branch, unheardUntil } = context.state.watch;
+  if (branch) return "runs" in branch ? fromRuns(branch) : branch;
+  if (unheardUntil === undefined) return { steps: [] };
+  // Pushes are dated in whole seconds.
+  const until = Math.floor(unheardUntil / 1000) * 1000 - 1;
+  return { steps: [], unheard: { cause: "restored", until } };
+}
+
+/** Reads a branch as version 0.1 stored it. */
+function fromRuns({ runs, doubt }: Runs): Branch {
+  const last = runs.at(-1);
+  const [from, to] = [last?.polled ? 0 : (last?.at ?? 0), last?.at ?? 0];
+  const steps = last ? [{ before: last.to, after: last.to, from, to, stated: true }] : [];
+  return { steps, head: last?.to, unheard: doubt ?? undefined, doubt: doubt?.cause };
 }
 
 /** Stores a finding. Every fact lasts as long as the last confirmation of the head does. */
@@ -46,11 +62,14 @@ export function storeFinding(
 
 /** Stores the branch, and carries every fact to its head or says why it cannot be carried. */
 export function advance(context: SourceContext, branch: Branch, news: Diff[]): void {
-  const from = headOf(branchOf(context));
-  const head = headOf(branch);
+  const from = branchOf(context).head;
+  const { head } = branch;
   context.watch({ branch });
   const atHead = headFinding(branch);
   const diffs = [...news, ...keptDiffs(context)];
+  // A head in doubt has still left the commit where it was.
+  if (branch.doubt && head && head !== from && !isAbsent(head))
+    storeFinding(context, HEAD_KEY, readAt(head));
   storeFinding(context, HEAD_KEY, atHead);
 
   for (const fact of allFacts(context)) {
@@ -86,15 +105,15 @@ export function readAt(commit: string, anew = false): Finding {
 
 /** What is known of the head, and so the most that can be known of any path. */
 export function headFinding(branch: Branch): Finding {
-  const head = headOf(branch);
-  if (branch.doubt) return { is: "unknown", cause: DOUBTS[branch.doubt.cause] };
+  const { head } = branch;
+  if (branch.doubt) return { is: "unknown", cause: DOUBTS[branch.doubt] };
   if (head === undefined) return { is: "unknown", cause: "No push has arrived yet." };
   return isAbsent(head) ? { is: "gone", cause: "The ref was deleted." } : readAt(head);
 }
 
 function gapFinding(anchor: string, head: string): Finding {
   const cause =
-    `What changed between ${anchor.slice(0, 12)} and ${head.slice(0, 12)} is not fully known: ` +
+    `${HEARD.gap} ${anchor.slice(0, 12)} and ${head.slice(0, 12)} is not fully known: ` +
     "a push was missed, forced or too large to list.";
   return { is: "unknown", cause };
 }

@@ -4,7 +4,7 @@ import { requireCallable } from "#objects/notify/endpoints.ts";
 import { githubVerifier } from "#shared/signatures.ts";
 import type { SourceKind } from "../kind.ts";
 import { branchOf } from "./advance.ts";
-import { headOf } from "./order.ts";
+import { gapsIn, redated } from "./order.ts";
 import { needsFilling, pollGithub } from "./poll.ts";
 import { acceptHead, readGithub } from "./read.ts";
 import { diffs } from "./tables.ts";
@@ -34,13 +34,17 @@ export const github: SourceKind<"github"> = {
   watches: ({ repository, ref }) => [repository, ref].join(" ").trim(),
   resets: { polled: undefined },
   tables: [diffs],
+  redate(context, byMs) {
+    const { branch, confirmedAt } = context.state.watch;
+    if (branch) context.watch({ branch: redated(branchOf(context), context.now, byMs) });
+    if (confirmedAt) context.watch({ confirmedAt: Math.min(confirmedAt, context.now) });
+  },
   read: readGithub,
   status(context, { maxAgeMs }) {
     const branch = branchOf(context);
-    const runs = needsFilling(context) ? branch.runs : [];
     return {
-      head: headOf(branch),
-      gaps: runs.slice(1).map((run, index) => ({ from: runs[index]?.to ?? "", to: run.from })),
+      head: branch.head,
+      gaps: needsFilling(context) ? gapsIn(branch) : [],
       advice: context.state.secrets.token || maxAgeMs !== undefined ? [] : [UNWATCHED],
     };
   },

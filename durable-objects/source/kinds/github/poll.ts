@@ -8,7 +8,7 @@ import type { Check } from "../kind.ts";
 import { advance, BEFORE_FIRST_PUSH, branchOf } from "./advance.ts";
 import { GitHubApi } from "./api.ts";
 import { keepDiff, keptDiffs } from "./diffs.ts";
-import { branchAt, headOf } from "./order.ts";
+import { branchAt } from "./order.ts";
 import { type Diff, isAbsent } from "./push.ts";
 
 /** How long GitHub's API may go on naming the head from before a push that it has told of. */
@@ -21,7 +21,7 @@ function anchorsOf(context: SourceContext): string[] {
 
 /** Whether a poll has something to find out: the head is in doubt, or a fact is stuck behind a gap. */
 export function needsFilling(context: SourceContext): boolean {
-  return branchOf(context).doubt !== null || anchorsOf(context).length > 0;
+  return branchOf(context).doubt !== undefined || anchorsOf(context).length > 0;
 }
 
 /**
@@ -41,7 +41,7 @@ export async function pollGithub(
     { fetch: guardedFetch(ports.outbound), now: () => context.tick(), signal },
   );
   const failed = (error: unknown) => describeFailure(error, signal);
-  const known = headOf(branchOf(context));
+  const known = branchOf(context).head;
 
   let polled: { commit: string; etag: string };
   try {
@@ -77,9 +77,7 @@ export async function pollGithub(
     apply() {
       context.watch({ polled, confirmedAt: Math.max(since, context.state.watch.confirmedAt ?? 0) });
       for (const diff of readers ? [readers, ...news] : news) keepDiff(context, diff);
-      const { runs, doubt } = branchOf(context);
-      const asKnown = head === known && runs.length === 1 && !doubt;
-      advance(context, asKnown ? { runs, doubt } : branchAt(head, since), news);
+      advance(context, branchAt(branchOf(context), head, since), news);
     },
   };
 }

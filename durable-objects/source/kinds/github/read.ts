@@ -19,7 +19,7 @@ import {
   storeFinding,
 } from "./advance.ts";
 import { keptDiffs } from "./diffs.ts";
-import { branchAt, headOf } from "./order.ts";
+import { branchAt } from "./order.ts";
 import { HEAD_KEY, keyProblem, provenAlike } from "./paths.ts";
 import { needsFilling } from "./poll.ts";
 import type { Diff } from "./push.ts";
@@ -35,7 +35,7 @@ export async function readGithub(
     if (problem) throw invalidField(`keys.${index}`, problem);
   }
   if (context.state.secrets.token) {
-    const head = headOf(branchOf(context));
+    const head = branchOf(context).head;
     const placed = at === head || keptDiffs(context).some(({ before }) => before === at);
     const wanted = head === undefined || (at !== undefined && (!placed || needsFilling(context)));
     if (wanted) await reader.check(placed ? undefined : at);
@@ -57,7 +57,7 @@ function start(context: SourceContext, key: string): Fact {
   const finding = headFinding(branch);
   if (key === HEAD_KEY) return storeFinding(context, key, finding);
   makeRoom(context, key);
-  const head = headOf(branch);
+  const { head } = branch;
   const waitsForPush = head === undefined && !branch.doubt && !context.state.secrets.token;
   if (waitsForPush) return storeFinding(context, key, readAt(BEFORE_FIRST_PUSH));
   return storeFinding(
@@ -83,7 +83,7 @@ function makeRoom(context: SourceContext, key: string): void {
  */
 function seenFrom(context: SourceContext, fact: Fact, at: string, diffs: Diff[]): Observation {
   const branch = branchOf(context);
-  const head = headOf(branch);
+  const { head } = branch;
   const alike = (commit: string | undefined) =>
     commit !== undefined &&
     (fact.key === HEAD_KEY
@@ -111,11 +111,11 @@ function seenFrom(context: SourceContext, fact: Fact, at: string, diffs: Diff[])
 
 /** With no token, a caller's word stands in for a poll: facts behind a gap start anew at that head. */
 export function acceptHead(context: SourceContext, head: string): void {
-  const first = headOf(branchOf(context)) === undefined;
+  const first = branchOf(context).head === undefined;
   context.watch({ confirmedAt: context.now });
   // A stated first head is no gap, just as a first push is none.
   const news = first ? [{ before: head, after: head, paths: [], complete: true }] : [];
-  advance(context, branchAt(head, context.now), news);
+  advance(context, branchAt(branchOf(context), head, context.now), news);
   for (const { key, anchor } of allFacts(context)) {
     if (anchor !== null) storeFinding(context, key, readAt(head, true));
   }

@@ -1,9 +1,15 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { Branch } from "./order.ts";
+import type { Branch, Doubt } from "./order.ts";
+
+/** A branch as version 0.1 stored it. The last run ends at the head. */
+export interface Runs {
+  runs: { to: string; at: number | null; polled?: boolean }[];
+  doubt: { cause: Doubt; until: number } | null;
+}
 
 declare module "../../tables.ts" {
   interface Watch {
-    branch?: Branch;
+    branch?: Branch | Runs;
     /** When the head was last known to be the head. */
     confirmedAt?: number;
     polled?: { commit: string; etag: string } | undefined;

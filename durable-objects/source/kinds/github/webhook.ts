@@ -3,7 +3,7 @@ import type { SourceContext } from "../../context.ts";
 import type { Webhook } from "../kind.ts";
 import { advance, branchOf } from "./advance.ts";
 import { keepDiff, keptDiffs } from "./diffs.ts";
-import { headOf, place } from "./order.ts";
+import { hasPushAfter, place, placeAgain } from "./order.ts";
 import { needsFilling } from "./poll.ts";
 import { type Push, parseOpening, parsePush } from "./push.ts";
 
@@ -62,36 +62,37 @@ function takePush(
   }
   const branch = branchOf(context);
   const { before, after, pushedAt } = push;
-  // After a forced push back, the same step can truly be taken twice.
-  const seen = keptDiffs(context).some(
-    (kept) =>
-      kept.delivery !== null &&
-      kept.before === before &&
-      kept.after === after &&
-      ((delivery !== "" && kept.delivery === delivery) ||
-        (kept.pushedAt === pushedAt && headOf(branch) !== before)),
+  const alike = keptDiffs(context).filter(
+    (kept) => kept.delivery !== null && kept.before === before && kept.after === after,
   );
-  if (seen) return { outcome: "duplicate" };
+  if (alike.some((kept) => delivery !== "" && kept.delivery === delivery))
+    return { outcome: "duplicate" };
+  // After a forced push back, the same step can truly be taken twice.
+  const mayBeNew = branch.head === before && !hasPushAfter(branch, pushedAt);
+  if (!mayBeNew && alike.some((kept) => kept.pushedAt === pushedAt)) {
+    advance(context, placeAgain(branch, push), []);
+    return { outcome: "duplicate" };
+  }
 
   const next = place(branch, push, now);
-  const moved = headOf(next) !== headOf(branch);
+  const moved = next.head !== branch.head;
   // A push tells where the head was when it was made, which for a redelivery is long ago.
   const confirmedAt = Math.max(state.watch.confirmedAt ?? 0, Math.min(now, pushedAt ?? now));
-  if (moved) {
-    context.watch({ confirmedAt });
-    context.dropRunningChecks();
-  }
+  if (moved || (branch.doubt && !next.doubt)) context.watch({ confirmedAt });
+  if (moved || next.doubt) context.dropRunningChecks();
   keepDiff(context, push, { pushedAt, delivery });
   advance(context, next, [push]);
   context.record("source.pushed", { before, after, delivery, complete: push.complete });
+  if (next.doubt)
+    return { outcome: "suspect", reason: "It is not known which push is the latest." };
   if (moved && push.complete) return { outcome: "applied" };
   if (!moved) return { outcome: "late", reason: "The head is already at or past this push." };
   return { outcome: "suspect", reason: "The push does not list all that it changed." };
 }
 
 function takeUnreadable(context: SourceContext): WebhookOutcome {
-  const doubt = { cause: "delivery_unreadable", until: context.now } as const;
+  const unheard = { cause: "delivery_unreadable", until: context.now } as const;
   context.dropRunningChecks();
-  advance(context, { ...branchOf(context), doubt }, []);
+  advance(context, { ...branchOf(context), unheard, doubt: unheard.cause }, []);
   return { outcome: "suspect", reason: "The push could not be read, so every fact is suspect." };
 }

@@ -1,23 +1,43 @@
-import { inArray } from "drizzle-orm";
+import { sql } from "drizzle-orm";
 import * as z from "zod";
-import { suspect } from "#core/fact.ts";
+import { eventDigest, HEARD, MOVED } from "#core/fact.ts";
 import { JsonError, parseJson } from "#core/json.ts";
 import { LIMITS, SOURCE_LIMITS } from "#core/limits.ts";
 import { invalidField, quote, Refusal } from "#core/problem.ts";
+import * as field from "#core/schemas/fields.ts";
+import { observationInput } from "#core/schemas/observation.ts";
 import type { WebhookOutcome } from "#core/schemas/source.ts";
 import { requireOutboxRoom } from "#platform/object/outbox.ts";
 import type { SourceContext } from "../../context.ts";
-import { findFact, storeFact, storeFacts } from "../../facts.ts";
-import { facts } from "../../tables.ts";
+import { latest } from "../../dates.ts";
+import { storeFacts } from "../../facts.ts";
 import type { Webhook } from "../kind.ts";
-import { applyEvent, eventTime, observationEvent } from "./event-order.ts";
-import { storedValue, writeOf } from "./observe.ts";
+import { applyEvent, applyUnreadable, type Ruling, UNORDERED } from "./event-order.ts";
+import { withEvent } from "./heard.ts";
+import { knownOf, store, writeOf } from "./observe.ts";
 
-const UNREADABLE = "A genuine webhook that may have changed it could not be read.";
+const MICROSECOND_MS = 0.001;
+
+/** The body of a Standard Webhooks delivery. Senders add fields of their own around `data`. */
+const observationEvent = z.object({
+  type: z.literal("observation"),
+  timestamp: field.time,
+  data: observationInput.superRefine((data, context) => {
+    for (const name of ["expectedGeneration", "eventId", "observedAt"] as const) {
+      if (data[name] === undefined) continue;
+      const message = "has no meaning in a webhook, which is ordered by its timestamp";
+      context.addIssue({ code: "custom", path: [name], message });
+    }
+  }),
+});
+
+/** What can still be told of a body that is not a valid event. */
 const outline = z.object({
   type: z.string().optional().catch(undefined),
-  data: z.object({ key: z.string() }).optional().catch(undefined),
+  timestamp: field.time.optional().catch(undefined),
+  data: z.object({ key: field.key }).optional().catch(undefined),
 });
+type Outline = z.infer<typeof outline>;
 
 /**
  * Takes a genuine delivery. One that cannot be read may still mean that something changed, so what
@@ -25,7 +45,8 @@ const outline = z.object({
  */
 export function takeEvent(context: SourceContext, webhook: Webhook): WebhookOutcome | Refusal {
   const text = webhook.whole ? webhook.text : undefined;
-  const { type, data } = outlineOf(text);
+  const outlined = outlineOf(text);
+  const { type } = outlined;
   if (type !== undefined && type !== "observation") {
     return {
       outcome: "ignored",
@@ -34,36 +55,56 @@ export function takeEvent(context: SourceContext, webhook: Webhook): WebhookOutc
   }
   const event = parse(text, context.now);
   if (event instanceof Refusal) {
-    const fact = data && findFact(context, data.key);
-    if (!data) suspectAll(context, UNREADABLE);
-    if (fact?.state === "current" || fact?.state === "suspect") {
-      storeFact(context, fact.key, {
-        kind: "suspect",
-        fact: suspect(fact, UNREADABLE, context.now),
-      });
-    }
+    takeUnreadable(context, outlined);
     return event;
   }
-  const { key } = event.data;
-  const before = findFact(context, key);
+  const known = knownOf(context, event.data.key);
   const write = writeOf(context, event.data);
-  if (!before) requireOutboxRoom(context);
-  const step = applyEvent(before, write, event.at, context.now);
-  if (step === "late") return { outcome: "late", reason: `${quote(key)} has a newer value.` };
-  const eventAt = Math.max(event.at, before?.eventAt ?? event.at);
-  storeFact(context, key, step, { ...storedValue(event.data, step), eventAt });
-  if (step.kind === "suspect") return { outcome: "suspect", reason: step.fact.cause ?? undefined };
-  return { outcome: step.kind === "unchanged" ? "duplicate" : "applied" };
+  // After a restore a repeat is judged again, since it may bring back the newest value.
+  const order = withEvent(
+    known.order,
+    `${eventDigest(write)} ${event.at} ${context.state.incarnation}`,
+  );
+  if (!known.fact) requireOutboxRoom(context);
+  const ruling = applyEvent({ ...known, order: order ?? known.order }, write, event.at);
+  if (ruling.late) return { outcome: "late", reason: `${quote(write.key)} has a newer event.` };
+  if (!order) return { outcome: "duplicate" };
+  store(context, ruling, event.data.value);
+  return outcomeOf(ruling, write.status === "suspect");
 }
 
-/** One statement and one event, however many facts there are. */
-function suspectAll(context: SourceContext, cause: string): void {
-  const change = { state: "suspect", doubtAt: context.now, cause } as const;
-  storeFacts(context, change, inArray(facts.state, ["current", "suspect"]));
+function outcomeOf({ step, order }: Ruling, doubts: boolean): WebhookOutcome {
+  if (!step && order.said === null && !doubts) return { outcome: "suspect", reason: UNORDERED };
+  if (!step) return { outcome: doubts ? "suspect" : "duplicate" };
+  if (step.kind === "unchanged") return { outcome: "duplicate" };
+  const asSent = step.fact.state !== "suspect" || (doubts && step.kind !== "suspect");
+  return asSent
+    ? { outcome: "applied" }
+    : { outcome: "suspect", reason: step.fact.cause ?? undefined };
+}
+
+function takeUnreadable(context: SourceContext, { data, timestamp }: Outline): void {
+  const { now, state } = context;
+  if (data) {
+    // It is placed just before its date, so that it counts as newer once it is sent again, corrected.
+    const date = timestamp === undefined ? Infinity : eventTime(timestamp) - MICROSECOND_MS;
+    const at = date > now + SOURCE_LIMITS.toleranceMs ? now : date;
+    store(context, applyUnreadable(knownOf(context, data.key), at));
+    return;
+  }
+  const cause = HEARD.unreadable;
+  const change = { state: "suspect", doubtAt: now, cause } as const;
+  storeFacts(context, change, sql`state in ('current', 'suspect') and cause is not ${MOVED}`);
+  context.watch({ unheardUntil: latest(state.watch.unheardUntil, now) });
   context.record("source.suspect", { cause });
 }
 
-function outlineOf(text: string | undefined): z.infer<typeof outline> {
+/** A timestamp in milliseconds, keeping the microseconds that `Date.parse` drops. */
+function eventTime(timestamp: string): number {
+  return Date.parse(timestamp) + Number(`0.${/\.\d{3}(\d+)/.exec(timestamp)?.[1] ?? 0}`);
+}
+
+function outlineOf(text: string | undefined): Outline {
   try {
     return outline.parse(JSON.parse(text ?? ""));
   } catch {

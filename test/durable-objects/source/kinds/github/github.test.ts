@@ -190,6 +190,82 @@ describe("with webhooks alone", () => {
     expect(await read(AUTH)).toMatchObject({ status: "current", generation: 3 });
   });
 
+  test("a glob with a route group and a class of letters sees its files", async () => {
+    const login = await planOn(world, "code", "paths:app/(auth)/**/*.[jt]s");
+    await send(pushOf("app/(auth)/login/page.ts"));
+    expect(await login.gate()).toBe(STALE);
+  });
+
+  test("pushes that a forced one takes back end at its commit, in any order", async () => {
+    const start = repo.head();
+    const pushes = ["b", "c", "d", "e"].map((name) => pushOf(`src/auth/${name}.ts`));
+    repo.git("reset", "--hard", start);
+    world.now += 1000;
+    pushes.push(repo.push());
+    for (const number of [1, 3, 5, 2, 4]) await send(pushes[number - 1]);
+    expect(await read("head")).toMatchObject({ version: start, status: "current" });
+    expect(await (await planOn(world, "code", AUTH, { at: pushes[3].after })).gate()).toBe(STALE);
+  });
+
+  test("a deletion that comes after the branch was made again leaves it alive", async () => {
+    const [absent, old] = ["0".repeat(40), repo.head()];
+    const deletion = { ...pushOf("README.md"), before: old, after: absent, commits: [] };
+    await send({ ...pushOf("README.md"), before: absent });
+    await send(deletion);
+    expect(await read("head")).toMatchObject({ version: repo.head(), status: "current" });
+    expect(await gates()).not.toContain(ALLOWED);
+  });
+
+  test("no waiver covers what a forced push may have changed", async () => {
+    await code("put", { kind: "github", ref: "main", repository: "acme/shop", maxAgeMs: 1000 });
+    await world.pass(2000);
+    const waive = () =>
+      world.lineage("orders")("waive", {
+        source: "code",
+        key: AUTH,
+        forMs: 60_000,
+        reason: "Quiet.",
+      });
+    await waive();
+    expect(await plans[0].gate()).toBe(ALLOWED);
+    await send({ ...pushOf("README.md"), forced: true });
+    expect(await plans[0].gate()).toBe(SUSPECT);
+    await expect(waive()).rejects.toThrow(/no waiver covers/);
+  });
+
+  test.each(["code", "elsewhere"])(
+    "an old push that comes again after a restore (%s) is not the head",
+    async (name) => {
+      const page = await code("export", {});
+      const old = pushOf("src/auth/jwt.ts");
+      await send(old);
+      await send(pushOf("README.md"));
+      world.now += 1000;
+      const restored = world.source(name);
+      secret = (await restored("restore", { page })).webhookSecret ?? secret;
+      const head = async () => (await restored("read", { keys: ["head"] })).observations[0];
+      await world.webhook(name, github(secret, old));
+      expect(await head()).not.toMatchObject({ version: old.after, status: "current" });
+      await world.webhook(name, github(secret, pushOf("README.md")));
+      expect(await head()).toMatchObject({ version: repo.head(), status: "current" });
+    },
+  );
+
+  test("a branch that was stored as runs goes on from its head", async () => {
+    const branch = {
+      runs: [{ from: "a".repeat(40), to: repo.head(), at: world.now }],
+      doubt: null,
+    };
+    world
+      .db("source/code")
+      .all("update source set watch = json_set(watch, '$.branch', json(?))", [
+        JSON.stringify(branch),
+      ]);
+    world.abort("source/code");
+    await send(pushOf("src/auth/jwt.ts"));
+    expect(await gates()).toEqual([STALE, ALLOWED]);
+  });
+
   test("a reader on an older or unknown commit cannot make a fresh plan", async () => {
     const old = repo.head();
     await send(pushOf("src/auth/jwt.ts"));

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { beforeEach, expect, test } from "vitest";
 import { LIMITS } from "#core/limits.ts";
-import { objectWorld } from "#test/support/objects.ts";
+import { barrier, objectWorld } from "#test/support/objects.ts";
 import { planOn } from "#test/support/plans.ts";
 import { observationAt, standard } from "#test/support/senders.ts";
 
@@ -138,4 +138,33 @@ test("an event can withdraw a fact", async () => {
   await send({ ...observationAt(world.now), data: { key: "limit", status: "revoked" } });
   expect(await fact()).toMatchObject({ status: "revoked" });
   expect(await plan.gate()).toBe("artifact_stale");
+});
+
+test.each([
+  [
+    "becomes a github source",
+    () => policy("put", { kind: "github", ref: "main", webhookSecret: secret }),
+  ],
+  [
+    "becomes a url source",
+    () => policy("put", { kind: "url", url: "http://127.0.0.1:1/", predicate: "url_etag" }),
+  ],
+  ["is deleted", () => policy("remove", {})],
+  ["drops its secret", () => policy("rotateSecret", { overlapMs: 0 })],
+])("a webhook is refused if its source %s while the body arrives", async (_, change) => {
+  const { headers, body } = standard(secret, observationAt(world.now, "v2"), world.now);
+  const stop = barrier();
+  async function* slowly() {
+    yield Buffer.from(body.slice(0, 10));
+    yield await stop.wait(Buffer.from(body.slice(10)));
+  }
+  const answer = world.webhook("policy", { headers, body: slowly() });
+  await stop.reached;
+  await change();
+  const stored = () =>
+    ["facts", "source"].map((table) => world.db("source/policy").all(`select * from ${table}`));
+  const before = stored();
+  stop.open();
+  expect(await answer).toMatchObject({ code: "bad_signature" });
+  expect(stored()).toEqual(before);
 });

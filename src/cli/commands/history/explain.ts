@@ -72,6 +72,13 @@ function describe({ decision, revisions, facts, complete, ...fenced }: Explained
       ["assurance", decision.assurance],
       ["lease", decision.leaseId],
       ["once key", decision.onceKey],
+      ["approval", decision.approval?.id],
+      [
+        "approved",
+        decision.approval?.approvedBy?.map(({ name, at }) => `by ${name} at ${at}`).join(", "),
+      ],
+      ["retry key", decision.idempotencyKey],
+      ["shadow", decision.shadow && "The caller would run the effect even if it was denied."],
       ["reference", decision.reference],
       ["evidence", evidence && `read by ${evidence.authority} at ${evidence.observedAt}`],
       ["re-read", decision.readCount ? `${decision.readCount} of its facts` : undefined],

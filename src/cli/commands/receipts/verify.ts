@@ -73,6 +73,9 @@ function render(verdict: Verification): Line[] {
     digest: statement.effectDigest,
     commit: `${statement.commitId}, recorded ${statement.recordedAt}`,
     attempt: statement.attemptId,
+    ...(statement.approval && {
+      approved: `by ${statement.approval.approvedBy.map(({ name }) => name).join(", ")}`,
+    }),
     artifact: `${artifact.id} revision ${artifact.revision} in ${statement.lineage}`,
     protected: facts.join(", ") || "no facts",
     witness: `${witness.kind === "key" ? `key ${witness.keyId}` : "the service"}, as adapter ${statement.adapter}`,

@@ -12,6 +12,7 @@ import {
   sdk,
   verdict,
 } from "#test/support/workerd/api.ts";
+import { team } from "#test/support/workerd/approvals.ts";
 import { execute, recover } from "#worker/fencing/effects.ts";
 import { liveFencingPorts } from "#worker/fencing/ports.ts";
 
@@ -125,6 +126,41 @@ describe("the object is aborted", () => {
       id,
       1,
     ]);
+  });
+});
+
+describe("under an approval", () => {
+  async function approvedCase() {
+    const given = await shopCase();
+    const { approvals } = sdk().lineage(given.lineage.name);
+    const request = { artifact: given.plan, effect, target: TARGET, operation: "deploy" };
+    const early = await given.lease();
+    const asked = await approvals.ask(request);
+    expect(await given.run(early)).toMatchObject({ code: "approval_required" });
+    await sdk((await team()).dana.key)
+      .lineage(given.lineage.name)
+      .approvals.approve(asked);
+    return { ...given, early, asked, stateNow: async () => (await approvals.get(asked)).state };
+  }
+
+  test("a resend is the same use, and the receipt names who approved", async () => {
+    const { shop, ports, early, asked, run, lose, stateNow } = await approvedCase();
+    const { id } = await lose();
+    expect(await run(early)).toMatchObject({ code: "effect_already_used" });
+    const { receipt } = await recover(ports, id, resend);
+    expect([shop.effects, await stateNow()]).toEqual([1, "used"]);
+    const keys = await ok(api("GET", "/v1/signing-keys"));
+    expect(await verifyReceipt(receipt.jws, keys)).toMatchObject({
+      valid: true,
+      statement: { version: 1, approval: { id: asked.id, approvedBy: [{ name: "dana" }] } },
+    });
+  });
+
+  test("an attempt that did not commit gives the approval back", async () => {
+    const { shop, ports, early, run, lose, stateNow } = await approvedCase();
+    const { attempt } = await recover(ports, (await lose()).id, {});
+    expect([attempt.state, await stateNow()]).toEqual(["not_committed", "approved"]);
+    expect([(await run(early)).attempt.state, shop.effects]).toEqual(["committed", 1]);
   });
 });
 

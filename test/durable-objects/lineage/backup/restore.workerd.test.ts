@@ -1,47 +1,12 @@
-import { runInDurableObject } from "cloudflare:test";
 import { expect, test } from "vitest";
 import { verifyChain } from "#core/chain.ts";
 import { api, newKey, newLineage, ok, sdk, verdict, withPlan } from "#test/support/workerd/api.ts";
+import { exportOf, lose, recover, restore, snapshot } from "#test/support/workerd/stores.ts";
 import { ageAllHistory, DAY, pass, rows } from "#test/support/workerd/time.ts";
 
 const { operations } = sdk();
-const exportOf = ({ name }) => Array.fromAsync(operations.exportLineage(name));
-const recover = ({ name }) => sdk().lineage(name).recover();
 const reread = (lineage, key, version) =>
   ok(lineage.post("/observations", { key, version, value: version }));
-async function restore({ name }, pages, more) {
-  let answer;
-  for (const page of pages) answer = await operations.restoreLineage(name, { page, ...more });
-  return answer;
-}
-/** Loses everything that the object has stored. */
-async function lose(lineage) {
-  await lineage.history();
-  await runInDurableObject(lineage.stub(), (_, { storage }) => storage.deleteAll());
-  await lineage.abort();
-}
-/** Resolves to what puts the store back as it is now, behind the service's back. */
-async function snapshot(lineage) {
-  await lineage.history();
-  const tables = await lineage.sql(
-    "select name from sqlite_master where type = 'table' and name not glob '_*'",
-  );
-  const saved = [];
-  for (const { name } of tables) saved.push([name, await lineage.sql(`select * from ${name}`)]);
-  return async () => {
-    await runInDurableObject(lineage.stub(), (_, { storage }) =>
-      storage.transactionSync(() => {
-        storage.sql.exec("pragma defer_foreign_keys = on");
-        for (const [name, all] of saved) {
-          storage.sql.exec(`delete from ${name}`);
-          for (const values of all.map(Object.values))
-            storage.sql.exec(`insert into ${name} values (${values.map(() => "?")})`, ...values);
-        }
-      }),
-    );
-    await lineage.abort();
-  };
-}
 
 /** A backup is taken, and then a onceKey is used, a plan replaced, one retired and a fact moved. */
 async function overtaken(backUp) {

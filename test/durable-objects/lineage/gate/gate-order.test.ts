@@ -1,15 +1,23 @@
 import { describe, expect, test } from "vitest";
 import { caseOf, decide } from "#objects/lineage/gate/decide.ts";
 import { deathReason, killsLease } from "#objects/lineage/gate/gate-order.ts";
-import { confirm, consume, issue, recordSend, replay } from "#objects/lineage/gate/record.ts";
+import {
+  confirm,
+  consume,
+  issue,
+  recordSend,
+  replay,
+  retry,
+} from "#objects/lineage/gate/record.ts";
 
 const NOW = Date.UTC(2030, 0, 1);
 const NEW = ["acquire", "gateOnce"];
-const REPEATS = ["replay", "prepareAgain", "resend"];
+const REPEATS = ["replay", "retry", "prepareAgain", "resend"];
 const FENCED = ["prepare", "prepareAgain", "resend"];
 const STEPS = [...NEW, "validate", "gate", "prepare", ...REPEATS];
 const USE = { decisionId: "dec_own", consumedBy: "agent", callId: "call-1" };
 const UNUSED = { decisionId: null, consumedBy: null, callId: null };
+const RETRYABLE = { retry: { idempotencyKey: "key", until: NOW + 1 } };
 const CHANGE = { reason: "changed", key: "policy", pinnedGeneration: 1, generation: 2 };
 
 /** A case that passes. */
@@ -22,7 +30,13 @@ function sound(step) {
     closureDigest: "c",
     observedAt: new Date(NOW).toISOString(),
   };
-  const lease = { epoch: "one", issuedAt: NOW - 9000, expiresAt: NOW + 1, death: null };
+  const lease = {
+    epoch: "one",
+    issuedAt: NOW - 9000,
+    expiresAt: NOW + 1,
+    death: null,
+    usage: step === "retry" ? RETRYABLE : null,
+  };
   const used = REPEATS.includes(step);
   return {
     step,
@@ -66,6 +80,8 @@ const retire = set({ retiredAt: NOW - 1 });
 const doubt = set({ suspect: [{ key: "price", cause: "No answer." }] });
 const takeOnceKey = set({ onceKeyUse: { onceKey: "refund:42", decisionId: "dec_other" } });
 
+const unapproved = ["approval_required", set({ approvalAsked: true })];
+
 const FOR_A_NEW_LEASE = [
   ["lineage_faulted", fault],
   ["artifact_stale", stale],
@@ -75,6 +91,7 @@ const FOR_A_NEW_LEASE = [
   ["completeness_insufficient", set({ completeness: "unknown" })],
   ["effect_not_authorized", set({ effectListed: false })],
   ["effect_already_used", takeOnceKey],
+  unapproved,
 ];
 const LASTING = [
   ["lease_expired", setIn("lease", { death: { code: "lease_expired", detail: "Earlier." } })],
@@ -88,7 +105,7 @@ const LASTING = [
 ];
 const mismatch = ["effect_mismatch", set({ effectMatches: false })];
 const consumed = ["lease_consumed", setIn("lease", { ...USE, callId: "call-0" })];
-const held = [...LASTING, ["dependency_unverified", doubt]];
+const held = [...LASTING, ["dependency_unverified", doubt], unapproved];
 const badEvidence = [
   "evidence_invalid",
   (of) => Object.assign(of.call, { evidence: { ...of.evidence, target: "bank" } }),
@@ -111,6 +128,12 @@ const ORDERS = {
   validate: plain,
   gate: plain,
   replay: plain,
+  // A retry outlasts its lease, and has a time of its own.
+  retry: [
+    mismatch,
+    ["lease_consumed", setIn("lease", { outcome: "done" })],
+    ...plain.slice(2).filter((one) => one !== LASTING.at(-1)),
+  ],
   prepare: fenced,
   prepareAgain: fenced,
   resend: [mismatch, ...held, otherToken],
@@ -161,6 +184,58 @@ test.each(["replay", "prepareAgain"])("%s is only for the same call, before an o
   }
 });
 
+test("a retry is only for the same key, in time, while the outcome is not known", () => {
+  const passes = [{ outcome: "unknown" }, { expiresAt: NOW - 1 }, { callId: null }];
+  for (const fields of passes) expect(reasonFor("retry", setIn("lease", fields))).toBeUndefined();
+  for (const fields of [
+    { consumedBy: "another key" },
+    { outcome: "failed_no_effect" },
+    { usage: null },
+    { usage: { retry: { until: NOW } } },
+  ]) {
+    expect(reasonFor("retry", setIn("lease", fields))?.code).toBe("lease_consumed");
+  }
+  const retiredLater = [setIn("lease", { expiresAt: NOW - 5 }), retire];
+  expect(reasonFor("retry", ...retiredLater)?.code).toBe("lease_revoked");
+});
+
+describe.each(STEPS)("%s under an approval", (step) => {
+  const isRepeat = REPEATS.includes(step);
+  const usable = {
+    id: "apr_1",
+    ...(isRepeat ? { state: "used", usedBy: "dec_own" } : { state: "approved" }),
+    needed: 1,
+    approvedBy: [{ id: "dana" }],
+    expiresAt: new Date(NOW + 1).toISOString(),
+  };
+  const codeWith = (fields, demands = {}) =>
+    reasonFor(step, set({ approval: { ...usable, ...fields }, approvalAsked: true, demands }))
+      ?.code;
+
+  test("needs as many other keys as the approval or a rule asks for", () => {
+    const two = { approvedBy: [{ id: "dana" }, { id: "erik" }] };
+    expect([codeWith({}), codeWith(two, { approvals: 2 })]).toEqual([undefined, undefined]);
+    for (const code of [
+      reasonFor(step, set({ demands: { approvals: 1 } }))?.code,
+      codeWith({ state: "pending", approvedBy: [] }),
+      codeWith({ approvedBy: [{ id: "agent" }] }),
+      codeWith({ needed: 2 }),
+      codeWith({}, { approvals: 2 }),
+    ]) {
+      expect(code).toBe("approval_required");
+    }
+  });
+
+  test("is refused by one that has ended, or that another decision used", () => {
+    for (const state of ["rejected", "withdrawn", "expired", "void"])
+      expect(codeWith({ state })).toBe("approval_refused");
+    const expiresAt = new Date(NOW).toISOString();
+    expect(codeWith({ state: "approved", expiresAt })).toBe("approval_refused");
+    expect(codeWith({ state: "used", usedBy: "dec_other" })).toBe("effect_already_used");
+    expect(codeWith({ state: "approved" })).toBe(isRepeat ? "approval_required" : undefined);
+  });
+});
+
 test.each(["gate", "prepare", "validate"])("%s refuses a used lease to the same call", (step) => {
   expect(reasonFor(step, setIn("lease", USE))?.code).toBe("lease_consumed");
 });
@@ -179,7 +254,7 @@ test.each([
   expect(reason).toEqual({ code: "evidence_invalid", detail: expect.stringContaining(words) });
 });
 
-test.each([consume, replay, recordSend, confirm, issue])(
+test.each([consume, replay, retry, recordSend, confirm, issue])(
   "$name takes nothing but a pass",
   (record) => {
     const of = sound("gate");

@@ -4,6 +4,7 @@ import { run } from "../scripts/run.mjs";
 
 const ALL = [
   "gate",
+  "rules-gate",
   "etcd",
   "invalidation",
   "rows",

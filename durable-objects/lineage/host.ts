@@ -3,6 +3,7 @@ import { timestamp } from "#core/time.ts";
 import { endpointCalls } from "#objects/notify/endpoints.ts";
 import { queueEvent } from "#objects/notify/queue.ts";
 import { sendJob } from "#objects/notify/send-job.ts";
+import { queueForService } from "#objects/notify/service.ts";
 import { HEALTH, type Listing } from "#platform/history/store.ts";
 import { type Handlers, type Job, ObjectHost } from "#platform/object/host.ts";
 import type { ObjectPorts } from "#platform/object/ports.ts";
@@ -31,6 +32,7 @@ import { observe } from "./facts/observe.ts";
 import { getObservation, listObservations } from "./facts/read.ts";
 import { endWaiver, waive } from "./facts/waive.ts";
 import { gate, gateOnce, validate } from "./gate/calls.ts";
+import { underRules } from "./gate/rules.ts";
 import { carryForward } from "./graph/carry-forward.ts";
 import { graph } from "./graph/page.ts";
 import { batch, publish } from "./graph/publish.ts";
@@ -58,6 +60,7 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
   const context = new LineageContext(ports);
   context.onEvent = (event) => queueEvent(context, event);
   const shipper = new Shipper(context, {
+    beforeShipping: queueForService(context),
     listing: () => listing(context),
     onDiverged: (divergence) => onDiverged(context, divergence),
   });
@@ -134,7 +137,7 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
   ];
   return new ObjectHost<LineageContext>(
     context,
-    calls,
+    { ...calls, underRules: underRules(calls) },
     jobs,
     // A deleted lineage keeps its chain, so its history can still be read.
     (call) => OPENERS.has(call) || (call === "flush" && context.stored) || stateOf(context),

@@ -272,3 +272,9 @@ export type RevisionRow = typeof revisions.$inferSelect;
 export type ContentRow = typeof contents.$inferSelect;
 export type CauseRow = typeof causes.$inferSelect;
 export type LeaseRow = typeof leases.$inferSelect;
+
+/** The onceKeys that rules in shadow mode would have used up. They never deny, and are not exported. */
+export const shadowOnceKeys = sqliteTable("shadow_once_keys", {
+  digest: text("digest").primaryKey(),
+  decisionId: text("decision_id").notNull(),
+});

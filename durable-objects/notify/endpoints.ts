@@ -1,21 +1,19 @@
 import { hexToBytes } from "@noble/hashes/utils.js";
 import type { NotifyCalls } from "#core/calls/call.ts";
-import { SOURCE_LIMITS } from "#core/limits.ts";
-import { invalidField, Refusal } from "#core/problem.ts";
-import { type Endpoint, TOPICS } from "#core/schemas/notification.ts";
+import { invalidField } from "#core/problem.ts";
+import { type Endpoint, HEALTH_TOPICS } from "#core/schemas/notification.ts";
 import { timestamp } from "#core/time.ts";
 import type { ObjectContext } from "#platform/object/context.ts";
 import type { Handlers } from "#platform/object/host.ts";
 import { remembered } from "#platform/object/remembered.ts";
 import { saver, selecter } from "#platform/object/statements.ts";
-import { refuseUrl } from "#platform/outbound.ts";
-import { webhookSecret } from "#shared/signatures.ts";
+import { requireCallable } from "#platform/outbound.ts";
+import { rotated, SECRET_BYTES, webhookSecret } from "#shared/signatures.ts";
 import { endpoints } from "./tables.ts";
 import { NOTIFY_LIMITS } from "./topics.ts";
 
 export type EndpointRow = typeof endpoints.$inferSelect;
 
-const SECRET_BYTES = 32;
 const selectAll = selecter(endpoints, "order by name");
 const saveRow = saver(endpoints);
 
@@ -23,6 +21,17 @@ const saveRow = saver(endpoints);
 export const endpointsOf = remembered(
   (context: ObjectContext) => new Map(selectAll(context).map((row) => [row.name, row])),
 );
+
+/**
+ * While messages wait for an endpoint of the whole service, it has a row here under this prefix,
+ * which no name can have. The row only counts and times them: the URL and the secrets stay in D1.
+ */
+export const OF_SERVICE = "service/";
+
+export const isOfService = ({ name }: EndpointRow): boolean => name.startsWith(OF_SERVICE);
+
+const ownEndpoints = (context: ObjectContext) =>
+  [...endpointsOf(context).values()].filter((row) => !isOfService(row));
 
 export function saveEndpoint(context: ObjectContext, row: EndpointRow): void {
   saveRow(context, row);
@@ -44,30 +53,16 @@ export function newSecret({ ports }: ObjectContext): string {
   return webhookSecret(hexToBytes(ports.randomHex(SECRET_BYTES)));
 }
 
-/** Refuses an address that the guard would never let a request go to. */
-export function requireCallable({ ports }: ObjectContext, url: string): void {
-  const refusal = refuseUrl(url, ports.outbound);
-  if (!refusal) return;
-  const advice = refuseUrl(url, { allowPrivate: true })
-    ? ""
-    : " The operator can allow private URLs.";
-  throw new Refusal("url_refused", `The URL is refused: ${refusal}.${advice}`);
-}
-
 export const endpointCalls: Handlers<ObjectContext, NotifyCalls> = {
-  putEndpoint: (context, { name, url, on = [...TOPICS], rotateSecret }, caller) =>
+  putEndpoint: (context, { name, url, on = [...HEALTH_TOPICS], rotateSecret }, caller) =>
     context.transact(caller, () => {
-      requireCallable(context, url);
+      requireCallable(url, context.ports.outbound);
       const before = endpointsOf(context).get(name);
-      if (!before && endpointsOf(context).size >= NOTIFY_LIMITS.endpoints) {
+      if (!before && ownEndpoints(context).length >= NOTIFY_LIMITS.endpoints) {
         throw invalidField("name", `would pass the limit of ${NOTIFY_LIMITS.endpoints} endpoints`);
       }
       const secret = !before || rotateSecret ? newSecret(context) : undefined;
-      const until = context.now + SOURCE_LIMITS.defaultOverlapMs;
-      const kept = before?.secrets ?? [];
-      const secrets = secret
-        ? [{ secret, until: null }, ...kept.slice(0, 1).map((old) => ({ ...old, until }))]
-        : kept;
+      const secrets = rotated(before?.secrets ?? [], secret, context.now);
       const healthy = { disabled: false, failures: 0, reason: null, retryAt: 0 };
       const row = {
         pending: 0,
@@ -85,7 +80,7 @@ export const endpointCalls: Handlers<ObjectContext, NotifyCalls> = {
       return { endpoint: view(row), secret };
     }),
 
-  listEndpoints: (context) => ({ endpoints: [...endpointsOf(context).values()].map(view) }),
+  listEndpoints: (context) => ({ endpoints: ownEndpoints(context).map(view) }),
 
   removeEndpoint: (context, { name }, caller) =>
     context.transact(caller, () => {

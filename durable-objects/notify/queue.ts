@@ -1,8 +1,8 @@
 import type { HistoryEvent } from "#core/schemas/history.ts";
-import { timestamp } from "#core/time.ts";
 import type { ObjectContext } from "#platform/object/context.ts";
 import { inserter } from "#platform/object/statements.ts";
 import { type EndpointRow, endpointsOf, saveEndpoint } from "./endpoints.ts";
+import { type Notice, noticeOf } from "./notice.ts";
 import { notifications } from "./tables.ts";
 import { NOTIFY_LIMITS, topicOf } from "./topics.ts";
 
@@ -14,29 +14,35 @@ export function queueEvent(context: ObjectContext, event: HistoryEvent): void {
   const topic = topicOf(event);
   if (!topic) return;
   for (const endpoint of endpointsOf(context).values()) {
-    if (!endpoint.topics.includes(topic)) continue;
-    if (endpoint.pending < NOTIFY_LIMITS.pending) enqueue(context, endpoint, topic, { event });
-    else if (endpoint.missedFrom === null)
-      saveEndpoint(context, { ...endpoint, missedFrom: event.seq });
+    if (endpoint.topics.includes(topic))
+      offer(context, endpoint, event.seq, noticeOf(context, topic, { event }));
   }
+}
+
+/** Queues the notice of the event `seq`. If the queue is full, it notes where the gap begins. */
+export function offer(
+  context: ObjectContext,
+  endpoint: EndpointRow,
+  seq: number,
+  notice: Notice,
+  id?: string,
+): void {
+  if (endpoint.pending < NOTIFY_LIMITS.pending) enqueue(context, endpoint, notice, id);
+  else if (endpoint.missedFrom === null) saveEndpoint(context, { ...endpoint, missedFrom: seq });
 }
 
 export function enqueue(
   context: ObjectContext,
   endpoint: EndpointRow,
-  topic: string,
-  data: Record<string, unknown>,
+  notice: Notice,
+  id: string = context.ports.randomHex(MESSAGE_ID_BYTES),
 ): void {
-  const { kind, name, now, ports } = context;
+  const body = JSON.stringify(notice);
   insertNotification(context, {
     endpoint: endpoint.name,
-    messageId: `msg_${ports.randomHex(MESSAGE_ID_BYTES)}`,
+    messageId: `msg_${id}`,
     attempts: 0,
-    body: JSON.stringify({
-      type: `${kind}.${topic}`,
-      timestamp: timestamp(now),
-      data: { [kind]: name, ...data },
-    }),
+    body,
   });
   saveEndpoint(context, { ...endpoint, pending: endpoint.pending + 1 });
 }

@@ -1,11 +1,20 @@
 import { SERVICE } from "#core/access.ts";
+import { timestamp } from "#core/time.ts";
 import type { ObjectContext } from "#platform/object/context.ts";
 import type { Job } from "#platform/object/host.ts";
 import { scalar, selecter } from "#platform/object/statements.ts";
 import { describeFailure, discard, guardedFetch } from "#platform/outbound.ts";
 import { liveSecrets, signStandard } from "#shared/signatures.ts";
 import { retryAt } from "#shared/url-check/retry-after.ts";
-import { type EndpointRow, endpointsOf, saveEndpoint } from "./endpoints.ts";
+import {
+  dropEndpoints,
+  type EndpointRow,
+  endpointsOf,
+  isOfService,
+  OF_SERVICE,
+  saveEndpoint,
+} from "./endpoints.ts";
+import { bodyFor, noticeOf } from "./notice.ts";
 import { enqueue } from "./queue.ts";
 import { notifications } from "./tables.ts";
 import { NOTIFY_LIMITS, retryDelay } from "./topics.ts";
@@ -30,40 +39,79 @@ export const sendJob: Job<ObjectContext> = {
     return times.length > 0 ? Math.min(...times) : null;
   },
   async run(context) {
-    const due = waiting(context).filter((endpoint) => endpoint.retryAt <= context.now);
+    const due = waiting(context)
+      .filter((endpoint) => endpoint.retryAt <= context.now)
+      .sort((a, b) => a.retryAt - b.retryAt)
+      .slice(0, NOTIFY_LIMITS.sendsPerRun);
     const stopAt = context.now + NOTIFY_LIMITS.timeoutMs;
     const share = Math.floor(NOTIFY_LIMITS.sendsPerRun / due.length);
-    await Promise.all(
-      due.map(async ({ name }) => {
-        for (let sent = 0; sent < share && context.tick() < stopAt; sent++) {
-          if (!(await sendNext(context, name))) break;
-        }
-      }),
-    );
+    const drain = async (name: string, deliver: Deliver) => {
+      let failure: Failure | undefined;
+      for (let sent = 0; sent < share && !failure; sent++) {
+        const [message] = selectNext(context, name);
+        if (!message || (sent > 0 && context.tick() >= stopAt)) break;
+        const outcome = await deliver(message);
+        context.transact(SERVICE, () => noteAttempt(context, message, outcome));
+        failure = outcome;
+      }
+      return failure;
+    };
+    await Promise.all([
+      ...due
+        .filter((queue) => !isOfService(queue))
+        .map(({ name }) => drain(name, (message) => sendOwn(context, message))),
+      drainForService(context, due.filter(isOfService), drain),
+    ]);
   },
 };
 
-async function sendNext(context: ObjectContext, name: string): Promise<boolean> {
-  const endpoint = endpointsOf(context).get(name);
-  const [message] = selectNext(context, name);
-  if (!endpoint || !message) return false;
-  const failure = await send(context, endpoint, message);
-  context.transact(SERVICE, () => noteAttempt(context, message, failure));
-  return failure === undefined;
+type Deliver = (message: Message) => Promise<Failure | undefined>;
+
+/** The endpoint is looked up for each message, since it may be changed while one is out. */
+async function sendOwn(context: ObjectContext, message: Message): Promise<Failure | undefined> {
+  const endpoint = endpointsOf(context).get(message.endpoint);
+  return endpoint && send(context, endpoint, message);
+}
+
+/** D1 is read on each run, so that a new URL, a new secret or a removal holds for what is waiting. */
+async function drainForService(
+  context: ObjectContext,
+  queues: EndpointRow[],
+  drain: (name: string, deliver: Deliver) => Promise<Failure | undefined>,
+): Promise<void> {
+  if (queues.length === 0) return;
+  const store = context.ports.serviceEndpoints;
+  const listed = await store?.list().catch(() => null);
+  const sends = queues.map(async ({ name }) => {
+    if (listed === null) return drain(name, async () => ({ reason: "D1 did not answer" }));
+    const to = listed?.find((endpoint) => OF_SERVICE + endpoint.name === name);
+    if (!to || to.disabled) return context.transact(SERVICE, () => dropEndpoints(context, [name]));
+    const failed = await drain(name, (message) =>
+      send(context, to, { ...message, body: bodyFor(to, context, message.body) }),
+    );
+    if (failed?.reason === to.failure?.reason) return;
+    const since = to.failure?.since ?? timestamp(context.now);
+    const failure = failed ? { reason: failed.reason, since } : null;
+    // This is only for the list of endpoints, and the next failure writes it again.
+    await store?.note(to, { disabled: failed?.gone ?? false, failure }).catch(() => {});
+  });
+  await Promise.all(sends);
 }
 
 async function send(
   context: ObjectContext,
-  to: EndpointRow,
-  message: Message,
+  to: Pick<EndpointRow, "url" | "secrets">,
+  { messageId, body }: Message,
 ): Promise<Failure | undefined> {
-  const { messageId, body } = message;
   const secrets = liveSecrets(to.secrets, context.now);
   const headers = {
     "content-type": "application/json",
     ...signStandard(secrets, messageId, context.now, body),
   };
-  const signal = AbortSignal.timeout(NOTIFY_LIMITS.timeoutMs);
+  // A timer that outlived the request would keep the object awake, and billed.
+  const controller = new AbortController();
+  const { signal } = controller;
+  const timer = setTimeout(() => controller.abort(), NOTIFY_LIMITS.timeoutMs);
   try {
     const response = await guardedFetch(context.ports.outbound)(to.url, {
       method: "POST",
@@ -78,6 +126,8 @@ async function send(
     return { reason: `the receiver answered ${status}`, gone: status === 410, notBefore };
   } catch (error) {
     return { reason: describeFailure(error, signal) };
+  } finally {
+    clearTimeout(timer);
   }
 }
 
@@ -102,14 +152,17 @@ function noteAttempt(
     const { reason, gone = false, notBefore = 0 } = failure;
     const failures = endpoint.failures + 1;
     const retryAt = Math.max(context.now + retryDelay(failures), notBefore);
-    saveEndpoint(context, { ...endpoint, failures, reason, retryAt, disabled: gone });
+    if (isOfService(endpoint) && (gone || failures >= NOTIFY_LIMITS.serviceFailures))
+      dropEndpoints(context, [name]);
+    else saveEndpoint(context, { ...endpoint, failures, reason, retryAt, disabled: gone });
     return;
   }
   const { missedFrom: fromSeq, pending } = endpoint;
   const next = { ...endpoint, pending: pending - 1, failures: 0, reason: null, retryAt: 0 };
   // Only once the queue is empty, or every later event would need an overflow of its own.
   if (fromSeq !== null && next.pending === 0)
-    enqueue(context, { ...next, missedFrom: null }, "overflow", { fromSeq });
+    enqueue(context, { ...next, missedFrom: null }, noticeOf(context, "overflow", { fromSeq }));
+  else if (isOfService(next) && next.pending === 0) dropEndpoints(context, [name]);
   else saveEndpoint(context, next);
 }
 

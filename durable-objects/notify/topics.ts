@@ -11,12 +11,17 @@ export const NOTIFY_LIMITS = {
   timeoutMs: 5000,
   firstRetryMs: 1000,
   longestRetryMs: 3_600_000,
+  /** About three days of tries. A dead endpoint of the service must not keep every object waking. */
+  serviceFailures: 84,
 } as const;
 
+const DECIDING = /^approval\.(approved|rejected|withdrawn)$/;
 const OUTDATING = /^(fact\.(changed|disputed|revoked)|source\.(repointed|restored))$/;
 
 /** What an event is news of, if anything. In a lineage, a change is news only if it reached a revision. */
 export function topicOf({ stream, type, data }: HistoryEvent): Topic | undefined {
+  if (type === "approval.asked" || type === "approval.raised") return "approval_requested";
+  if (DECIDING.test(type)) return "approval_decided";
   if (type === "lineage.faulted") return "faulted";
   if (stream.startsWith("source/") ? OUTDATING.test(type) : Number(data.staleCount) > 0)
     return "stale";

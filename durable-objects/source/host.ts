@@ -5,6 +5,7 @@ import { migrations } from "#migrations/source/index.ts";
 import { endpointCalls } from "#objects/notify/endpoints.ts";
 import { queueEvent } from "#objects/notify/queue.ts";
 import { sendJob } from "#objects/notify/send-job.ts";
+import { queueForService } from "#objects/notify/service.ts";
 import { type Handlers, ObjectHost } from "#platform/object/host.ts";
 import { checkForRollback } from "#platform/object/rollback.ts";
 import { flush, shipJob } from "#platform/object/ship-job.ts";
@@ -41,6 +42,7 @@ export function createSource(ports: SourcePorts): SourceHost {
   const context = new SourceContext("source", migrations, ports);
   context.onEvent = (event) => queueEvent(context, event);
   const shipper = new Shipper(context, {
+    beforeShipping: queueForService(context),
     listing: () => listingOf(context),
     // If it is D1 that lost events, the store is sound, but Cron's list may have gone too.
     onDiverged: ({ shipped, found }) =>

@@ -55,5 +55,8 @@ export const migrations = [
     "ALTER TABLE `contents` ADD `publishers` text;",
     "ALTER TABLE `leases` ADD `usage` text;",
     "CREATE INDEX `leases_unsettled` ON `leases` (`once_key`) WHERE outcome = 'unknown' or json_extract(usage, '$.kept') or (outcome is null and json_extract(usage, '$.retry') is not null);"
+  ],
+  [
+    "CREATE TABLE `shadow_once_keys` (\n\t`digest` text PRIMARY KEY NOT NULL,\n\t`decision_id` text NOT NULL\n) WITHOUT ROWID;"
   ]
 ];

@@ -61,7 +61,12 @@ export type {
   Recovery,
   Settings,
 } from "#core/schemas/lineage.ts";
-export type { Endpoint, EndpointInput } from "#core/schemas/notification.ts";
+export type {
+  Endpoint,
+  EndpointInput,
+  ServiceEndpoint,
+  ServiceEndpointInput,
+} from "#core/schemas/notification.ts";
 export type {
   FactRef,
   FactStatus,
@@ -73,6 +78,7 @@ export type {
   WaiverInput,
 } from "#core/schemas/observation.ts";
 export type { BoundPrecondition, PreconditionInput } from "#core/schemas/precondition.ts";
+export type { Rule, RuleInput } from "#core/schemas/rule.ts";
 export type {
   CronStatus,
   Settlement,

@@ -1,11 +1,14 @@
 import type { Caller } from "#core/access.ts";
 import type { LineagePage } from "#core/schemas/lineage.ts";
+import type { ServiceEndpoint, ServiceEndpointInput } from "#core/schemas/notification.ts";
 import type { CronStatus } from "#core/schemas/source.ts";
 import { Adapters } from "./adapters.ts";
 import { Inbox } from "./approvals.ts";
+import { Endpoints } from "./endpoints.ts";
 import { Keys } from "./keys.ts";
 import { Lineage } from "./lineage.ts";
 import { everyItem } from "./pages.ts";
+import { Rules } from "./rules.ts";
 import { listSources, Source } from "./source.ts";
 import { type CallOptions, type ClientOptions, Transport } from "./transport.ts";
 import { Operations } from "./upkeep.ts";
@@ -19,6 +22,9 @@ export class Stillholds {
   /** For a route that has no method here. */
   readonly transport: Transport;
   readonly keys: Keys;
+  readonly rules: Rules;
+  /** The URLs that every lineage and source notifies. */
+  readonly endpoints: Endpoints<ServiceEndpointInput, ServiceEndpoint>;
   readonly adapters: Adapters;
   readonly approvals: Inbox;
   readonly operations: Operations;
@@ -26,6 +32,8 @@ export class Stillholds {
   constructor(options: ClientOptions = {}) {
     this.transport = new Transport(options);
     this.keys = new Keys(this.transport);
+    this.rules = new Rules(this.transport);
+    this.endpoints = new Endpoints(this.transport, "/v1");
     this.adapters = new Adapters(this.transport);
     this.approvals = new Inbox(this.transport);
     this.operations = new Operations(this.transport);

@@ -45,6 +45,7 @@ export const CODES = {
   lease_not_found: { status: 404, title: "No such lease" },
   approval_not_found: { status: 404, title: "No such approval" },
   key_not_found: { status: 404, title: "No such key" },
+  rule_not_found: { status: 404, title: "No such rule" },
   adapter_not_found: { status: 404, title: "No such adapter" },
   attempt_not_found: { status: 404, title: "No such attempt" },
   decision_not_found: { status: 404, title: "No such decision" },

@@ -127,6 +127,8 @@ export const SERVICE_LIMITS = {
   /** How much of a refused request's body is read and dropped, so that its connection stays usable. */
   droppedBodyBytes: 64 * MIB,
   droppedBodyMs: 4 * SECOND_MS,
+  /** The endpoints of the whole service. */
+  endpoints: 32,
   /** Decisions have no index of their own, which would cost a row each. One page looks this far. */
   scannedEvents: 20_000,
   /** An explanation shows a decision's first event, and this many of its latest. */
@@ -135,6 +137,17 @@ export const SERVICE_LIMITS = {
   explainedRevisions: 200_000,
   /** The lineages, and the sources, that one run of the doctor asks. */
   doctorObjects: 1000,
+} as const;
+
+/** The bounds on rules. docs/rules.md lists the same figures. */
+export const RULE_LIMITS = {
+  /** Every Worker instance holds them all in memory. */
+  rules: 500,
+  /** One rule, as JSON. */
+  ruleChars: 8 * KIB,
+  facts: 32,
+  prefixes: 64,
+  approvals: 16,
 } as const;
 
 /** What a source takes in and keeps. */

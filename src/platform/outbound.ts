@@ -1,4 +1,5 @@
 import { URL_LIMITS } from "#core/limits.ts";
+import { Refusal } from "#core/problem.ts";
 import { type Fetch, Unreadable } from "#core/schemas/url-pin.ts";
 import { refuseUrl } from "#shared/url-check/guard.ts";
 
@@ -30,4 +31,14 @@ export function guardedFetch({ fetch, allowPrivate }: OutboundPorts): Fetch {
     const signal = init.signal ?? AbortSignal.timeout(URL_LIMITS.timeoutMs);
     return fetch(url, { ...init, signal, redirect: "manual", cache: "no-store" });
   };
+}
+
+/** Refuses an address that the guard would never let a request go to. */
+export function requireCallable(url: string, policy: Pick<OutboundPorts, "allowPrivate">): void {
+  const refusal = refuseUrl(url, policy);
+  if (!refusal) return;
+  const advice = refuseUrl(url, { allowPrivate: true })
+    ? ""
+    : " The operator can allow private URLs.";
+  throw new Refusal("url_refused", `The URL is refused: ${refusal}.${advice}`);
 }

@@ -4,6 +4,8 @@ import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import { SOURCE_LIMITS } from "#core/limits.ts";
 
 const PREFIX = "whsec_";
+/** The random bytes of a secret that the service makes. */
+export const SECRET_BYTES = 32;
 
 /** Checks a body as it arrives, so that its size does not matter. */
 export interface Verifier {
@@ -101,4 +103,15 @@ export interface WebhookSecret {
 
 export function liveSecrets(secrets: WebhookSecret[], now: number): string[] {
   return secrets.filter(({ until }) => until === null || until > now).map(({ secret }) => secret);
+}
+
+/** An endpoint's secrets once `secret` is the current one, if it is given. The last signs for a day more. */
+export function rotated(
+  kept: WebhookSecret[],
+  secret: string | undefined,
+  now: number,
+): WebhookSecret[] {
+  if (secret === undefined) return kept;
+  const until = now + SOURCE_LIMITS.defaultOverlapMs;
+  return [{ secret, until: null }, ...kept.slice(0, 1).map((old) => ({ ...old, until }))];
 }

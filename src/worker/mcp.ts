@@ -10,11 +10,11 @@ import type { Call } from "./http/route.ts";
 
 type McpCall = Call<unknown, unknown, unknown>;
 
-function portFor({ env, caller }: McpCall): ServicePort {
+function portFor({ env, execution, caller }: McpCall): ServicePort {
   const open = (lineage: string, scope: Scope) => {
     requireScope(caller, scope);
     (scope === "read" ? requireVisible : requireReach)(caller, lineage);
-    return lineageOf({ env, caller, params: { lineage } });
+    return lineageOf({ env, execution, caller, params: { lineage } });
   };
   return {
     getArtifact: async (lineage, which) =>

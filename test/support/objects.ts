@@ -33,6 +33,7 @@ function memoryHistory(streams) {
 export function objectWorld({
   githubApiUrl = "http://127.0.0.1:1",
   fetch = globalThis.fetch,
+  serviceEndpoints = undefined,
 } = {}) {
   const objects = new Map();
   const world = {
@@ -73,6 +74,7 @@ export function objectWorld({
       history: memoryHistory(world.history),
       now: () => world.now + (world.aheadMs[id] ?? 0),
       randomHex,
+      serviceEndpoints,
       peer: (kind, name) => ({
         async call(envelope) {
           admit();

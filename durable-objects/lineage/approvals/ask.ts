@@ -7,12 +7,14 @@ import { canonicalJson, effectDigest } from "#core/digest.ts";
 import { listedDigest } from "#core/fencing/listed-effect.ts";
 import { APPROVAL_LIMITS } from "#core/limits.ts";
 import { invalidField, Refusal } from "#core/problem.ts";
+import { approvalsFor } from "#core/rules/ruling.ts";
 import type { Approval, ApprovalRecord } from "#core/schemas/approval.ts";
 import { timestamp } from "#core/time.ts";
 import { requireOutboxRoom } from "#platform/object/outbox.ts";
 import { scalar } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { loadRevision, type Subject } from "../gate/load.ts";
+import { rulesOf } from "../gate/rules.ts";
 import { changesIn } from "../graph/changes.ts";
 import { refOf, retiredAt } from "../graph/rows.ts";
 import { loadUnderHolds } from "../holds/under-holds.ts";
@@ -30,12 +32,13 @@ export function askApproval(
   caller: Caller,
 ): Promise<{ approval: Approval }> {
   const digest = effectDigest(input);
+  const demanded = approvalsFor(rulesOf(caller), { ...input, lineage: context.name });
   const load = () => loadRevision(context, input.artifact);
   return loadUnderHolds(context, caller, load, (subject) => {
     const bound = { closureDigest: subject.content.closureDigest, effectDigest: digest };
     const earlier = approvalFor(context, bound);
     if (earlier) {
-      const row = raiseNeeded(context, earlier, input.demands?.approvals);
+      const row = raiseNeeded(context, earlier, demanded);
       return { approval: approvalView(context, row, caller) };
     }
     requireUsable(context, subject, input);
@@ -54,7 +57,7 @@ export function askApproval(
       askedBy: context.actor,
       askedAt: timestamp(context.now),
       expiresAt: timestamp(expiresAt),
-      needed: Math.max(1, input.demands?.approvals ?? 0),
+      needed: Math.max(1, demanded),
       approvedBy: [],
     };
     const row = insertApproval(context, {

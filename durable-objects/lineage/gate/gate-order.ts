@@ -2,6 +2,7 @@ import { type Caller, hasScope } from "#core/access.ts";
 import type { DenialCode } from "#core/codes.ts";
 import { describeChanges, describeSuspects, revisionName } from "#core/describe.ts";
 import { quote } from "#core/problem.ts";
+import { describeUnmet, type Ruling } from "#core/rules/ruling.ts";
 import { type ApprovalRecord, isOpen, type UsedApproval } from "#core/schemas/approval.ts";
 import type { Change, Completeness, RevisionRef } from "#core/schemas/artifact.ts";
 import type { Assurance, Demands, Denial, Evidence, Read } from "#core/schemas/lease.ts";
@@ -33,8 +34,6 @@ export interface Call {
   deduplicatesForMs?: number | undefined;
   /** It will run the effect even if denied. No check reads this. */
   shadow?: boolean | undefined;
-  /** From the rules, never from the caller. */
-  demands?: Demands | undefined;
 }
 
 /** What a lease binds, or would bind once issued. */
@@ -76,8 +75,9 @@ interface Issued {
 
 /** The part of a case that says whether a lease is dead. */
 export interface Standing {
-  /** Undefined when a lease is only shown. */
+  /** These two are undefined when a lease is only shown. */
   step?: Step;
+  demands?: Demands;
   now: number;
   artifact: RevisionRef;
   /** Undefined when the step asks for a new lease. */
@@ -114,6 +114,9 @@ export interface Case extends Standing {
   /** The waivers that keep other facts out of `suspect`. */
   waivers: Waiver[];
   maxEvidenceAgeMs: number;
+  /** What the rules make of the call. Undefined if none matches. */
+  ruling?: Ruling | undefined;
+  /** What the enforced rules add to its terms. */
   demands: Demands;
   /** The onceKey that an allow uses up: a rule's, or else the one in `terms`. */
   onceKey: string | null;
@@ -126,7 +129,7 @@ export interface Case extends Standing {
 /** Why a decision denies. */
 export type Reason = Pick<
   Denial,
-  "code" | "detail" | "changed" | "suspect" | "usedBy" | "approval"
+  "code" | "detail" | "changed" | "suspect" | "usedBy" | "approval" | "rule"
 >;
 
 type Check<Of = Case> = (of: Of) => Reason | undefined;
@@ -158,6 +161,7 @@ const ORDER: Check[] = [
   unverified,
   forNewLease(incomplete),
   forNewLease(unlisted),
+  ruleNotMet,
   forNewLease(onceKeyUsed),
   unapproved,
   evidenceMissing,
@@ -237,10 +241,12 @@ function requestUsed({ requestUse }: Case): Reason | undefined {
   return { code: "lease_consumed", detail, usedBy: requestUse };
 }
 
-function onceKeyUsed({ onceKeyUse: use, lease }: Standing): Reason | undefined {
+function onceKeyUsed({ onceKeyUse: use, lease, demands }: Standing): Reason | undefined {
   if (!use || use.decisionId === lease?.decisionId) return;
-  const detail = `The onceKey ${quote(use.onceKey)} was allowed by decision ${use.decisionId}.`;
-  return { code: "effect_already_used", detail, usedBy: use.decisionId };
+  const rule = demands?.onceKeyBy;
+  const name = rule === undefined ? quote(use.onceKey) : `of the rule ${rule}`;
+  const detail = `The onceKey ${name} was allowed by decision ${use.decisionId}.`;
+  return { code: "effect_already_used", detail, usedBy: use.decisionId, ...(rule && { rule }) };
 }
 
 /** A lease never outlasts its revision's own expiry, so only a retry can be cut short by that. */
@@ -301,15 +307,22 @@ function unlisted({ effectListed, artifact }: Case): Reason | undefined {
   return { code: "effect_not_authorized", detail };
 }
 
+function ruleNotMet({ ruling }: Case): Reason | undefined {
+  const [first] = ruling?.unmet ?? [];
+  if (!ruling || !first) return;
+  return { code: "rule_not_met", detail: describeUnmet(ruling.unmet), rule: first.rule };
+}
+
 /** An approval allows its effect once. A replay, a retry and a resend belong to the use that took it. */
 export function unapproved(of: Case): Reason | undefined {
   const { approval: stored, approvalAsked, demands, lease, now } = of;
-  const demanded = demands.approvals ?? 0;
+  const { approvals: demanded = 0, approvalsBy: rule } = demands;
   if (!stored) {
     if (!approvalAsked && demanded === 0) return;
-    const why = demanded > 0 ? "A rule requires approval" : "Approval was asked for before";
+    const why =
+      demanded > 0 ? `The rule ${rule} requires approval` : "Approval was asked for before";
     const detail = `${why} for this effect, and none has been asked for on ${revisionName(of.artifact)}.`;
-    return { code: "approval_required", detail };
+    return { code: "approval_required", detail, rule };
   }
   const { id, usedBy } = stored;
   const lapsed = isOpen(stored.state) && now >= Date.parse(stored.expiresAt);
@@ -332,7 +345,7 @@ export function unapproved(of: Case): Reason | undefined {
   const detail = `Approval ${id} has ${given} of the ${needed} approvers that it needs.${own}`;
   const state =
     isOpen(approval.state) && stored.approvedBy.length < needed ? "pending" : stored.state;
-  return { code: "approval_required", detail, approval: { id, state } };
+  return { code: "approval_required", detail, approval: { id, state }, rule };
 }
 
 /** Evidence can only be taken once the lease exists, and a resend rests on the evidence of its prepare. */

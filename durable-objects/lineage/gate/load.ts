@@ -28,6 +28,7 @@ import { unsettledLease } from "../leases/unsettled.ts";
 import { settingsOf, stateOf } from "../state.ts";
 import { type ContentRow, type LeaseRow, leases, type RevisionRow } from "../tables.ts";
 import type { Call, Case, Standing, Step, Terms } from "./gate-order.ts";
+import { loadRuling } from "./rules.ts";
 
 /** The revision that a decision is about, and the holds that the decision needs. */
 export interface Subject {
@@ -169,7 +170,9 @@ export function loadCase<S extends Step, Rows extends Presented | Requested>(
   call: Call,
 ): Loaded<S, Rows> {
   const { row, content, lease, terms } = rows;
-  const { effect, token, reads = [], demands = {} } = call;
+  const { effect, token, reads = [] } = call;
+  const ruling = loadRuling(context, step, rows, call);
+  const demands = ruling?.demands ?? {};
   // A used lease has taken its onceKey, and a later rule cannot give it another.
   const onceKey = lease?.decisionId ? terms.onceKey : (demands.onceKey ?? terms.onceKey);
   // Invalidation passes a dormant revision by, so its mark may be missing. No open lease rests on one.
@@ -204,6 +207,7 @@ export function loadCase<S extends Step, Rows extends Presented | Requested>(
       !lease || effect === undefined || effectDigest({ ...lease, effect }) === lease.effectDigest,
     tokenMatches: token === undefined || tokenDigest(token) === terms.precondition?.tokenDigest,
     maxEvidenceAgeMs: settingsOf(context).maxEvidenceAgeMs,
+    ruling,
     demands,
     onceKey,
     ...loadApproval(context, content.closureDigest, terms.effectDigest),

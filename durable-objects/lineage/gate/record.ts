@@ -1,6 +1,7 @@
 import { DENIALS } from "#core/codes.ts";
 import type { Attempt } from "#core/fencing/attempt.ts";
 import type { Order } from "#core/fencing/calls.ts";
+import { LIMITS } from "#core/limits.ts";
 import type { Allow, Denial, Lease, Use } from "#core/schemas/lease.ts";
 import { optionalTimestamp, timestamp } from "#core/time.ts";
 import { inserter, nextId } from "#platform/object/statements.ts";
@@ -23,6 +24,7 @@ import {
   type Usage,
 } from "./gate-order.ts";
 import type { Loaded, Presented, Requested, Subject } from "./load.ts";
+import { useShadowOnceKeys, wouldDeny } from "./shadow-rules.ts";
 
 const insertLease = inserter(leases);
 const insertOnceKey = inserter(onceKeys);
@@ -55,6 +57,7 @@ export function consume(
   (passed.lease ? saveLease : insertLease)(context, used);
   if (lease.onceKey !== null) insertOnceKey(context, { onceKey: lease.onceKey, decisionId });
   const allowed = allow(context, "gate.allowed", passed, lease, decisionId);
+  useShadowOnceKeys(context, passed, decisionId);
   if (passed.approval) useApproval(context, passed.approval.id, allowed);
   return allowed;
 }
@@ -110,7 +113,9 @@ export function deny(
   {
     reason,
     failed,
-  }: Denied<Pick<Loaded<Step>, "step" | "rows" | "call"> & { demands?: Case["demands"] }>,
+  }: Denied<
+    Pick<Loaded<Step>, "step" | "rows" | "call"> & Partial<Pick<Case, "demands" | "ruling">>
+  >,
 ): Denial {
   const { step, rows, call } = failed;
   const { lease } = rows;
@@ -119,7 +124,8 @@ export function deny(
     saveLease(context, { ...lease, death: reason });
   }
   // A rule may have come since the approval was asked for. Approvers must see that it waits again.
-  if (reason.approval?.state === "pending")
+  // Without the effect, that a rule matches may be only assumed.
+  if (reason.approval?.state === "pending" && call.effect !== undefined)
     raiseNeeded(context, requireApproval(context, reason.approval.id), failed.demands?.approvals);
   const decisionId = newDecisionId(context);
   const about = lease ? aboutLease(lease, rows, call) : aboutTerms(rows.terms, rows);
@@ -128,9 +134,13 @@ export function deny(
     ...about,
     ...reason,
     shadow: call.shadow || undefined,
+    rules: failed.ruling?.met,
   });
   const leaseId = lease && leaseIdOf(lease);
-  return { allowed: false, decisionId, ...reason, next: DENIALS[reason.code], leaseId };
+  // This holds values of the effect, so it is in the answer only.
+  const unmet =
+    reason.code === "rule_not_met" ? failed.ruling?.unmet.slice(0, LIMITS.namedFacts) : undefined;
+  return { allowed: false, decisionId, ...reason, next: DENIALS[reason.code], leaseId, unmet };
 }
 
 export function recordDecision(
@@ -198,9 +208,18 @@ function allow(
   const { requestKey } = lease;
   const use = useOf(lease);
   const shadow = passed.call.shadow || undefined;
-  recordDecision(context, type, decisionId, { ...about, waivers, requestKey, ...use, shadow });
+  const shadowed = { wouldDeny: wouldDeny(context, passed, decisionId) };
+  recordDecision(context, type, decisionId, {
+    ...about,
+    waivers,
+    requestKey,
+    ...use,
+    shadow,
+    rules: passed.ruling?.met,
+    ...shadowed,
+  });
   const { leaseId, assurance } = about;
-  return { allowed: true, decisionId, leaseId, assurance, waivers, ...use };
+  return { allowed: true, decisionId, leaseId, assurance, waivers, ...use, ...shadowed };
 }
 
 function waiversOf({ waivers }: Loaded<Step>) {

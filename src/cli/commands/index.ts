@@ -13,6 +13,15 @@ const COMMANDS: Record<string, Record<string, Load | string>> = {
     "keys list": async () => (await import("./keys/keys.ts")).listCommand,
     "keys create": async () => (await import("./keys/keys.ts")).createCommand,
     "keys revoke": async () => (await import("./keys/keys.ts")).revokeCommand,
+    rules: "Say what effects must rest on",
+    "rules list": async () => (await import("./rules/list.ts")).listCommand,
+    "rules apply": async () => (await import("./rules/apply.ts")).applyCommand,
+    "rules remove": async () => (await import("./rules/list.ts")).removeCommand,
+    "rules history": async () => (await import("./rules/list.ts")).historyCommand,
+    endpoints: "Have the whole service notify a URL or a Slack channel",
+    "endpoints list": async () => (await import("./endpoints/endpoints.ts")).listCommand,
+    "endpoints add": async () => (await import("./endpoints/endpoints.ts")).addCommand,
+    "endpoints remove": async () => (await import("./endpoints/endpoints.ts")).removeCommand,
     explain: async () => (await import("./history/explain.ts")).explainCommand,
     history: "Export history, and check an export",
     "history export": async () => (await import("./history/export.ts")).exportCommand,
@@ -76,7 +85,7 @@ const COMMANDS: Record<string, Record<string, Load | string>> = {
 };
 
 /** These run when only their first word is typed. */
-const DEFAULTS = ["keys list"];
+const DEFAULTS = ["keys list", "rules list", "endpoints list"];
 
 /**
  * The program, with just the commands that start with `firstWord`, so that one command does not pay

@@ -37,6 +37,12 @@ export function narrowedByLineage(command: Command, help: string): Command {
 
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
+/** As {@link repeated}, for words that may also be given with commas between them. */
+export const repeatedList = (value: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...value.split(",").map((word) => word.trim()),
+];
+
 export function parseCount(text: string): number {
   if (/^\d{1,15}$/.test(text)) return Number(text);
   throw new InvalidArgumentError("Write a whole number.");

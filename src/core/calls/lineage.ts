@@ -25,7 +25,6 @@ interface OnApproval {
 }
 
 interface Asking extends P.ApprovalInput {
-  demands?: L.Demands | undefined;
   /** Who published the revision, from history, for a revision that does not name its publisher. */
   publication?: { closureDigest: string; by: Actor } | undefined;
 }

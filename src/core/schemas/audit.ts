@@ -4,8 +4,9 @@ import { APPROVAL_STATES, usedApproval } from "./approval.ts";
 import { COMPLETENESS, revisionRef } from "./artifact.ts";
 import * as field from "./fields.ts";
 import { historyEvent } from "./history.ts";
-import { denial, evidence, lease, OUTCOMES } from "./lease.ts";
+import { denial, evidence, lease, OUTCOMES, wouldDeny } from "./lease.ts";
 import { waiver } from "./observation.ts";
+import { ruleMet } from "./rule.ts";
 
 /** What the event of a decision holds. */
 export const decisionDetails = z.object({
@@ -31,6 +32,9 @@ export const decisionDetails = z.object({
     .optional()
     .describe("In an allow, who approved. In a denial, how the approval stood."),
   shadow: z.literal(true).optional().describe("The caller would run the effect even if denied."),
+  rule: denial.shape.rule,
+  rules: z.array(ruleMet).optional().describe("The rules that matched."),
+  wouldDeny: wouldDeny.optional(),
   evidence: evidence.optional(),
   readCount: field.count.optional().describe("How many facts the caller had just read again."),
   waivers: z.array(waiver).optional(),

@@ -3,7 +3,7 @@ import * as field from "./fields.ts";
 
 export const historyEvent = z
   .object({
-    stream: z.string().describe("`lineage/NAME` or `source/NAME`."),
+    stream: z.string().describe("`lineage/NAME`, `source/NAME` or `service/settings`."),
     seq: field.ordinal,
     type: z.string(),
     at: field.time,

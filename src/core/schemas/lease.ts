@@ -4,6 +4,7 @@ import { LIMITS } from "../limits.ts";
 import { APPROVAL_STATES, deduplicatesForMs, usedApproval } from "./approval.ts";
 import { change, effect, revisionRef } from "./artifact.ts";
 import * as field from "./fields.ts";
+import { narrowingShape } from "./narrowing.ts";
 import { factRef, suspectFact, waiver } from "./observation.ts";
 import { boundPrecondition, preconditionInput } from "./precondition.ts";
 
@@ -93,7 +94,27 @@ export interface Demands {
   onceKey?: string | undefined;
   /** For how long its target deduplicates by idempotency key. */
   deduplicatesForMs?: number | undefined;
+  /** The rules that ask for the first two, for a denial to name. */
+  approvalsBy?: string | undefined;
+  onceKeyBy?: string | undefined;
 }
+
+/** Something that a rule requires, and that a call lacks. */
+export const unmet = z.object({
+  rule: z.string(),
+  requirement: z.enum(["facts", "reread", "assurance", "lineage", "onceKey"]),
+  detail: z.string(),
+  wanted: z
+    .union([z.string(), z.object({ ...factRef.shape, ...narrowingShape })])
+    .optional()
+    .describe("The requirement, filled in from the effect. History does not keep it."),
+});
+export type Unmet = z.infer<typeof unmet>;
+
+export const wouldDeny = z
+  .array(z.object({ rule: z.string(), code: denialCode }))
+  .describe("The rules in shadow mode that would have denied.");
+export type WouldDeny = z.infer<typeof wouldDeny>;
 
 /** What an allow and its lease both say of a use. */
 export const use = z.object({
@@ -150,6 +171,7 @@ export const allow = z
     leaseId: z.string(),
     assurance: z.enum(ASSURANCES),
     replayed: z.literal(true).optional(),
+    wouldDeny: wouldDeny.optional(),
     waivers: z.array(waiver).optional(),
     ...use.shape,
   })
@@ -166,6 +188,8 @@ export const denial = z
     leaseId: z.string().optional(),
     changed: z.array(change).optional(),
     suspect: z.array(suspectFact).optional(),
+    rule: z.string().optional().describe("The rule behind the denial."),
+    unmet: z.array(unmet).optional(),
     usedBy: z
       .string()
       .optional()

@@ -1,12 +1,18 @@
 import * as z from "zod";
+import { LIMITS } from "../limits.ts";
 import * as field from "./fields.ts";
 
-export const TOPICS = ["stale", "suspect", "faulted"] as const;
+/** What an endpoint of one lineage or source is told unless it chooses. */
+export const HEALTH_TOPICS = ["stale", "suspect", "faulted"] as const;
+export const TOPICS = [...HEALTH_TOPICS, "approval_requested", "approval_decided"] as const;
+export const FORMATS = ["webhook", "slack"] as const;
 export type Topic = (typeof TOPICS)[number];
+
+const topics = z.array(z.enum(TOPICS)).min(1).max(TOPICS.length);
 
 export const endpointInput = z.strictObject({
   url: field.target,
-  on: z.array(z.enum(TOPICS)).min(1).max(TOPICS.length).optional().describe("All by default."),
+  on: topics.optional().describe("By default stale, suspect and faulted."),
   rotateSecret: z
     .boolean()
     .optional()
@@ -35,3 +41,27 @@ export const endpointAnswer = z.object({
 export type EndpointAnswer = z.infer<typeof endpointAnswer>;
 export const endpointList = z.object({ endpoints: z.array(endpoint) });
 export type EndpointList = z.infer<typeof endpointList>;
+
+export const serviceEndpointInput = endpointInput.extend({
+  on: topics.optional().describe("All by default."),
+  prefixes: field
+    .list(field.name, LIMITS.scopesPerKey)
+    .refine((names) => names.length > 0, "must not be empty")
+    .optional()
+    .describe("Only from the lineages and sources whose names start with one."),
+  format: z.enum(FORMATS).optional().describe("`slack` suits Slack's incoming webhooks."),
+});
+export type ServiceEndpointInput = z.infer<typeof serviceEndpointInput>;
+
+export const serviceEndpoint = z
+  .object({
+    ...endpoint.pick({ name: true, url: true, on: true, disabled: true }).shape,
+    prefixes: z.array(z.string()).optional(),
+    format: z.enum(FORMATS),
+    failure: z
+      .object({ reason: z.string(), since: field.time })
+      .optional()
+      .describe("Set while the latest delivery has failed."),
+  })
+  .meta({ id: "ServiceEndpoint" });
+export type ServiceEndpoint = z.infer<typeof serviceEndpoint>;

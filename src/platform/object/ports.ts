@@ -5,11 +5,14 @@ import { d1History } from "../history/d1-store.ts";
 import type { HistoryStore } from "../history/store.ts";
 import { randomHex } from "../random.ts";
 import { type ObjectKind, stubOf } from "../rpc.ts";
+import { d1ServiceEndpoints, type ServiceEndpoints } from "../service-endpoints.ts";
 
 /** Everything outside an object's own code. The simulator passes its own, so a seed replays a run. */
 export interface ObjectPorts {
   storage: DurableObjectStorage;
   history: HistoryStore;
+  /** Left out where a service has none, as in the simulator. */
+  serviceEndpoints?: ServiceEndpoints | undefined;
   now(): number;
   randomHex(bytes: number): string;
   /** Another object. A call that has no answer within `timeoutMs` rejects. */
@@ -26,6 +29,7 @@ export function livePorts(state: DurableObjectState, env: Env): ObjectPorts {
   return {
     storage: state.storage,
     history: d1History(env),
+    serviceEndpoints: d1ServiceEndpoints(env),
     now: () => Date.now(),
     randomHex,
     peer: (kind, name, timeoutMs) => ({

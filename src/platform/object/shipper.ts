@@ -1,7 +1,7 @@
 import { eq, lte } from "drizzle-orm";
 import { SERVICE } from "#core/access.ts";
 import type { Link } from "#core/chain.ts";
-import { type Listing, toEvent } from "../history/store.ts";
+import { type Listing, type StoredEvent, toEvent } from "../history/store.ts";
 import type { ObjectContext } from "./context.ts";
 import { chainHead, pendingEvents, seal } from "./outbox.ts";
 import { selecter } from "./statements.ts";
@@ -23,6 +23,8 @@ export interface Divergence {
 }
 
 export interface ShipperHooks {
+  /** Runs before each try to ship these events. If it fails, they stay in the outbox. */
+  beforeShipping?(events: StoredEvent[]): Promise<void>;
   /** The object's line in the directory, or null if it has been deleted. */
   listing(): Listing | null;
   /** Runs in the transaction that moves the waiting events to the end of D1's chain. */
@@ -75,6 +77,7 @@ export class Shipper {
     const events = nextBatch(context, 0);
     const last = events.at(-1);
     if (!last) return;
+    await this.hooks.beforeShipping?.(events);
     const listing = this.hooks.listing();
     const listed = JSON.stringify(listing);
     const unchanged = listed === this.#listed;

@@ -3,10 +3,11 @@ import type { LineageCalls } from "#core/calls/lineage.ts";
 import type { Attempt } from "#core/fencing/attempt.ts";
 import type { Registration } from "#core/fencing/registration.ts";
 import type { SigningKey } from "#core/fencing/signature.ts";
-import { allowsPrivateUrls, type Env } from "#platform/env.ts";
+import { allowsPrivateUrls } from "#platform/env.ts";
 import type { OutboundPorts } from "#platform/outbound.ts";
 import { randomHex } from "#platform/random.ts";
-import { callsTo, type ObjectClient } from "#platform/rpc.ts";
+import type { ObjectClient } from "#platform/rpc.ts";
+import { lineageOf, type OnLineage } from "../http/lineage-path.ts";
 import { findAdapter } from "./adapters.ts";
 import { attemptInHistory } from "./history.ts";
 import { currentKey } from "./key-ring.ts";
@@ -27,11 +28,13 @@ export interface FencingPorts {
   randomHex(bytes: number): string;
 }
 
-export function liveFencingPorts(env: Env, lineage: string, caller: Caller): FencingPorts {
+export function liveFencingPorts(request: OnLineage): FencingPorts {
+  const { env, caller } = request;
+  const { lineage } = request.params;
   return {
     lineage,
     caller,
-    call: callsTo<LineageCalls>(env, "lineage", lineage, caller),
+    call: lineageOf(request),
     findAdapter: (name) => findAdapter(env, name),
     attemptInHistory: (attemptId) => attemptInHistory(env, lineage, attemptId),
     secret: (name) => {

@@ -2,8 +2,10 @@ import * as z from "zod";
 import type { Caller } from "#core/access.ts";
 import type { LineageCalls } from "#core/calls/lineage.ts";
 import * as field from "#core/schemas/fields.ts";
-import type { Env } from "#platform/env.ts";
-import { callsTo, type ObjectClient } from "#platform/rpc.ts";
+import { type ObjectClient, stubOf } from "#platform/rpc.ts";
+import type { Asker } from "../d1-cache.ts";
+import { ruledClient } from "../rules/ruled-client.ts";
+import { rulesInForce } from "../rules/store.ts";
 
 /** The path of a lineage, under which most routes lie. */
 export const LINEAGE = "/v1/lineages/{lineage}";
@@ -11,11 +13,14 @@ export const LINEAGE = "/v1/lineages/{lineage}";
 export const lineageParams = z.object({ lineage: field.name });
 export const leaseParams = lineageParams.extend({ leaseId: field.label });
 
-/** The lineage that a request's path names. */
-export function lineageOf(call: {
-  env: Env;
+export interface OnLineage extends Asker {
   caller: Caller;
   params: { lineage: string };
-}): ObjectClient<LineageCalls> {
-  return callsTo<LineageCalls>(call.env, "lineage", call.params.lineage, call.caller);
+}
+
+/** The lineage that a request's path names. Every decision is asked through this, under the rules. */
+export function lineageOf(call: OnLineage): ObjectClient<LineageCalls> {
+  const { env, caller, params } = call;
+  const connect = () => stubOf(env, "lineage", params.lineage);
+  return ruledClient(connect, params.lineage, caller, () => rulesInForce(call));
 }

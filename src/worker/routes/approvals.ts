@@ -1,5 +1,4 @@
 import * as z from "zod";
-import type { Caller } from "#core/access.ts";
 import type { InputOf } from "#core/calls/call.ts";
 import type { LineageCalls } from "#core/calls/lineage.ts";
 import type { SourceCalls } from "#core/calls/source.ts";
@@ -22,12 +21,11 @@ import {
 } from "#core/schemas/approval.ts";
 import * as field from "#core/schemas/fields.ts";
 import { within } from "#platform/deadline.ts";
-import type { Env } from "#platform/env.ts";
 import { callsTo } from "#platform/rpc.ts";
 import { backoffMs } from "#shared/backoff.ts";
 import { lineageOfApproval, listOpenApprovals, publisherInHistory } from "../audit/approvals.ts";
 import { flush } from "../audit/history.ts";
-import { LINEAGE, lineageOf, lineageParams } from "../http/lineage-path.ts";
+import { LINEAGE, lineageOf, lineageParams, type OnLineage } from "../http/lineage-path.ts";
 import { type Route, route } from "../http/route.ts";
 
 const APPROVAL = `${LINEAGE}/approvals/{approvalId}`;
@@ -36,12 +34,6 @@ const approvalParams = lineageParams.extend({ approvalId: field.label });
 /** A waiting request asks the lineage soon, and then less and less often. */
 const FIRST_LOOK_MS = 100;
 const LONGEST_LOOK_MS = 1000;
-
-interface InLineage {
-  env: Env;
-  caller: Caller;
-  params: { lineage: string };
-}
 
 const ending = (action: string, state: "rejected" | "withdrawn", summary: string) =>
   route({
@@ -136,15 +128,15 @@ export const approvalRoutes: Route[] = [
     access: ["read", "approve"],
     params: z.object({ approvalId: field.label }),
     answer: approvalDetailAnswer,
-    async handle({ env, caller, params: { approvalId } }) {
+    async handle({ env, execution, caller, params: { approvalId } }) {
       const lineage = await lineageOfApproval(env, caller, approvalId);
-      return show({ env, caller, params: { lineage } }, approvalId);
+      return show({ env, execution, caller, params: { lineage } }, approvalId);
     },
   }),
 ];
 
 /** A revision that an earlier release stored does not name its publisher, but history does. */
-async function ask(call: InLineage, input: InputOf<LineageCalls["askApproval"]>) {
+async function ask(call: OnLineage, input: InputOf<LineageCalls["askApproval"]>) {
   try {
     return await lineageOf(call)("askApproval", input);
   } catch (error) {
@@ -158,13 +150,13 @@ async function ask(call: InLineage, input: InputOf<LineageCalls["askApproval"]>)
 }
 
 /** Lets the list in D1 catch up before the caller hears of a step. The step stands even if D1 is down. */
-async function listed({ env, params }: InLineage, answer: { approval: Approval }) {
+async function listed({ env, params }: OnLineage, answer: { approval: Approval }) {
   await within(SERVICE_LIMITS.trailMs, flush(env, params.lineage)).catch(() => {});
   return answer;
 }
 
 async function wait(
-  call: InLineage,
+  call: OnLineage,
   approvalId: string,
   { waitMs = 0, while: waitedOut = "pending" }: WaitQuery,
 ): Promise<void> {
@@ -177,14 +169,14 @@ async function wait(
   }
 }
 
-async function show(call: InLineage, approvalId: string): Promise<{ approval: ApprovalDetail }> {
+async function show(call: OnLineage, approvalId: string): Promise<{ approval: ApprovalDetail }> {
   const { approval } = await lineageOf(call)("getApproval", { approvalId });
   await addSourceValues(call, approval.facts);
   return { approval };
 }
 
 /** A lineage keeps no value of most sources' facts. A source's own value is shown if it is the one pinned. */
-async function addSourceValues({ env, caller }: InLineage, facts: ApprovalFact[]): Promise<void> {
+async function addSourceValues({ env, caller }: OnLineage, facts: ApprovalFact[]): Promise<void> {
   const lacking = facts.filter(({ noValue }) => noValue === "not_kept");
   let room: number = APPROVAL_LIMITS.valueChars;
   for (const source of new Set(lacking.flatMap((fact) => fact.source ?? []))) {

@@ -16,9 +16,9 @@ import { Refusal } from "#core/problem.ts";
 import * as field from "#core/schemas/fields.ts";
 import { readAttempt, withReceipt } from "../fencing/attempts.ts";
 import { execute, prepare, recordResult, recover } from "../fencing/effects.ts";
-import { type FencingPorts, liveFencingPorts } from "../fencing/ports.ts";
-import { LINEAGE, leaseParams, lineageParams } from "../http/lineage-path.ts";
-import { type Call, type Route, route } from "../http/route.ts";
+import { liveFencingPorts } from "../fencing/ports.ts";
+import { LINEAGE, leaseParams, lineageParams, type OnLineage } from "../http/lineage-path.ts";
+import { type Route, route } from "../http/route.ts";
 
 const ATTEMPT = `${LINEAGE}/attempts/{attemptId}`;
 const attemptParams = lineageParams.extend({ attemptId: field.label });
@@ -53,7 +53,7 @@ export const attemptRoutes: Route[] = [
     denies: true,
     body: prepareInput,
     answer: order,
-    handle: (call) => prepare(portsOf(call), call.params.leaseId, call.body),
+    handle: (call) => prepare(liveFencingPorts(call), call.params.leaseId, call.body),
   }),
 
   route({
@@ -69,7 +69,7 @@ export const attemptRoutes: Route[] = [
     async handle(call) {
       const answer = await despiteHangUp(
         call,
-        execute(portsOf(call), call.params.leaseId, call.body),
+        execute(liveFencingPorts(call), call.params.leaseId, call.body),
       );
       if (!("attempt" in answer) || answer.attempt.state === "committed") return answer;
       const [code, detail] = UNCOMMITTED[answer.attempt.state];
@@ -86,7 +86,7 @@ export const attemptRoutes: Route[] = [
     params: attemptParams,
     body: report,
     answer: attemptAnswer,
-    handle: (call) => recordResult(portsOf(call), call.params.attemptId, call.body),
+    handle: (call) => recordResult(liveFencingPorts(call), call.params.attemptId, call.body),
   }),
 
   route({
@@ -98,7 +98,8 @@ export const attemptRoutes: Route[] = [
     params: attemptParams,
     body: recoverInput,
     answer: order,
-    handle: (call) => despiteHangUp(call, recover(portsOf(call), call.params.attemptId, call.body)),
+    handle: (call) =>
+      despiteHangUp(call, recover(liveFencingPorts(call), call.params.attemptId, call.body)),
   }),
 
   route({
@@ -111,7 +112,10 @@ export const attemptRoutes: Route[] = [
     body: dismissInput,
     answer: attemptAnswer,
     handle: (call) =>
-      portsOf(call).call("dismissAttempt", { ...call.body, attemptId: call.params.attemptId }),
+      liveFencingPorts(call).call("dismissAttempt", {
+        ...call.body,
+        attemptId: call.params.attemptId,
+      }),
   }),
 
   route({
@@ -123,7 +127,7 @@ export const attemptRoutes: Route[] = [
     params: attemptParams,
     answer: attemptAnswer,
     async handle(call) {
-      const ports = portsOf(call);
+      const ports = liveFencingPorts(call);
       return withReceipt(ports, await readAttempt(ports, call.params.attemptId));
     },
   }),
@@ -137,7 +141,7 @@ export const attemptRoutes: Route[] = [
     params: lineageParams,
     query: attemptQuery,
     answer: attemptPage,
-    handle: (call) => portsOf(call).call("listAttempts", call.query),
+    handle: (call) => liveFencingPorts(call).call("listAttempts", call.query),
   }),
 
   route({
@@ -149,7 +153,7 @@ export const attemptRoutes: Route[] = [
     params: attemptParams,
     answer: z.object({ receipt }),
     async handle(call) {
-      const ports = portsOf(call);
+      const ports = liveFencingPorts(call);
       const statement = deriveStatement(await readAttempt(ports, call.params.attemptId));
       if (typeof statement === "string")
         throw new Refusal("no_receipt", WITHHELD[statement], { reason: statement });
@@ -157,12 +161,6 @@ export const attemptRoutes: Route[] = [
     },
   }),
 ];
-
-type OnLineage = Call<{ lineage: string }, unknown, unknown>;
-
-function portsOf({ env, params, caller }: OnLineage): FencingPorts {
-  return liveFencingPorts(env, params.lineage, caller);
-}
 
 /** Lets work that calls a target record its answer, even if the caller hangs up. */
 function despiteHangUp<T>({ execution }: OnLineage, work: Promise<T>): Promise<T> {

@@ -1,9 +1,20 @@
 import * as z from "zod";
 import type { NotifyCalls } from "#core/calls/call.ts";
 import * as field from "#core/schemas/fields.ts";
-import { endpointAnswer, endpointInput, endpointList } from "#core/schemas/notification.ts";
+import {
+  endpointAnswer,
+  endpointInput,
+  endpointList,
+  serviceEndpoint,
+  serviceEndpointInput,
+} from "#core/schemas/notification.ts";
 import { callsTo, type ObjectKind } from "#platform/rpc.ts";
 import { type Call, type Route, route } from "../http/route.ts";
+import {
+  listServiceEndpoints,
+  putServiceEndpoint,
+  removeServiceEndpoint,
+} from "../service-endpoints.ts";
 
 /** Lineages and sources have the same three routes. A receiver's URL can be a secret, so all take `admin`. */
 function routesOf(kind: ObjectKind, title: string): Route[] {
@@ -48,4 +59,41 @@ function routesOf(kind: ObjectKind, title: string): Route[] {
   ];
 }
 
-export const endpointRoutes = [...routesOf("lineage", "Lineage"), ...routesOf("source", "Source")];
+const ofService = {
+  path: "/v1/endpoints/{name}",
+  access: "operator",
+  params: z.object({ name: field.name }),
+} as const;
+
+export const endpointRoutes: Route[] = [
+  ...routesOf("lineage", "Lineage"),
+  ...routesOf("source", "Source"),
+  route({
+    id: "listServiceEndpoints",
+    method: "get",
+    path: "/v1/endpoints",
+    summary: "List the URLs that the whole service notifies",
+    access: "operator",
+    answer: z.object({ endpoints: z.array(serviceEndpoint) }),
+    handle: async ({ env }) => ({ endpoints: await listServiceEndpoints(env) }),
+  }),
+  route({
+    ...ofService,
+    id: "putServiceEndpoint",
+    method: "put",
+    summary: "Have every lineage and source notify a URL",
+    body: serviceEndpointInput,
+    answer: endpointAnswer.extend({ endpoint: serviceEndpoint }),
+    handle: (call) => putServiceEndpoint(call, call.params.name, call.body),
+  }),
+  route({
+    ...ofService,
+    id: "deleteServiceEndpoint",
+    method: "delete",
+    summary: "Stop the service notifying a URL, and drop what was waiting for it",
+    answer: z.object({ removed: z.boolean() }),
+    handle: async ({ env, caller, params }) => ({
+      removed: await removeServiceEndpoint(env, caller, params.name),
+    }),
+  }),
+];

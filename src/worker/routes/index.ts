@@ -13,6 +13,7 @@ import { leaseRoutes } from "./leases.ts";
 import { lineageRoutes } from "./lineages.ts";
 import { mcpRoute } from "./mcp.ts";
 import { observationRoutes } from "./observations.ts";
+import { ruleRoutes } from "./rules.ts";
 import { serviceRoutes } from "./service.ts";
 import { signingKeyRoutes } from "./signing-keys.ts";
 import { sourceRoutes } from "./sources.ts";
@@ -23,6 +24,7 @@ let document: object | undefined;
 export const routes: Route[] = [
   ...serviceRoutes,
   ...keyRoutes,
+  ...ruleRoutes,
   ...lineageRoutes,
   ...observationRoutes,
   ...artifactRoutes,

@@ -1,6 +1,6 @@
 import { SOURCE_LIMITS } from "#core/limits.ts";
 import { invalidField } from "#core/problem.ts";
-import { requireCallable } from "#objects/notify/endpoints.ts";
+import { requireCallable } from "#platform/outbound.ts";
 import { githubVerifier } from "#shared/signatures.ts";
 import type { SourceKind } from "../kind.ts";
 import { branchOf } from "./advance.ts";
@@ -15,7 +15,8 @@ const UNWATCHED = "with no token, a lost webhook is noticed only when the next p
 /** One ref of a repository, followed by its push webhooks and, given a token, by polling too. */
 export const github: SourceKind<"github"> = {
   requireUsable(context, { token, apiUrl }) {
-    if (token || apiUrl) requireCallable(context, apiUrl ?? context.ports.githubApiUrl);
+    if (token || apiUrl)
+      requireCallable(apiUrl ?? context.ports.githubApiUrl, context.ports.outbound);
   },
   split({ ports }, { webhookSecret, token: given, ...rest }, before) {
     const ref = rest.ref.startsWith("refs/") ? rest.ref : `refs/heads/${rest.ref}`;

@@ -1,8 +1,7 @@
 import { canonicalJson } from "#core/digest.ts";
 import { invalidField, Refusal } from "#core/problem.ts";
 import { specOf, type UrlConfig } from "#core/schemas/source.ts";
-import { requireCallable } from "#objects/notify/endpoints.ts";
-import { guardedFetch } from "#platform/outbound.ts";
+import { guardedFetch, requireCallable } from "#platform/outbound.ts";
 import {
   readUrl,
   specProblem,
@@ -33,7 +32,7 @@ const RESTLESS_READINGS = 2;
 /** A page, or a part of one, that Cron checks. It is the source's one fact. */
 export const url: SourceKind<"url"> = {
   async requireUsable(context, input) {
-    requireCallable(context, input.url);
+    requireCallable(input.url, context.ports.outbound);
     const problem = await specProblem(specOf(input));
     if (problem) throw new Refusal("invalid_request", `The source cannot be checked: ${problem}.`);
   },

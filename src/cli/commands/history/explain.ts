@@ -70,6 +70,16 @@ function describe({ decision, revisions, facts, complete, ...fenced }: Explained
       ["artifact", revisionLabel(decision.artifact)],
       ["effect", `${decision.operation} on ${decision.target}, ${decision.effectDigest}`],
       ["assurance", decision.assurance],
+      [
+        "rules",
+        decision.rules
+          ?.map(
+            (rule) =>
+              `${rule.name} version ${rule.version}${rule.mode === "shadow" ? " (shadow)" : ""}`,
+          )
+          .join(", "),
+      ],
+      ["would deny", decision.wouldDeny?.map(({ rule, code }) => `${rule} (${code})`).join(", ")],
       ["lease", decision.leaseId],
       ["once key", decision.onceKey],
       ["approval", decision.approval?.id],

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { KeyInfo } from "#core/schemas/key.ts";
 import { timestamp } from "#core/time.ts";
-import { jsonOption, parseDuration, repeated, type SharedOptions } from "../../io/options.ts";
+import { jsonOption, parseDuration, repeatedList, type SharedOptions } from "../../io/options.ts";
 import { show, tell } from "../../io/output.ts";
 import { all, connect } from "../../io/service.ts";
 
@@ -14,12 +14,12 @@ export function createCommand(command: Command): void {
     .arguments("<name>")
     .description("Make a key, and print it this once")
     .addOption(jsonOption())
-    .requiredOption("--scope <scopes>", "such as read,gate (repeatable)", repeated)
-    .option("--prefix <prefix>", "only reach names that start so (repeatable)", repeated)
+    .requiredOption("--scope <scopes>", "such as read,gate (repeatable)", repeatedList)
+    .option("--prefix <prefix>", "only reach names that start so (repeatable)", repeatedList)
     .option(
       "--read-prefix <prefix>",
       "also read and pin names that start so (repeatable)",
-      repeated,
+      repeatedList,
     )
     .option("--expires-in <duration>", "refuse the key after this long, such as 30d", parseDuration)
     .action(create);
@@ -43,9 +43,6 @@ function describe(key: KeyInfo): string {
     .join("  ");
 }
 
-const split = (values: string[]) =>
-  values.flatMap((value) => value.split(",")).map((word) => word.trim());
-
 async function list(options: SharedOptions): Promise<void> {
   const keys = await all(connect().keys.list());
   show(options, { keys }, () =>
@@ -64,9 +61,9 @@ async function create(name: string, options: CreateOptions): Promise<void> {
   const { scope, prefix, readPrefix, expiresIn } = options;
   const created = await connect().keys.create({
     name,
-    scopes: split(scope),
-    prefixes: prefix && split(prefix),
-    readPrefixes: readPrefix && split(readPrefix),
+    scopes: scope,
+    prefixes: prefix,
+    readPrefixes: readPrefix,
     expiresAt: expiresIn === undefined ? undefined : timestamp(Date.now() + expiresIn),
   });
   // The key stands alone on standard output, so that a script can capture it.

@@ -51,10 +51,11 @@ async function shopCase({ facts = ["order:42"], adapter = {} } = {}) {
       Object.assign(shop, { version: shop.version + 1, effects: shop.effects + 1 }) && null,
   });
   const ports = {
-    ...liveFencingPorts(env, name, {
-      id: "agent",
-      name: "agent",
-      scopes: ["gate", "authority:shop"],
+    ...liveFencingPorts({
+      env,
+      execution: { waitUntil() {} },
+      params: { lineage: name },
+      caller: { id: "agent", name: "agent", scopes: ["gate", "authority:shop"] },
     }),
     sleep: async () => {},
     outbound: {

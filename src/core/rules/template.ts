@@ -1,0 +1,108 @@
+/** What a template can name: `{effect.orderId}`, `{target}` and `{operation}`. */
+export interface Act {
+  /** Undefined when a validation leaves the effect out. */
+  effect: unknown;
+  target?: string;
+  operation?: string;
+}
+
+/** A value to fill in, and the fixed text that follows it. */
+interface Blank {
+  path: string[];
+  after: string;
+}
+
+interface Template {
+  start: string;
+  blanks: Blank[];
+}
+
+/** Says what is wrong with a template, or why it cannot be filled. It never quotes a value. */
+export interface Flaw {
+  flaw: string;
+}
+
+const TOKEN = /\{\{|\}\}|\{([^{}]*)\}|[{}]|[^{}]+/g;
+const PATH = /^(target|operation|effect(\.[\p{L}\p{N}_$@-]+)*)$/u;
+
+function parse(text: string): Template | Flaw {
+  const template: Template = { start: "", blanks: [] };
+  for (const { 0: token, 1: path, index } of text.matchAll(TOKEN)) {
+    const at = `at character ${index + 1}`;
+    const last = template.blanks.at(-1);
+    if (token === "{" || token === "}")
+      return { flaw: `has a lone ${token} ${at}. Write ${token}${token} for the brace itself` };
+    if (path === undefined) {
+      const fixed = token === "{{" || token === "}}" ? token.slice(1) : token;
+      if (last) last.after += fixed;
+      else template.start += fixed;
+    } else if (!PATH.test(path)) {
+      return { flaw: `has ${token} ${at}, which is not {effect.PATH}, {target} or {operation}` };
+    } else if (last?.after === "") {
+      return {
+        flaw: `needs a separator before ${token} ${at}, or two effects could fill it alike`,
+      };
+    } else {
+      template.blanks.push({ path: path.split("."), after: "" });
+    }
+  }
+  return template;
+}
+
+/** What is wrong with a template, with its position. */
+export function flawInTemplate(text: string): string | undefined {
+  const template = parse(text);
+  return "flaw" in template ? template.flaw : undefined;
+}
+
+/** What a sound template gives when every value is "1". */
+export function sampleOf(text: string): string {
+  const template = parse(text);
+  return "flaw" in template
+    ? ""
+    : [template.start, ...template.blanks.map(({ after }) => after)].join("1");
+}
+
+/**
+ * Fills a template, so that different values never give one text. The number 42 and the text "42"
+ * count as one value, since an API would take them for the same order.
+ *
+ * @example fillTemplate("order:{effect.orderId}", act) // "order:42"
+ */
+export function fillTemplate(text: string, act: Act): string | Flaw {
+  const template = parse(text);
+  if ("flaw" in template) return template;
+  let filled = template.start;
+  for (const blank of template.blanks) {
+    const value = textOf(blank.path.reduce(memberOf, act), blank, blank === template.blanks.at(-1));
+    if (typeof value !== "string") {
+      const absent = act.effect === undefined && blank.path[0] === "effect";
+      return { flaw: absent ? "the call has no effect" : `${blank.path.join(".")} ${value.flaw}` };
+    }
+    filled += value + blank.after;
+  }
+  return filled;
+}
+
+function memberOf(parent: unknown, name: string): unknown {
+  if (typeof parent !== "object" || parent === null) return undefined;
+  // This passes over what is inherited, and over an array's length.
+  const isMember = Object.prototype.propertyIsEnumerable.call(parent, name);
+  return isMember ? Reflect.get(parent, name) : undefined;
+}
+
+/** What a target may trim or pass over, so that one id would have two spellings. */
+const UNSEEN = /^\s|\s$|[^\S ]|[\p{Cc}\p{Cf}\p{Cs}\p{Default_Ignorable_Code_Point}]/u;
+
+function textOf(value: unknown, { after }: Blank, isLast: boolean): string | Flaw {
+  if (value === undefined || value === null || value === "") return { flaw: "is missing or empty" };
+  if (typeof value !== "string" && !Number.isSafeInteger(value))
+    return { flaw: "is neither a text nor a whole number" };
+  const text = String(value);
+  if (UNSEEN.test(text)) return { flaw: "has white space at an end, or an invisible character" };
+  if (text !== text.normalize("NFKC")) return { flaw: "is not in Unicode's normal form NFKC" };
+  // Otherwise "a:b" with "c" would fill {effect.x}:{effect.y} just as "a" with "b:c" does.
+  if (!isLast && (text + after).indexOf(after) < text.length)
+    return { flaw: `holds ${JSON.stringify(after)}, which separates it from the next value` };
+  return text;
+}

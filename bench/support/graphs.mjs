@@ -47,7 +47,7 @@ export async function lineageShaped(service, name, shape, size, reached = size) 
   await service.sql(
     lineage,
     `${numbers}, edges(parent, child) as (${SHAPES[shape]}) insert into revision_edges select child, parent, 1 from edges`,
-    `${numbers} insert into fact_edges select n, iif(n <= ${reached}, 1, 2), 1, 1 from numbers
+    `${numbers} insert into fact_edges (child, fact, generation, required) select n, iif(n <= ${reached}, 1, 2), 1, 1 from numbers
      where n > 1 and not exists (select 1 from revision_edges where child = n)`,
   );
   return lineage;

@@ -1,12 +1,31 @@
+import type { Actor } from "#core/schemas/fields.ts";
 import { migrations } from "#migrations/lineage/index.ts";
 import { ObjectContext } from "#platform/object/context.ts";
 import type { ObjectPorts } from "#platform/object/ports.ts";
 import { HoldBook } from "./holds/book.ts";
+import { SentValues } from "./holds/sent-values.ts";
+import { Judging } from "./pins/judging.ts";
 
 export class LineageContext extends ObjectContext {
   readonly holds = new HoldBook();
+  readonly sentValues = new SentValues();
+  #judging: Judging | undefined;
 
   constructor(ports: ObjectPorts) {
     super("lineage", migrations, ports);
+  }
+
+  /** What the running transaction has judged, and what is left of its budget. */
+  get judging(): Judging {
+    this.#judging ??= new Judging();
+    return this.#judging;
+  }
+
+  override transact<T>(actor: Actor, work: () => T): T {
+    try {
+      return super.transact(actor, work);
+    } finally {
+      this.#judging = undefined;
+    }
   }
 }

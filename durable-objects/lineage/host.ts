@@ -29,11 +29,12 @@ import { graphSweep, leaseSweep } from "./cleanup/sweeps.ts";
 import { LineageContext } from "./context.ts";
 import { lapseJob } from "./facts/lapse.ts";
 import { observe } from "./facts/observe.ts";
-import { getObservation, listObservations } from "./facts/read.ts";
+import { getObservation, getVersion, listObservations } from "./facts/read.ts";
 import { endWaiver, waive } from "./facts/waive.ts";
 import { gate, gateOnce, validate } from "./gate/calls.ts";
 import { underRules } from "./gate/rules.ts";
 import { carryForward } from "./graph/carry-forward.ts";
+import { showingDiffs } from "./graph/diffs.ts";
 import { graph } from "./graph/page.ts";
 import { batch, publish } from "./graph/publish.ts";
 import { getArtifact, listArtifacts } from "./graph/read.ts";
@@ -78,6 +79,7 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
 
     observe,
     getObservation,
+    getVersion,
     listObservations,
     waive,
     endWaiver,
@@ -92,10 +94,10 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
     graph,
     reconcile,
 
-    acquire,
-    validate,
-    gate,
-    gateOnce,
+    acquire: showingDiffs(acquire),
+    validate: showingDiffs(validate),
+    gate: showingDiffs(gate),
+    gateOnce: showingDiffs(gateOnce),
     reportOutcome,
     revokeLease,
     getLease,
@@ -108,7 +110,7 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
     approvalState,
     listApprovals,
 
-    prepare,
+    prepare: showingDiffs(prepare),
     recordResult,
     recoverAttempt,
     dismissAttempt,

@@ -11,6 +11,7 @@ import { COMPLETENESS, STALE_ACTIONS } from "#core/schemas/artifact.ts";
 import type { Actor } from "#core/schemas/fields.ts";
 import { ASSURANCES, OUTCOMES } from "#core/schemas/lease.ts";
 import { FAULT_CAUSES, type Settings } from "#core/schemas/lineage.ts";
+import type { Failure, Narrowing } from "#core/schemas/narrowing.ts";
 import { FACT_STATUSES, type Waiver } from "#core/schemas/observation.ts";
 import type { BoundPrecondition } from "#core/schemas/precondition.ts";
 import type { Reason, Usage } from "./gate/gate-order.ts";
@@ -65,7 +66,7 @@ export const facts = sqliteTable(
   ],
 );
 
-/** Apart from `facts`, so that walks over the graph read narrow rows. */
+/** Each fact's current value. Apart from `facts`, so that walks over the graph read narrow rows. */
 export const factValues = sqliteTable("fact_values", {
   fact: integer("fact")
     .primaryKey()
@@ -84,6 +85,10 @@ export const factVersions = sqliteTable(
     version: text("version").notNull(),
     /** Null if the generation was disputed or revoked. */
     digest: text("digest"),
+    /** A past generation's value, while something pins it or it is recent. */
+    value: text("value"),
+    /** When the value stops being recent. */
+    recentUntil: integer("recent_until"),
   },
   (table) => [primaryKey({ columns: [table.fact, table.generation] })],
 );
@@ -153,6 +158,8 @@ export const contents = sqliteTable("contents", {
   /** The sources in the required closure. */
   sources: text("sources", { mode: "json" }).$type<string[]>(),
   publishedAt: integer("published_at").notNull(),
+  /** True if the required closure has a narrow pin. */
+  narrow: integer("narrow", { mode: "boolean" }),
   /** Who published it, and each revision that it was carried forward from. Null if that is not known. */
   publishers: text("publishers", { mode: "json" }).$type<Actor[]>(),
 });
@@ -164,6 +171,44 @@ export const payloads = sqliteTable("payloads", {
   payload: text("payload").notNull(),
 });
 
+/** Names a row of `narrowPins` among those of its fact. */
+export interface PinKey {
+  generation: number;
+  narrowing: string;
+  serial: number;
+}
+
+/**
+ * A narrow pin and how it stands, once for all the revisions that share it. A whole pin gets a row,
+ * with empty terms, only if its revision has other pins on the same fact.
+ */
+export const narrowPins = sqliteTable(
+  "narrow_pins",
+  {
+    fact: integer("fact")
+      .notNull()
+      .references(() => facts.id),
+    /** The generation that was read. */
+    generation: integer("generation").notNull(),
+    /** The digest of the terms. Empty for a whole pin. */
+    narrowing: text("narrowing").notNull(),
+    /** Tells an equal pin apart from one that broke before it was made. */
+    serial: integer("serial").notNull(),
+    /** The first generation that it is judged on: the one read, unless it was carried forward. */
+    since: integer("since").notNull(),
+    /** Set while it waits for a source's value: the last generation judged. Null means the current one. */
+    judgedTo: integer("judged_to"),
+    /** Set once and for good. `outdated` is what breaks any pin: a dispute, a revocation, a new incarnation. */
+    failure: text("failure").$type<Failure | "outdated">(),
+    failedAt: integer("failed_at"),
+    terms: text("terms", { mode: "json" }).$type<Narrowing>().notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.fact, table.generation, table.narrowing, table.serial] }),
+  ],
+);
+
+/** One for each fact that a revision pins. It is the pin itself, unless it lists `pins`. */
 export const factEdges = sqliteTable(
   "fact_edges",
   {
@@ -173,8 +218,10 @@ export const factEdges = sqliteTable(
     fact: integer("fact")
       .notNull()
       .references(() => facts.id),
+    /** With `pins`, this is the highest of their generations, and `required` is whether any is. */
     generation: integer("generation").notNull(),
     required: flag("required"),
+    pins: text("pins", { mode: "json" }).$type<(PinKey & { required: boolean })[]>(),
   },
   (table) => [
     primaryKey({ columns: [table.child, table.fact] }),
@@ -207,6 +254,8 @@ export const causes = sqliteTable("causes", {
   generation: integer("generation"),
   artifact: text("artifact"),
   supersededBy: integer("superseded_by"),
+  /** The digest of the narrowing, if it was a narrow pin on that generation that broke. */
+  narrowing: text("narrowing"),
 });
 
 /** What each `Idempotency-Key` published. */
@@ -268,6 +317,8 @@ export const onceKeys = sqliteTable("once_keys", {
 });
 
 export type FactRow = typeof facts.$inferSelect;
+export type FactEdgeRow = typeof factEdges.$inferSelect;
+export type PinRow = typeof narrowPins.$inferSelect;
 export type RevisionRow = typeof revisions.$inferSelect;
 export type ContentRow = typeof contents.$inferSelect;
 export type CauseRow = typeof causes.$inferSelect;

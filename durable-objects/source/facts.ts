@@ -18,6 +18,7 @@ import { nextId, saver, scalar, selecter } from "#platform/object/statements.ts"
 import type { SourceContext } from "./context.ts";
 import { queueIdleNotices } from "./holds/idle-notices.ts";
 import { awaitHolders } from "./holds/settle.ts";
+import { keepPastValue } from "./holds/values.ts";
 import { periodOf } from "./settings.ts";
 import { facts } from "./tables.ts";
 
@@ -60,9 +61,12 @@ export function storeFact(
     stamp: kept && step.kind === "unchanged" ? kept.stamp : context.stamp(),
     dropped: false,
   };
+  // Narrow pins are judged on the value, so it must never outlast the content that it was.
+  if (kept && fact.digest !== kept.digest && extras.value === undefined) fact.value = null;
   if (!kept) fact.generation = Math.max(context.state.floor, before?.generation ?? 0) + 1;
   if (kept && JSON.stringify(fact) === JSON.stringify(kept)) return kept;
   saveFact(context, fact);
+  if (kept && fact.generation !== kept.generation) keepPastValue(context, kept, fact);
 
   if (before && !mustDeliver(before, fact, now)) return fact;
   if (before) announce(context, key);

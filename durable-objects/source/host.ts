@@ -20,6 +20,7 @@ import { lapseJob, sweepJob } from "./facts.ts";
 import { hold } from "./holds/hold.ts";
 import { idleNoticeJob } from "./holds/idle-notices.ts";
 import { settle, settleJob } from "./holds/settle.ts";
+import { pastValuesJob, values } from "./holds/values.ts";
 import { distrustStore } from "./incarnation.ts";
 import { moved } from "./moved.ts";
 import { listObservations, observe, read } from "./observations.ts";
@@ -65,6 +66,7 @@ export function createSource(ports: SourcePorts): SourceHost {
     settle: (_, { change }) => settle(context, change),
     webhook,
     hold,
+    values,
     moved,
     wake,
     relay,
@@ -85,6 +87,7 @@ export function createSource(ports: SourcePorts): SourceHost {
     lapseJob,
     enlistJob,
     sweepJob,
+    pastValuesJob,
     sendJob,
   ];
   context.arm = () => {

@@ -5,6 +5,7 @@ import { scalar } from "#platform/object/statements.ts";
 import type { SourceContext } from "./context.ts";
 import { storeFacts } from "./facts.ts";
 import { awaitForgottenHolders } from "./holds/settle.ts";
+import { dropPastValues } from "./holds/values.ts";
 import { KINDS, kindOf } from "./kinds/index.ts";
 import type { SourceKind } from "./kinds/kind.ts";
 import { facts } from "./tables.ts";
@@ -28,6 +29,7 @@ function forgetWatch(context: SourceContext): void {
 }
 
 function dropFacts(context: SourceContext, cause: string): void {
+  dropPastValues(context);
   if (scalar(context, "select 1 from facts limit 1")) {
     const emptied = { dropped: true, value: null, doubtAt: null, anchor: null };
     const generation = sql`generation + 1`;
@@ -82,6 +84,7 @@ export function highestGeneration(context: SourceContext): number {
 export function distrustStore(context: SourceContext): void {
   const cause = HEARD.rolledBack;
   leapAhead(context, highestGeneration(context));
+  dropPastValues(context);
   const { config, floor } = context.state;
   // Facts that callers wrote cannot be found again, so they are kept, as suspect.
   if (config && kindOf(config).observed) {

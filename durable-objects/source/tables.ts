@@ -61,6 +61,23 @@ export const facts = sqliteTable(
   ],
 );
 
+/** The values that facts had a short while ago. See holds/values.ts. */
+export const pastValues = sqliteTable(
+  "past_values",
+  {
+    key: text("key").notNull(),
+    generation: integer("generation").notNull(),
+    until: integer("until").notNull(),
+    version: text("version").notNull(),
+    digest: text("digest").notNull(),
+    value: text("value").notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.key, table.generation] }),
+    index("past_values_until").on(table.until),
+  ],
+);
+
 /** A lineage that has copies of some facts. It is a holder until `holdUntil`, and idle after that. */
 export const subscribers = sqliteTable(
   "subscribers",
@@ -77,7 +94,12 @@ export const subscribers = sqliteTable(
 
 export const subscriptions = sqliteTable(
   "subscriptions",
-  { lineage: text("lineage").notNull(), key: text("key").notNull() },
+  {
+    lineage: text("lineage").notNull(),
+    key: text("key").notNull(),
+    /** Whether the lineage has narrow pins on it, so that deliveries carry its value. */
+    narrowed: integer("narrowed").notNull().default(0),
+  },
   (table) => [
     primaryKey({ columns: [table.lineage, table.key] }),
     index("subscriptions_key").on(table.key, table.lineage),

@@ -58,5 +58,13 @@ export const migrations = [
   ],
   [
     "CREATE TABLE `shadow_once_keys` (\n\t`digest` text PRIMARY KEY NOT NULL,\n\t`decision_id` text NOT NULL\n) WITHOUT ROWID;"
+  ],
+  [
+    "CREATE TABLE `narrow_pins` (\n\t`fact` integer NOT NULL,\n\t`generation` integer NOT NULL,\n\t`narrowing` text NOT NULL,\n\t`serial` integer NOT NULL,\n\t`since` integer NOT NULL,\n\t`judged_to` integer,\n\t`failure` text,\n\t`failed_at` integer,\n\t`terms` text NOT NULL,\n\tPRIMARY KEY(`fact`, `generation`, `narrowing`, `serial`),\n\tFOREIGN KEY (`fact`) REFERENCES `facts`(`id`) ON UPDATE no action ON DELETE no action\n) WITHOUT ROWID;",
+    "ALTER TABLE `causes` ADD `narrowing` text;",
+    "ALTER TABLE `contents` ADD `narrow` integer;",
+    "ALTER TABLE `fact_edges` ADD `pins` text;",
+    "ALTER TABLE `fact_versions` ADD `value` text;",
+    "ALTER TABLE `fact_versions` ADD `recent_until` integer;"
   ]
 ];

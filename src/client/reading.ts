@@ -1,4 +1,4 @@
-import { digest } from "#core/digest.ts";
+import { digest, versionOfDigest } from "#core/digest.ts";
 import { assertJson } from "#core/json.ts";
 import type { ObservationInput } from "#core/schemas/observation.ts";
 import { StillholdsError } from "./error.ts";
@@ -21,7 +21,7 @@ const WRITE_TRIES = 4;
 
 /** The version of a reading: its own, or the one that its value gives. */
 export function versionOf({ version, value }: Reading): string {
-  return version ?? digestOf(value).slice(0, "sha256:".length + 32);
+  return version ?? versionOfDigest(digestOf(value));
 }
 
 function digestOf(value: unknown): string {

@@ -25,6 +25,10 @@ export const DENIALS = {
     "Lease one of the effects that the revision lists, or publish one that lists this effect.",
 } as const;
 
+/** What to do when a read denied. The gate stores no read, so the lineage has not heard of the change. */
+export const AFTER_DIFFERING_READ =
+  "Observe the fact as it is now, so that what rests on it goes stale. Then publish a new revision, and take a new lease on it.";
+
 export type DenialCode = keyof typeof DENIALS;
 
 const denied = (title: string) => ({ status: 409, title }) as const;

@@ -62,6 +62,8 @@ function describeMove(change: Change): string {
         ? `${fact} changed and came back to ${pinned}`
         : `${fact} changed from ${pinned} to ${change.version}`;
     case "read_differs":
+      if (change.narrowing && !change.failure)
+        return `${fact} was read as ${change.version}, which is not the version that its narrow pin was last judged on`;
       return `${fact} was read as ${change.version} but is pinned at ${pinned}`;
     case "disputed":
       return `${fact} is disputed: version ${change.version} was seen with two contents`;

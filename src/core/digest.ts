@@ -38,3 +38,12 @@ export function digest(domain: string, value: unknown): string {
 export function effectDigest(of: { effect: unknown; target: string; operation: string }): string {
   return digest("effect", { effect: of.effect, operation: of.operation, target: of.target });
 }
+
+/** The version that stands for a value which was given none: the start of its digest. */
+export function valueVersion(value: unknown): string {
+  return versionOfDigest(digest("value", value));
+}
+
+export function versionOfDigest(valueDigest: string): string {
+  return valueDigest.slice(0, "sha256:".length + 32);
+}

@@ -12,9 +12,29 @@ export interface Copy extends FactState {
   stamp: number;
 }
 
+/** The values that a lineage lacks of one fact. */
+export interface WantedValues {
+  key: string;
+  generations: number[];
+  /** The current value is wanted too, if the fact is past this generation. */
+  after?: number;
+}
+
+/** One generation of a source's fact, with its value. */
+export interface SentValue {
+  key: string;
+  generation: number;
+  version: string;
+  digest: string;
+  /** JSON text. Null if the source has no value for it, and then the version and digest may be empty. */
+  value: string | null;
+}
+
 export interface HoldRequest {
   lineage: string;
   keys: string[];
+  /** Those of the keys that narrow pins rest on. Their deliveries carry values too. */
+  narrowed?: WantedValues[] | undefined;
 }
 
 export interface HoldAnswer {
@@ -25,12 +45,15 @@ export interface HoldAnswer {
   holdMs: number;
   /** One for each key that the source knows. A fact that has lapsed is sent as `suspect`. */
   copies: Copy[];
+  /** For narrowed keys, as many as fit. A source from before narrow pins sends none. */
+  values?: SentValue[] | undefined;
 }
 
 export interface Delivery {
   source: string;
   incarnation: string;
   copies: Copy[];
+  values?: SentValue[] | undefined;
 }
 
 export interface DeliveryAnswer {

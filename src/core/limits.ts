@@ -59,6 +59,9 @@ export const NARROWING_LIMITS = {
   stepsPerEvaluation: 1_000_000,
   /** All the pins that one request, or one delivery from a source, makes a lineage judge. */
   stepsPerRequest: 50_000_000,
+  /** Working out the diffs of one answer. Past this or the next, further changes have none. */
+  stepsPerAnswer: 5_000_000,
+  diffCharsPerAnswer: MIB,
   diffEntries: 20,
   diffSideChars: 256,
   /** The values in one hold or delivery. */

@@ -1,4 +1,5 @@
 import { digest } from "./digest.ts";
+import { narrowingDigest } from "./narrowing/identity.ts";
 import { invalidField, quote, Refusal } from "./problem.ts";
 import {
   COMPLETENESS,
@@ -25,7 +26,14 @@ export interface ClosureParts {
   id: string;
   revision: number;
   contentDigest: string;
-  facts: { source: string | null; key: string; generation: number; digest: string | null }[];
+  facts: {
+    source: string | null;
+    key: string;
+    generation: number;
+    digest: string | null;
+    /** The digest of a narrow pin's narrowing. It is left out of a whole pin's digest. */
+    narrowing?: string | undefined;
+  }[];
   /** The closure digests of the required parents. */
   parents: string[];
 }
@@ -69,7 +77,9 @@ export function sortPins(id: string, dependencies: Dependency[]): Pins {
     if (pin.generation === 0 && pin.source === undefined) {
       throw invalidField(`dependencies.${index}.generation`, "must be at least 1");
     }
-    const name = factId(pin);
+    const narrowing = narrowingDigest(pin);
+    // A narrow pin can outlive its generation, so a fact may have several. Two whole ones cannot both hold.
+    const name = narrowing ? `${pin.incarnation} ${pinId({ ...pin, narrowing })}` : factId(pin);
     const earlier = facts.get(name);
     if (
       earlier &&
@@ -89,4 +99,14 @@ export function sortPins(id: string, dependencies: Dependency[]): Pins {
 /** One string for a fact, for use in maps. No source's name holds a slash. */
 export function factId(fact: { source?: string | null | undefined; key: string }): string {
   return `${fact.source ?? ""}/${fact.key}`;
+}
+
+/** One string for a pin, which differs with its generation and its narrowing's digest. */
+export function pinId(pin: {
+  source?: string | undefined;
+  key: string;
+  generation: number;
+  narrowing?: string | undefined;
+}): string {
+  return `${pin.narrowing ?? ""}/${pin.generation}/${factId(pin)}`;
 }

@@ -1,5 +1,13 @@
 import type { Caller } from "#core/access.ts";
-import type { Calls, Envelope, InputOf, ObjectRpc, OutputOf } from "#core/calls/call.ts";
+import {
+  type Calls,
+  callName,
+  type Envelope,
+  type Feature,
+  type InputOf,
+  type ObjectRpc,
+  type OutputOf,
+} from "#core/calls/call.ts";
 import { Refusal, type Result, unwrap } from "#core/problem.ts";
 import { choiceSetting, type Env } from "./env.ts";
 import { logError } from "./log.ts";
@@ -13,6 +21,7 @@ export type ObjectKind = "lineage" | "source";
 export type ObjectClient<T extends Calls<T>> = <Name extends keyof T & string>(
   call: Name,
   input: InputOf<T[Name]>,
+  feature?: Feature,
 ) => Promise<OutputOf<T[Name]>>;
 
 /** `connect` runs for each call, since a stub that has failed once stays broken. */
@@ -21,8 +30,8 @@ export function objectClient<T extends Calls<T>>(
   name: string,
   caller: Caller,
 ): ObjectClient<T> {
-  return async (call, input) => {
-    const envelope: Envelope = { name, call, caller, input };
+  return async (call, input, feature) => {
+    const envelope: Envelope = { name, call: callName(call, feature), caller, input };
     let answer: string;
     try {
       answer = await connect().call(JSON.stringify(envelope));

@@ -9,6 +9,7 @@ import type {
 } from "#core/schemas/approval.ts";
 import { selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
+import { withDiffs } from "../graph/diffs.ts";
 import { doubtsIn } from "../graph/doubts.ts";
 import { contentOf } from "../graph/rows.ts";
 import { loadUnderHolds } from "../holds/under-holds.ts";
@@ -35,15 +36,17 @@ const selectEarlier = selecter(
    order by ${STATE} = 'rejected' desc, id desc limit ${APPROVAL_LIMITS.earlier}`,
 );
 
-export function getApproval(
+export async function getApproval(
   context: LineageContext,
   { approvalId }: { approvalId: string },
   caller: Caller,
 ): Promise<{ approval: ApprovalDetail }> {
   const load = () => loadApproval(context, approvalId);
-  return loadUnderHolds(context, caller, load, ({ row }) => ({
-    approval: detailOf(context, row, caller),
-  }));
+  const approval = await loadUnderHolds(context, caller, load, ({ row }) =>
+    detailOf(context, row, caller),
+  );
+  const changed = approval.changed && (await withDiffs(context, caller, approval.changed));
+  return { approval: { ...approval, changed } };
 }
 
 /** What a waiting request asks again and again. It reads a few rows, and writes none. */

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { type Caller, mayRead } from "#core/access.ts";
 import { sealPage } from "#core/backup-page.ts";
 import { invalidField, Refusal } from "#core/problem.ts";
 import {
@@ -28,7 +29,7 @@ const cursor = z.object({
   lastFact: z.int(),
   lastRevision: z.int(),
   section: z.int().min(0),
-  position: z.array(z.union([z.string(), z.int()])).max(2),
+  position: z.array(z.union([z.string(), z.int()])).max(4),
 });
 type Cursor = z.infer<typeof cursor>;
 
@@ -38,7 +39,11 @@ const encoder = new TextEncoder();
  * The lineage goes on working between pages. An export holds the facts and revisions that existed
  * at its start, each as it was when its page was read, and a restore takes the rest from history.
  */
-export function exportPage(context: LineageContext, { after }: BackupQuery): BackupPage {
+export function exportPage(
+  context: LineageContext,
+  { after }: BackupQuery,
+  caller: Caller,
+): BackupPage {
   if (missedEventsOf(context)) {
     throw new Refusal(
       "history_incomplete",
@@ -58,7 +63,7 @@ export function exportPage(context: LineageContext, { after }: BackupQuery): Bac
           position: [],
         }
       : readCursor(after, epoch);
-  const { records, next } = fillPage(context, from);
+  const { records, next } = fillPage(context, from, caller);
   const at = timestamp(context.now);
   return sealPage({
     format: BACKUP_FORMAT,
@@ -74,14 +79,15 @@ export function exportPage(context: LineageContext, { after }: BackupQuery): Bac
   });
 }
 
-function fillPage(context: LineageContext, from: Cursor) {
+function fillPage(context: LineageContext, from: Cursor, caller: Caller) {
+  const showsValues = (source: string) => mayRead(caller, source || context.name);
   const records: BackupRecord[] = [];
   let next = from;
   let bytes = 0;
   for (const [section, read] of SECTIONS.entries()) {
     if (section < from.section) continue;
     if (section > from.section) next = { ...from, section, position: [] };
-    for (const [position, record] of read(context, next.position, from)) {
+    for (const [position, record] of read(context, next.position, from, showsValues)) {
       bytes += encoder.encode(JSON.stringify(record)).length;
       if (records.length === BACKUP_PAGE_RECORDS || (bytes > PAGE_BYTES && records.length > 0))
         return { records, next };

@@ -1,9 +1,11 @@
 import { BACKUP_PAGE_RECORDS, type BackupRecord } from "#core/schemas/backup.ts";
-import { inserter, saver, selecter } from "#platform/object/statements.ts";
+import { inserter, saver, scalar, selecter } from "#platform/object/statements.ts";
 import { narrowApprovals } from "../approvals/rows.ts";
 import { recallApproval } from "../approvals/upkeep.ts";
 import type { LineageContext } from "../context.ts";
+import { factById } from "../facts/rows.ts";
 import { restoreFact, restoreVersion } from "../facts/store-fact.ts";
+import { PINNED_VERSION, storedValue } from "../facts/values.ts";
 import {
   contentOf,
   factEdgesOf,
@@ -12,6 +14,7 @@ import {
   payloadOf,
   revisionEdgesOf,
 } from "../graph/rows.ts";
+import { insertPin } from "../pins/rows.ts";
 import * as tables from "../tables.ts";
 import { addUsedRequest, usedRequestsAfter } from "./used-requests.ts";
 
@@ -22,6 +25,8 @@ type Section = (
   context: LineageContext,
   after: Position,
   bounds: { lastFact: number; lastRevision: number },
+  /** Whether the caller may see the values of this source. Empty names the lineage itself. */
+  showsValues: (source: string) => boolean,
 ) => Iterable<[Position, BackupRecord]>;
 
 /** One more than a page takes, so that a section never seems to end where the page does. */
@@ -30,10 +35,19 @@ const BY_ID = `where id > ? and id <= ? order by id ${LIMIT}`;
 
 const selectLinks = selecter(tables.sourceLinks, `where source > ? order by source ${LIMIT}`);
 const selectFacts = selecter(tables.facts, BY_ID);
-const selectValue = selecter(tables.factValues, "where fact = ?");
-const selectVersions = selecter(
-  tables.factVersions,
-  `where (fact, generation) > (?, ?) and fact <= ? order by fact, generation ${LIMIT}`,
+const VERSIONS = `select v.fact, v.generation, v.version, v.digest, v.value is not null and ${PINNED_VERSION} as kept
+  from fact_versions v where (fact, generation) > (?, ?) and fact <= ? order by fact, generation ${LIMIT}`;
+type Version = {
+  fact: number;
+  generation: number;
+  version: string;
+  digest: string | null;
+  kept: number;
+};
+const selectPins = selecter(
+  tables.narrowPins,
+  `where (fact, generation, narrowing, serial) > (?, ?, ?, ?) and fact <= ?
+   order by fact, generation, narrowing, serial limit 1`,
 );
 const selectRevisions = selecter(tables.revisions, BY_ID);
 const selectArtifacts = selecter(tables.artifacts, `where id > ? order by id ${LIMIT}`);
@@ -48,29 +62,54 @@ export const SECTIONS: Section[] = [
   (context, [after = ""]) =>
     selectLinks(context, after).map((link) => [[link.source], { type: "source", ...link }]),
 
-  function* (context, [after = 0], { lastFact }) {
+  function* (context, [after = 0], { lastFact }, showsValues) {
     for (const { waiver: _, ...fact } of selectFacts(context, after, lastFact)) {
-      yield [[fact.id], { type: "fact", ...fact, value: selectValue(context, fact.id)[0]?.value }];
+      const value = showsValues(fact.source)
+        ? storedValue(context, fact, fact.generation)
+        : undefined;
+      yield [[fact.id], { type: "fact", ...fact, value }];
     }
   },
 
-  (context, [fact = 0, generation = 0], { lastFact }) =>
-    selectVersions(context, fact, generation, lastFact).map((row) => [
-      [row.fact, row.generation],
-      { type: "version", ...row },
-    ]),
+  function* (context, [after = 0, generation = 0], { lastFact }, showsValues) {
+    const rows = context.sql.exec<Version>(VERSIONS, after, generation, lastFact).toArray();
+    for (const { kept, ...row } of rows) {
+      const fact = kept ? factById(context, row.fact) : undefined;
+      const value =
+        fact && showsValues(fact.source) ? storedValue(context, fact, row.generation) : undefined;
+      yield [[row.fact, row.generation], { type: "version", ...row, value }];
+    }
+  },
+
+  // Pins come before revisions, so that none which an exported revision lists has been swept.
+  function* (context, position, { lastFact }) {
+    // One at a time, since each may be large.
+    for (let after = position.length > 0 ? position : [0, 0, "", 0]; ; ) {
+      const [pin] = selectPins(context, ...after, lastFact);
+      if (!pin) return;
+      after = [pin.fact, pin.generation, pin.narrowing, pin.serial];
+      yield [after, { type: "pin", ...pin }];
+    }
+  },
 
   function* (context, [after = 0], { lastRevision }) {
     for (const { cause, ...row } of selectRevisions(context, after, lastRevision)) {
+      const content = contentOf(context, row);
+      const stale = cause === null ? undefined : findCause(context, cause);
+      // What only narrow pins use is left out without them, so that older versions can read the export.
       yield [
         [row.id],
         {
           type: "revision",
           ...row,
-          ...contentOf(context, row),
-          stale: cause === null ? undefined : findCause(context, cause),
+          ...content,
+          narrow: content.narrow || undefined,
+          stale: stale && { ...stale, narrowing: stale.narrowing ?? undefined },
           payload: payloadOf(context, row),
-          facts: factEdgesOf(context, row.id).map(({ child: _, ...edge }) => edge),
+          facts: factEdgesOf(context, row.id).map(({ child: _, ...edge }) => ({
+            ...edge,
+            pins: edge.pins ?? undefined,
+          })),
           parents: revisionEdgesOf(context, row.id).map(({ child: _, ...edge }) => edge),
         },
       ];
@@ -114,7 +153,7 @@ const insertOnceKey = inserter(tables.onceKeys, "on conflict do nothing");
 export function recordLoader(context: LineageContext, wholeHistory: boolean) {
   // A cause's id may have been given out again between two pages, so causes are matched by content.
   const causes = new Map<string, number>();
-  const causeId = (cause: tables.CauseRow) => {
+  const causeId = (cause: typeof tables.causes.$inferInsert) => {
     const name = JSON.stringify(cause);
     const id = causes.get(name) ?? causes.size + 1;
     if (!causes.has(name)) insertCause(context, { ...cause, id });
@@ -132,6 +171,9 @@ export function recordLoader(context: LineageContext, wholeHistory: boolean) {
         break;
       case "version":
         restoreVersion(context, record);
+        break;
+      case "pin":
+        restorePin(context, record);
         break;
       case "revision":
         insertRevision(context, { ...record, cause: record.stale && causeId(record.stale) });
@@ -155,4 +197,12 @@ export function recordLoader(context: LineageContext, wholeHistory: boolean) {
         insertOnceKey(context, record);
     }
   };
+}
+
+/** A pin may have been exported later than its fact, and so know of generations that the fact has not reached. */
+function restorePin(context: LineageContext, pin: tables.PinRow): void {
+  const reached = scalar(context, "select generation from facts where id = ?", pin.fact) ?? -1;
+  if (pin.since > reached) return;
+  const waits = pin.judgedTo !== null && pin.judgedTo < reached;
+  insertPin(context, { ...pin, judgedTo: waits ? pin.judgedTo : null });
 }

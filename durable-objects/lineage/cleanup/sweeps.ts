@@ -1,6 +1,7 @@
 import { KEPT_MS } from "#core/limits.ts";
 import { numbers } from "#platform/object/statements.ts";
-import { dropUnpinned } from "../facts/store-fact.ts";
+import { dropPastValues, dropUnpinned } from "../facts/store-fact.ts";
+import { dropUnlistedPins } from "../pins/rows.ts";
 import { byAge, STEP_ROWS, type SweepPart, sweepJob } from "./sweep.ts";
 import { sweepRevisions } from "./sweep-revisions.ts";
 
@@ -14,15 +15,19 @@ const sweepCauses: SweepPart = (context) => {
   return { next: dropped.length === STEP_ROWS ? 0 : null };
 };
 
-const sweepFacts: SweepPart = (context, after) => {
+const sweepFacts: SweepPart = (context, after, asOf) => {
   const ids = numbers(
     context,
     `select id from facts where id > ? order by id limit ${STEP_ROWS}`,
     after ?? 0,
   );
   const from = Number(after ?? 0);
-  if (!dropUnpinned(context, from, ids.at(-1) ?? 0, STEP_ROWS)) return { next: from };
-  return { next: ids.length === STEP_ROWS ? (ids.at(-1) ?? null) : null };
+  const last = ids.at(-1) ?? 0;
+  if (!dropUnlistedPins(context, from, last, STEP_ROWS)) return { next: from };
+  if (!dropUnpinned(context, from, last, STEP_ROWS)) return { next: from };
+  const { done, dropAt } = dropPastValues(context, [from, last], asOf, STEP_ROWS);
+  if (!done) return { next: from };
+  return { next: ids.length === STEP_ROWS ? last : null, dropAt };
 };
 
 export const graphSweep = sweepJob("graph", [

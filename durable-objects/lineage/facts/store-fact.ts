@@ -4,15 +4,18 @@
 
 import { eq } from "drizzle-orm";
 import { CHANGE_REFUSED, changeWasHeard, isOutdated, MOVED, type Transition } from "#core/fact.ts";
-import { KEPT_GENERATIONS } from "#core/limits.ts";
+import { KEPT_GENERATIONS, NARROWING_LIMITS } from "#core/limits.ts";
 import type { Waiver } from "#core/schemas/observation.ts";
 import { inserter, numbers, saver, scalar } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { forgetClosures, noteDoubt } from "../graph/closure.ts";
 import { type Invalidation, invalidateFact } from "../graph/invalidate.ts";
+import { judgePins } from "../pins/judge-pins.ts";
+import { waitingPins } from "../pins/rows.ts";
 import { isFaulted } from "../state.ts";
 import { type FactRow, facts, factValues, factVersions } from "../tables.ts";
 import { observationOf } from "./rows.ts";
+import { PINNED_VERSION, sentValuesOf } from "./values.ts";
 
 /** What happened to a fact. History records it as `fact.KIND`. */
 export type FactEvent = Exclude<Transition["kind"], "unchanged"> | "replaced";
@@ -21,6 +24,11 @@ const saveFact = saver(facts);
 const saveValue = saver(factValues);
 const addValue = inserter(factValues, "on conflict do nothing");
 const addVersion = inserter(factVersions, "on conflict do nothing");
+const addPastValue = inserter(
+  factVersions,
+  `on conflict do update set value = excluded.value, recent_until = excluded.recent_until
+   where value is null and digest = excluded.digest`,
+);
 // These refuse a repeated row, which is how a restore finds a damaged export.
 const insertFact = inserter(facts);
 const insertVersion = inserter(factVersions);
@@ -44,7 +52,7 @@ export function storeFact(
     kind === "suspect" && before?.generation === after.generation && !changeWasHeard(after);
   const fact = keepsWaiver ? after : { ...after, waiver: null };
   writeRows(context, before, fact, value);
-  const invalidation = markStale(context, before, fact);
+  const invalidation = breakPins(context, before, fact)?.();
   context.record(`fact.${kind}`, {
     ...observationOf(context, fact),
     previous: before && invalidation && { version: before.version, generation: before.generation },
@@ -64,8 +72,9 @@ export function storeFactWithoutEvent(
   fact: FactRow,
 ): void {
   writeRows(context, before, fact);
+  const markStale = breakPins(context, before, fact);
   // A faulted lineage allows nothing until recovery has worked out every mark.
-  if (!isFaulted(context)) markStale(context, before, fact)?.faultOnOverflow();
+  if (!isFaulted(context)) markStale?.().faultOnOverflow();
 }
 
 /** Writes the row. A new generation gets its version, and its value replaces the one before. */
@@ -83,18 +92,70 @@ function writeRows(
   if (generation === before?.generation || fact.replaced) return;
   const digest = isOutdated(fact, generation) ? null : fact.digest;
   addVersion(context, { fact: id, generation, version, digest });
+  if (before) keepPastValue(context, before, fact);
   if (value !== undefined) saveValue(context, { fact: id, value });
   else if (before) context.sql.exec("delete from fact_values where fact = ?", id);
+  storeSentValues(context, fact);
 }
 
-/** Decides which pins a write breaks: all those on the generation that it outdates, if it does. */
-function markStale(
+/** Moves a replaced value to its version, and drops the unpinned ones that are now too far behind. */
+function keepPastValue(context: LineageContext, before: FactRow, after: FactRow): void {
+  const { recentValueMs, recentGenerations, largeValueBytes, largeValueGenerations } =
+    NARROWING_LIMITS;
+  context.sql.exec(
+    `update fact_versions set value = (select value from fact_values where fact = ?1), recent_until = ?3
+     where fact = ?1 and generation = ?2 and exists (select 1 from fact_values where fact = ?1)`,
+    before.id,
+    before.generation,
+    context.now + recentValueMs,
+  );
+  const drop = `update fact_versions as v set value = null, recent_until = null
+    where fact = ?1 and generation >= ?2 - ?4 and generation < ?3 - ?4
+    and length(cast(value as blob)) > ?5 and not ${PINNED_VERSION}`;
+  const range = [before.id, before.generation, after.generation];
+  context.sql.exec(drop, ...range, recentGenerations, 0);
+  context.sql.exec(drop, ...range, largeValueGenerations, largeValueBytes);
+}
+
+/** Stores what a copy's source has sent. A past generation may be one that the lineage never saw. */
+function storeSentValues(context: LineageContext, fact: FactRow): void {
+  if (fact.source === "") return;
+  for (const { generation, version, digest, value } of sentValuesOf(context, fact).values()) {
+    if (value === null || generation > fact.generation) continue;
+    if (generation === fact.generation) {
+      if (digest === fact.digest) addValue(context, { fact: fact.id, value });
+      continue;
+    }
+    const recentUntil = context.now + NARROWING_LIMITS.recentValueMs;
+    addPastValue(context, { fact: fact.id, generation, version, digest, value, recentUntil });
+  }
+}
+
+/** Stores the values that have arrived for a copy, and judges the pins that were waiting for them. */
+export function takeSentValues(context: LineageContext, fact: FactRow): void {
+  storeSentValues(context, fact);
+  if (waitingPins(context, fact).length === 0) return;
+  const broken = judgePins(context, fact, fact.generation);
+  if (!broken?.length) return;
+  const invalidation = invalidateFact(context, fact.id, undefined, broken);
+  context.record("fact.judged", { ...observationOf(context, fact), ...invalidation.summary });
+  invalidation.faultOnOverflow();
+}
+
+/**
+ * Decides which pins a write breaks, if it outdates a generation: every whole pin on that, and the
+ * narrow pins that do not hold on the new one.
+ *
+ * @returns What marks the revisions that required them.
+ */
+function breakPins(
   context: LineageContext,
   before: FactRow | undefined,
   fact: FactRow,
-): Invalidation | undefined {
+): (() => Invalidation) | undefined {
   if (!before || !isOutdated(fact, before.generation)) return undefined;
-  return invalidateFact(context, fact.id, before.generation);
+  const broken = judgePins(context, fact, before.generation);
+  return () => invalidateFact(context, fact.id, before.generation, broken);
 }
 
 /** Gives a fact its value, if it was known only by its digest. The caller has compared the two. */
@@ -154,7 +215,7 @@ export function restoreFact(
 /** Skips a version that its fact reached only after the fact's own page was exported. */
 export function restoreVersion(
   context: LineageContext,
-  row: typeof factVersions.$inferSelect,
+  row: typeof factVersions.$inferInsert,
 ): void {
   const reached = scalar(context, "select generation from facts where id = ?", row.fact);
   if (row.generation <= (reached ?? -1)) insertVersion(context, row);
@@ -182,13 +243,20 @@ export function dropUnpinned(
        select v.fact, v.generation from facts f cross join fact_versions v
        on v.fact = f.id and v.generation <= f.generation - iif(${UNPINNED_COPY}, 0, ${KEPT_GENERATIONS})
        where f.id > ? and f.id <= ?
-       and not exists (select 1 from fact_edges where fact = v.fact and generation = v.generation)
+       and not exists (select 1 from narrow_pins where fact = f.id and judged_to is not null)
+       and not ${PINNED_VERSION}
        limit ${limit}
      ) returning fact`,
     after,
     last,
   );
   if (versions.length === limit) return false;
+  context.sql.exec(
+    `delete from fact_values where fact in (
+       select id from facts f where id > ? and id <= ? and ${UNPINNED_COPY})`,
+    after,
+    last,
+  );
   context.sql.exec(
     `delete from facts as f where id > ? and id <= ? and ${UNPINNED_COPY}`,
     after,
@@ -197,9 +265,38 @@ export function dropUnpinned(
   return true;
 }
 
+/**
+ * Drops the past values that nothing pins and that were no longer recent at `asOf`, among the same
+ * facts as {@link dropUnpinned}.
+ *
+ * @returns Whether it ended before `limit`, and if so when the next one stops being recent.
+ */
+export function dropPastValues(
+  context: LineageContext,
+  [after, last]: [number, number],
+  asOf: number,
+  limit: number,
+): { done: boolean; dropAt?: number | null } {
+  const unpinned = `fact_versions v where fact > ?1 and fact <= ?2 and value is not null and not ${PINNED_VERSION}`;
+  const dropped = numbers(
+    context,
+    `update fact_versions set value = null, recent_until = null where (fact, generation) in (
+       select fact, generation from ${unpinned} and coalesce(recent_until, 0) <= ?3 limit ${limit}
+     ) returning fact`,
+    after,
+    last,
+    asOf,
+  );
+  if (dropped.length === limit) return { done: false };
+  return {
+    done: true,
+    dropAt: scalar(context, `select min(recent_until) from ${unpinned}`, after, last),
+  };
+}
+
 /** Call once the edges that name them are gone. The holds end too, since their copies do. */
 export function dropAllFacts(context: LineageContext): void {
-  for (const table of ["fact_values", "fact_versions", "facts"])
+  for (const table of ["narrow_pins", "fact_values", "fact_versions", "facts"])
     context.sql.exec(`delete from ${table}`);
   context.holds.clear();
   forgetClosures(context);

@@ -1,13 +1,9 @@
 import type { AcquireInput } from "#core/calls/lineage.ts";
-import { factName } from "#core/describe.ts";
 import { canonicalJson, effectDigest } from "#core/digest.ts";
 import { isListed } from "#core/fencing/listed-effect.ts";
 import { tokenDigest } from "#core/fencing/wire.ts";
 import { LIMITS } from "#core/limits.ts";
-import { Refusal } from "#core/problem.ts";
-import { factId } from "#core/revision.ts";
-import type { Change, RevisionRef } from "#core/schemas/artifact.ts";
-import type { Read } from "#core/schemas/lease.ts";
+import type { RevisionRef } from "#core/schemas/artifact.ts";
 import type { BoundPrecondition } from "#core/schemas/precondition.ts";
 import { requireOutboxRoom } from "#platform/object/outbox.ts";
 import { remembered } from "#platform/object/remembered.ts";
@@ -17,7 +13,7 @@ import { sendsAgainst } from "../attempts/protected-facts.ts";
 import { requestUse } from "../backup/used-requests.ts";
 import type { LineageContext } from "../context.ts";
 import { changesIn } from "../graph/changes.ts";
-import { needsOf, pinsIn } from "../graph/closure.ts";
+import { needsOf } from "../graph/closure.ts";
 import { doubtsIn } from "../graph/doubts.ts";
 import { idempotencyConflict } from "../graph/publications.ts";
 import { contentOf, refOf, requireRevision, retiredAt, revisionById } from "../graph/rows.ts";
@@ -28,6 +24,7 @@ import { unsettledLease } from "../leases/unsettled.ts";
 import { settingsOf, stateOf } from "../state.ts";
 import { type ContentRow, type LeaseRow, leases, type RevisionRow } from "../tables.ts";
 import type { Call, Case, Standing, Step, Terms } from "./gate-order.ts";
+import { differingReads } from "./reads.ts";
 import { loadRuling } from "./rules.ts";
 
 /** The revision that a decision is about, and the holds that the decision needs. */
@@ -218,27 +215,4 @@ function loadApproval(context: LineageContext, closureDigest: string, effectDige
   if (!hasApprovals(context)) return { approval: undefined, approvalAsked: false };
   const approval = approvalFor(context, { closureDigest, effectDigest })?.record;
   return { approval, approvalAsked: approval !== undefined || wasAskedFor(context, effectDigest) };
-}
-
-function differingReads(context: LineageContext, row: RevisionRow, reads: Read[]): Change[] {
-  if (reads.length === 0) return [];
-  const pins = pinsIn(context, row.id, reads);
-  return reads.flatMap((read, index) => {
-    const pin = pins.get(factId(read));
-    if (!pin) {
-      throw new Refusal(
-        "read_outside_closure",
-        `reads.${index}: the revision does not require ${factName(read)}. Check the key, or publish a revision that pins it.`,
-      );
-    }
-    if ("version" in read && pin.version === read.version) return [];
-    return {
-      reason: "read_differs" as const,
-      source: read.source,
-      key: read.key,
-      version: "version" in read ? read.version : undefined,
-      pinnedVersion: pin.version ?? undefined,
-      pinnedGeneration: pin.generation,
-    };
-  });
 }

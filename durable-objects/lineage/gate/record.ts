@@ -1,4 +1,4 @@
-import { DENIALS } from "#core/codes.ts";
+import { AFTER_DIFFERING_READ, DENIALS } from "#core/codes.ts";
 import type { Attempt } from "#core/fencing/attempt.ts";
 import type { Order } from "#core/fencing/calls.ts";
 import { LIMITS } from "#core/limits.ts";
@@ -13,6 +13,7 @@ import type { AttemptRow } from "../attempts/tables.ts";
 import type { LineageContext } from "../context.ts";
 import { refOf } from "../graph/rows.ts";
 import { leaseIdOf, saveLease } from "../leases/rows.ts";
+import { judgedPins } from "../pins/last-judged.ts";
 import { type LeaseRow, leases, onceKeys } from "../tables.ts";
 import { caseOf, type Denied, type Pass } from "./decide.ts";
 import {
@@ -133,14 +134,17 @@ export function deny(
   recordDecision(context, type, decisionId, {
     ...about,
     ...reason,
+    judged: judgedPins(context, rows.content, call.reads),
     shadow: call.shadow || undefined,
     rules: failed.ruling?.met,
   });
   const leaseId = lease && leaseIdOf(lease);
+  const wasRead = reason.changed?.some((change) => change.reason === "read_differs");
+  const next = wasRead ? AFTER_DIFFERING_READ : DENIALS[reason.code];
   // This holds values of the effect, so it is in the answer only.
   const unmet =
     reason.code === "rule_not_met" ? failed.ruling?.unmet.slice(0, LIMITS.namedFacts) : undefined;
-  return { allowed: false, decisionId, ...reason, next: DENIALS[reason.code], leaseId, unmet };
+  return { allowed: false, decisionId, ...reason, next, leaseId, unmet };
 }
 
 export function recordDecision(
@@ -211,6 +215,7 @@ function allow(
   const shadowed = { wouldDeny: wouldDeny(context, passed, decisionId) };
   recordDecision(context, type, decisionId, {
     ...about,
+    judged: judgedPins(context, passed.rows.content, passed.call.reads),
     waivers,
     requestKey,
     ...use,

@@ -59,8 +59,6 @@ export function loadRuling(
     leaseIsUsed,
     reads: step === "acquire" || step === "resend" ? undefined : reads,
     pinsOf: (fact) =>
-      [pinsIn(context, row.id, [fact]).get(factId(fact)) ?? []]
-        .flat()
-        .map((pin: { generation: number; narrowing?: string | undefined }) => pin.narrowing),
+      (pinsIn(context, row.id, [fact]).get(factId(fact)) ?? []).map((pin) => pin.narrowing),
   });
 }

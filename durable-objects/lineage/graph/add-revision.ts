@@ -1,5 +1,4 @@
 import { revisionName } from "#core/describe.ts";
-import { isOutdated } from "#core/fact.ts";
 import { LIMITS } from "#core/limits.ts";
 import { quote, Refusal } from "#core/problem.ts";
 import { closureDigest, contentDigest, leastComplete } from "#core/revision.ts";
@@ -8,6 +7,8 @@ import { requireOutboxRoom } from "#platform/object/outbox.ts";
 import { inserter, nextId, saver } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { nextRevision } from "../facts/generation-floor.ts";
+import { placeEdges } from "../pins/edges.ts";
+import { isBroken } from "../pins/rows.ts";
 import { stateOf, updateState } from "../state.ts";
 import {
   artifacts,
@@ -52,7 +53,9 @@ export function addRevision(
   draft: Draft,
 ): { id: number; staleCount: number } {
   requireOutboxRoom(context);
-  const { artifact, inputs, payload, expiresAt } = draft;
+  const { artifact, payload, expiresAt } = draft;
+  const edges = placeEdges(context, draft.inputs.facts);
+  const inputs = { ...draft.inputs, facts: edges.flatMap(({ pins }) => pins) };
   const head = findArtifact(context, artifact) ?? {
     id: artifact,
     latest: 0,
@@ -87,10 +90,8 @@ export function addRevision(
   });
   insertRevision(context, { id, artifact, revision, cause, dormant: false, height, expiresAt });
   insertPayload(context, { id, payload });
-  const facts = inputs.facts.map(({ fact, generation, required }) => {
-    insertFactEdge(context, { child: id, fact: fact.id, generation, required });
-    return describePin(context, { fact, generation, required });
-  });
+  for (const { edge } of edges) insertFactEdge(context, { ...edge, child: id });
+  const facts = inputs.facts.map((pin) => describePin(context, pin));
   const parents = inputs.parents.map(({ row, required }) => {
     insertRevisionEdge(context, { child: id, parent: row.id, required });
     return { row, required, content: contentOf(context, row) };
@@ -115,6 +116,7 @@ export function addRevision(
         key: fact.key,
         generation: fact.generation,
         digest: fact.digest ?? null,
+        narrowing: fact.narrowing,
       })),
       parents: requiredContents.map((parent) => parent.closureDigest),
     }),
@@ -133,6 +135,11 @@ export function addRevision(
     effectDigests,
     ...derived,
     sources,
+    narrow:
+      [
+        ...requiredFacts.map((fact) => fact.narrowing),
+        ...requiredContents.map((parent) => parent.narrow),
+      ].some(Boolean) || null,
     publishedAt: context.now,
     publishers: publishersOf(context, draft),
   });
@@ -172,10 +179,11 @@ function publishersOf({ actor }: LineageContext, { publishers = [] }: Draft) {
 }
 
 function causeAtBirth(context: LineageContext, inputs: Inputs): number | null {
-  const pin = inputs.facts.find(
-    ({ fact, generation, required }) => required && isOutdated(fact, generation),
-  );
-  if (pin) return storeCause(context, { fact: pin.fact.id, generation: pin.generation });
+  const pin = inputs.facts.find((pin) => pin.required && isBroken(pin));
+  if (pin) {
+    const narrowing = pin.row?.narrowing || null;
+    return storeCause(context, { fact: pin.fact.id, generation: pin.generation, narrowing });
+  }
   for (const { row, required } of inputs.parents) {
     if (!required) continue;
     if (row.cause !== null) return row.cause;

@@ -2,6 +2,7 @@ import { type Caller, requireVisible } from "#core/access.ts";
 import type { InputOf } from "#core/calls/call.ts";
 import type { LineageCalls } from "#core/calls/lineage.ts";
 import { factName, revisionName } from "#core/describe.ts";
+import { narrowingDigest } from "#core/narrowing/identity.ts";
 import { quote, Refusal } from "#core/problem.ts";
 import { CLAIM_KIND, contentDigest } from "#core/revision.ts";
 import type { PublishAnswer } from "#core/schemas/artifact.ts";
@@ -10,6 +11,8 @@ import { findFact, nameOf, versionAt } from "../facts/rows.ts";
 import type { Need } from "../holds/book.ts";
 import { rowForCopy } from "../holds/copies.ts";
 import { underHolds } from "../holds/under-holds.ts";
+import { failureOf } from "../pins/judge-pins.ts";
+import type { FactInput } from "../pins/rows.ts";
 import type { RevisionRow } from "../tables.ts";
 import { addRevision } from "./add-revision.ts";
 import { needsOfAll } from "./closure.ts";
@@ -45,12 +48,35 @@ export function needsToCarry(context: LineageContext, all: Candidates[]): Need[]
   );
   const unmarked = all.flatMap(rowsOf).filter((row) => row.cause === null);
   return [
-    ...direct.map(({ fact: { source, key } }) => ({ source, key })),
+    ...direct.map(({ fact: { source, key, generation }, narrowing }) => ({
+      source,
+      key,
+      ...(narrowing && { narrowed: true, valuesFrom: generation }),
+    })),
     ...needsOfAll(
       context,
       unmarked.map((row) => row.id),
     ),
   ];
+}
+
+/** The pin that can stand in for a required one now, or why there is none. */
+function pinToCarry(context: LineageContext, pin: FactInput): FactInput | string {
+  const { generation, narrowing, row } = pin;
+  const fact = findFact(context, nameOf(pin.fact));
+  const name = factName(nameOf(pin.fact));
+  const anew = fact && { fact, generation: fact.generation, required: true };
+  if (!fact || !anew || pinStatus(context, anew) !== "fresh") return `${name} is not current`;
+  const isSame = versionAt(context, pin.fact, generation)?.digest === fact.digest;
+  if (!narrowing || !row) return isSame ? anew : `${name} has other content now`;
+  if (row.failure === null) return row.judgedTo === null ? pin : `${name} is not current`;
+  // A narrow pin keeps what it first read, so that small steps cannot add up past its condition.
+  // Equal content stands in for that, which also carries it into a source's new incarnation.
+  if (!isSame && fact.id !== pin.fact.id) return `${name} has other content now`;
+  const read = isSame ? fact.generation : generation;
+  if (failureOf(context, fact, row, read, fact.generation))
+    return `the narrow pin on ${name} does not hold now`;
+  return { ...anew, generation: read, narrowing, since: fact.generation };
 }
 
 /** The inputs that the same payload could be published on now, or why there are none. */
@@ -63,19 +89,13 @@ export function inputsToCarry(
   if (retiredAt(context, row) !== null) return "it is retired";
   if (statusOf(row) !== "stale") return "it is not stale";
 
-  const facts = new Map<number, Inputs["facts"][number]>();
+  const facts = new Map<string, FactInput>();
   for (const pin of inputs.facts) {
-    if (!pin.required) {
-      facts.set(pin.fact.id, pin);
-      continue;
-    }
-    const fact = findFact(context, nameOf(pin.fact));
-    const name = factName(nameOf(pin.fact));
-    if (!fact || pinStatus(context, fact, fact.generation) !== "fresh")
-      return `${name} is not current`;
-    if (versionAt(context, pin.fact, pin.generation)?.digest !== fact.digest)
-      return `${name} has other content now`;
-    facts.set(fact.id, { fact, generation: fact.generation, required: true });
+    const carried = pin.required ? pinToCarry(context, pin) : pin;
+    if (typeof carried === "string") return carried;
+    const { fact, generation, since = generation, narrowing = {} } = carried;
+    const name = `${fact.id}/${generation}/${since}/${narrowingDigest(narrowing)}`;
+    if (!facts.get(name)?.required) facts.set(name, carried);
   }
 
   const content = (of: RevisionRow) => {

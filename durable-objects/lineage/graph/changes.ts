@@ -2,7 +2,15 @@ import { LIMITS } from "#core/limits.ts";
 import type { Change, RevisionRef } from "#core/schemas/artifact.ts";
 import { selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
-import { factsById, nameOf, OUTDATED, versionAt } from "../facts/rows.ts";
+import { factsById, nameOf, versionAt } from "../facts/rows.ts";
+import {
+  equalPins,
+  LISTED_PINS,
+  PIN_GENERATION,
+  PIN_NARROWING,
+  PIN_OUTDATED,
+  PIN_REQUIRED,
+} from "../pins/rows.ts";
 import { type RevisionRow, revisions } from "../tables.ts";
 import { CLOSURE, CLOSURE_FACTS } from "./closure.ts";
 import { type Cause, findCause, refOf } from "./rows.ts";
@@ -40,19 +48,29 @@ export function changeOf(context: LineageContext, cause: Cause | undefined): Cha
     ...nameOf(fact),
     pinnedVersion: versionAt(context, fact, cause.generation)?.version,
     pinnedGeneration: cause.generation,
+    narrowing: cause.narrowing ?? undefined,
   };
   if (fact.replaced) return { reason: "source_replaced", ...pinned };
   const reason = fact.state === "disputed" || fact.state === "revoked" ? fact.state : "changed";
-  return { reason, ...pinned, version: fact.version, generation: fact.generation };
+  const change: Change = { reason, ...pinned, version: fact.version, generation: fact.generation };
+  if (!cause.narrowing || reason !== "changed") return change;
+  const { failure } =
+    equalPins(context, fact.id, cause.generation, cause.narrowing).find((pin) => pin.failure) ?? {};
+  return failure && failure !== "outdated" ? { ...change, failure } : change;
 }
+
+/** The columns of a {@link BrokenPin}, for a pin `p` of an edge `e`. */
+export const BROKEN_PIN = `e.fact, ${PIN_GENERATION} as generation, ${PIN_NARROWING} as narrowing`;
+export type BrokenPin = { fact: number; generation: number; narrowing: string | null };
 
 /** What has moved in a revision's closure. `marked` says that stale marks can be trusted to lead there. */
 export function causesIn(context: LineageContext, id: number, marked: boolean): Cause[] {
   const closure = `with recursive ${marked ? STALE_CLOSURE : CLOSURE}`;
   const values = [`[${id}]`, LIMITS.namedFacts];
   const pins = context.sql
-    .exec<{ fact: number; generation: number }>(
-      `${closure} select distinct e.fact, e.generation from ${CLOSURE_FACTS} where ${OUTDATED} limit ?2`,
+    .exec<BrokenPin>(
+      `${closure} select distinct ${BROKEN_PIN} from ${CLOSURE_FACTS} ${LISTED_PINS}
+       where ${PIN_OUTDATED} limit ?2`,
       ...values,
     )
     .toArray();
@@ -72,8 +90,10 @@ export function changesIn(context: LineageContext, row: RevisionRow): Change[] {
   const first = row.cause === null ? [] : [findCause(context, row.cause) ?? {}];
   const distinct = new Map<string, Cause>();
   for (const cause of [...first, ...causesIn(context, row.id, row.cause !== null)]) {
-    const { fact, generation, artifact }: Cause = cause;
-    const name = artifact ? `artifact ${artifact}` : `fact ${fact} ${generation}`;
+    const { fact, generation, artifact, narrowing }: Cause = cause;
+    const name = artifact
+      ? `artifact ${artifact}`
+      : `fact ${fact} ${generation} ${narrowing ?? ""}`;
     if (!distinct.has(name)) distinct.set(name, cause);
   }
   return [...distinct.values()]
@@ -91,10 +111,12 @@ export function pathToCause(
     cause?.artifact === row.artifact ||
     context.sql
       .exec(
-        "select 1 from fact_edges where child = ? and fact = ? and generation = ? and required",
+        `select 1 from fact_edges e ${LISTED_PINS} where e.child = ? and e.fact = ?
+         and ${PIN_GENERATION} = ? and ${PIN_NARROWING} is ? and ${PIN_REQUIRED}`,
         row.id,
         cause?.fact ?? null,
         cause?.generation ?? null,
+        cause?.narrowing ?? null,
       )
       .toArray().length > 0;
   const path: RevisionRef[] = [];

@@ -2,8 +2,10 @@ import { LIMITS } from "#core/limits.ts";
 import type { SuspectFact, Waiver } from "#core/schemas/observation.ts";
 import type { LineageContext } from "../context.ts";
 import { activeWaiver, suspicionOf } from "../facts/rows.ts";
+import { WAITING } from "../pins/rows.ts";
+import { isWaiting } from "../pins/wanted-values.ts";
 import type { ContentRow } from "../tables.ts";
-import { doubtfulFacts, needsOf } from "./closure.ts";
+import { CLOSURE, CLOSURE_FACTS, doubtfulFacts, needsOf } from "./closure.ts";
 
 /** A decision names every waiver that it used, so it can use only so many. */
 const WAIVERS_PER_DECISION = 100;
@@ -20,10 +22,12 @@ export function doubtsIn(
   content: ContentRow,
   { waivable }: { waivable: boolean },
 ): Doubts {
+  const needs = needsOf(context, content);
   const suspect: SuspectFact[] = context.holds
-    .lacking(needsOf(context, content), context.now)
+    .lacking(needs, context.now)
     .slice(0, LIMITS.namedFacts)
     .map(({ source, key }) => ({ source, key, cause: context.holds.whyLacking(source) }));
+  if (needs.some((need) => isWaiting(context, need))) suspect.push(...awaitedIn(context, content));
   const waivers: Waiver[] = [];
   for (const fact of doubtfulFacts(context, content.id, WAIVERS_PER_DECISION + LIMITS.namedFacts)) {
     const waiver =
@@ -33,4 +37,16 @@ export function doubtsIn(
       suspect.push(suspicionOf(fact));
   }
   return { suspect: suspect.slice(0, LIMITS.namedFacts), waivers };
+}
+
+/** The held facts whose narrow pins in this closure wait for a value. No waiver covers that. */
+function awaitedIn(context: LineageContext, { id }: ContentRow): SuspectFact[] {
+  return context.sql
+    .exec<{ source: string; key: string }>(
+      `with recursive ${CLOSURE} select distinct f.source, f.key from ${CLOSURE_FACTS} where ${WAITING}`,
+      `[${id}]`,
+    )
+    .toArray()
+    .filter((fact) => context.holds.covers(fact, context.now))
+    .map((fact) => ({ ...fact, cause: "A value that its narrow pin needs has not arrived." }));
 }

@@ -4,7 +4,7 @@ import { nextId, numbers, scalar } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { fault } from "../health/fault.ts";
 import { settingsOf, stateOf } from "../state.ts";
-import { causes } from "../tables.ts";
+import { causes, type PinRow } from "../tables.ts";
 import { retireExpired } from "./retirement.ts";
 import { type Cause, storeCause } from "./rows.ts";
 
@@ -23,15 +23,51 @@ interface Seeds {
 
 const LIVE = "r.cause is null and not r.dormant";
 
-/** Marks what required one generation of a fact. */
+/** One cause, and where its marks start. */
+interface Start {
+  cause: Cause;
+  seeds: Seeds;
+}
+
+/**
+ * Marks what required a fact, as one change.
+ *
+ * @param generation The generation that its whole pins have lost, if they have.
+ * @param broken Its rows of `narrowPins` that have just broken. Undefined if it had none that held.
+ */
 export function invalidateFact(
   context: LineageContext,
   fact: number,
-  generation: number,
+  generation: number | undefined,
+  broken?: PinRow[],
 ): Invalidation {
-  const from = `fact_edges e cross join revisions r on r.id = e.child
-    where e.fact = ?1 and e.generation = ?2 and e.required = 1`;
-  return invalidate(context, { fact, generation }, { from, values: [fact, generation] });
+  const starts = broken?.length ? startsOf(context, fact, broken) : [];
+  if (generation !== undefined) {
+    // Without the last condition the index alone answers, and only edges that list pins need it.
+    const from = `fact_edges e cross join revisions r on r.id = e.child
+      where e.fact = ?1 and e.generation = ?2 and e.required = 1 ${broken ? "and e.pins is null" : ""}`;
+    starts.unshift({ cause: { fact, generation }, seeds: { from, values: [fact, generation] } });
+  }
+  return invalidate(context, starts);
+}
+
+/** The live revisions that require each of these pins, found in one pass over the fact's edges. */
+function startsOf(context: LineageContext, fact: number, pins: PinRow[]): Start[] {
+  const rows = context.sql.exec<{ pin: string; children: string }>(
+    `select json_array(p.value ->> 'generation', p.value ->> 'narrowing', p.value ->> 'serial') as pin,
+       json_group_array(r.id) as children
+     from fact_edges e cross join revisions r on r.id = e.child cross join json_each(e.pins) p
+     where e.fact = ? and e.generation >= ? and ${LIVE} and p.value ->> 'required' group by pin`,
+    fact,
+    pins.reduce((least, pin) => Math.min(least, pin.generation), Infinity),
+  );
+  const childrenOf = new Map(Array.from(rows, ({ pin, children }) => [pin, children]));
+  const from = "json_each(?1) ids cross join revisions r on r.id = ids.value where ?2";
+  return pins.flatMap(({ generation, narrowing, serial }): Start | Start[] => {
+    const children = childrenOf.get(JSON.stringify([generation, narrowing, serial]));
+    const cause = { fact, generation, narrowing: narrowing || null };
+    return children ? { cause, seeds: { from, values: [children, 1] } } : [];
+  });
 }
 
 /** Marks an artifact's revisions from `liveFrom` on, and what required them. Call before the new one is stored. */
@@ -42,15 +78,29 @@ export function supersede(
   by: number,
 ): Invalidation {
   const from = "revisions r where r.artifact = ?1 and r.revision >= ?2";
-  return invalidate(
-    context,
-    { artifact, supersededBy: by },
-    { from, values: [artifact, liveFrom] },
-  );
+  const cause = { artifact, supersededBy: by };
+  return invalidate(context, [{ cause, seeds: { from, values: [artifact, liveFrom] } }]);
 }
 
-function invalidate(context: LineageContext, cause: Cause, seeds: Seeds): Invalidation {
+/** The bounds are on the change as a whole, however many causes it has. */
+function invalidate(context: LineageContext, starts: Start[]): Invalidation {
   retireExpired(context);
+  const summary: Invalidation["summary"] = { staleCount: 0, stale: [] };
+  let overflow: string | undefined;
+  for (const start of starts) overflow ??= mark(context, start, summary);
+  return {
+    summary,
+    faultOnOverflow: () =>
+      overflow && fault(context, "overflow", `One change reached ${overflow}.`),
+  };
+}
+
+/** Marks what one cause reaches, and adds that to `summary`. Returns the bound that it passed, if any. */
+function mark(
+  context: LineageContext,
+  { cause, seeds }: Start,
+  summary: Invalidation["summary"],
+): string | undefined {
   const { maxInvalidations, maxDepth } = settingsOf(context);
   const reached = `with recursive reached(id) as (
       select r.id from ${seeds.from} and ${LIVE}
@@ -68,31 +118,25 @@ function invalidate(context: LineageContext, cause: Cause, seeds: Seeds): Invali
       Math.min(LIMITS.namedFacts, maxInvalidations),
     )
     .toArray();
-  if (stale.length === 0) return { summary: { staleCount: 0, stale }, faultOnOverflow() {} };
+  if (stale.length === 0) return undefined;
+  summary.stale = [...summary.stale, ...stale].slice(0, LIMITS.namedFacts);
 
   // One more than the bound is marked, to learn whether there were more. That mark is right too.
   const id = storeCause(context, cause, nextId(context, causes));
   context.sql.exec(
     `${reached} update revisions set cause = ?4 where id in (select id from reached)`,
     ...seeds.values,
-    maxInvalidations + 1,
+    maxInvalidations - summary.staleCount + 1,
     id,
   );
   const staleCount = scalar(context, "select changes()") ?? 0;
-  let overflow: string | undefined;
-  if (staleCount > maxInvalidations)
-    overflow = `more than ${maxInvalidations} revisions (maxInvalidations)`;
-  else if (
-    Math.min(staleCount, stateOf(context).height) > maxDepth &&
-    isDeeper(context, seeds, id, maxDepth)
-  ) {
-    overflow = `revisions more than ${maxDepth} edges away (maxDepth)`;
-  }
-  return {
-    summary: { staleCount, stale },
-    faultOnOverflow: () =>
-      overflow && fault(context, "overflow", `One change reached ${overflow}.`),
-  };
+  summary.staleCount += staleCount;
+  if (summary.staleCount > maxInvalidations)
+    return `more than ${maxInvalidations} revisions (maxInvalidations)`;
+  const mayBeDeeper = Math.min(staleCount, stateOf(context).height) > maxDepth;
+  return mayBeDeeper && isDeeper(context, seeds, id, maxDepth)
+    ? `revisions more than ${maxDepth} edges away (maxDepth)`
+    : undefined;
 }
 
 /** Walks level by level, since a depth inside the recursive query would visit a revision once for each path length. */

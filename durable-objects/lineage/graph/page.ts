@@ -58,7 +58,7 @@ export function graph(
       return {
         artifacts: nodes.map(({ row, latest, inputs }) => ({
           ...summaryOf(context, row, statusOf(row)),
-          dependencies: edgesOf(context, inputs, statusOf),
+          dependencies: edgesOf(context, inputs, statusOf, caller),
           latest: latest && { revision: latest.revision, status: statusOf(latest) },
         })),
         observations: [...facts.values()]

@@ -4,7 +4,6 @@ import type { LineageCalls } from "#core/calls/lineage.ts";
 import { canonicalJson, digestCanonical } from "#core/digest.ts";
 import { listedDigest } from "#core/fencing/listed-effect.ts";
 import { invalidField, quote, Refusal } from "#core/problem.ts";
-import { sortPins } from "#core/revision.ts";
 import type { ArtifactInput, BatchAnswer, PublishAnswer } from "#core/schemas/artifact.ts";
 import type { LineageContext } from "../context.ts";
 import { applyObservation } from "../facts/observe.ts";
@@ -135,6 +134,6 @@ function applyArtifact(context: LineageContext, input: ArtifactInput): number {
     payloadDigest: digestCanonical("payload", payload),
     effectDigests: input.effects ? [...new Set(input.effects.map(listedDigest))].sort() : null,
     expiresAt,
-    inputs: resolvePins(context, sortPins(input.id, input.dependencies)),
+    inputs: resolvePins(context, input),
   }).staleCount;
 }

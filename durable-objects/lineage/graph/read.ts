@@ -8,6 +8,7 @@ import { underHolds } from "../holds/under-holds.ts";
 import { revisions } from "../tables.ts";
 import { changesIn, pathToCause } from "./changes.ts";
 import { needsOfAll } from "./closure.ts";
+import { withDiffs } from "./diffs.ts";
 import { doubtsIn } from "./doubts.ts";
 import { contentOf, payloadOf, requireRevision } from "./rows.ts";
 import { statusesOf } from "./statuses.ts";
@@ -27,13 +28,13 @@ const selectOfArtifact = selecter(
   `where artifact = ?4 and revision > ?1 and ${OF_KIND} order by revision limit ?2`,
 );
 
-export function getArtifact(
+export async function getArtifact(
   context: LineageContext,
   selector: RevisionSelector,
   caller: Caller,
 ): Promise<{ artifact: Artifact }> {
   const needs = () => needsToShow(context, [requireRevision(context, selector)]);
-  return underHolds(context, caller, needs, () => {
+  const { artifact } = await underHolds(context, caller, needs, (): { artifact: Artifact } => {
     const row = requireRevision(context, selector);
     const inputs = inputsOf(context, row);
     const statusOf = statusesOf(context, [row, ...inputs.parents.map((parent) => parent.row)]);
@@ -42,7 +43,7 @@ export function getArtifact(
       artifact: {
         ...summaryOf(context, row, status),
         payload: JSON.parse(payloadOf(context, row)),
-        dependencies: edgesOf(context, inputs, statusOf),
+        dependencies: edgesOf(context, inputs, statusOf, caller),
         ...(status === "stale" && {
           changed: changesIn(context, row),
           path: pathToCause(context, row).path,
@@ -53,6 +54,8 @@ export function getArtifact(
       },
     };
   });
+  const changed = artifact.changed && (await withDiffs(context, caller, artifact.changed));
+  return { artifact: { ...artifact, changed } };
 }
 
 export function listArtifacts(

@@ -1,12 +1,16 @@
+import { OVER_BUDGET } from "#core/budget.ts";
 import { factName, revisionName } from "#core/describe.ts";
 import { LIMITS } from "#core/limits.ts";
+import { isNarrow, narrowingOf } from "#core/narrowing/identity.ts";
+import { requireNarrowing } from "#core/narrowing/judge.ts";
 import { invalidField, Refusal } from "#core/problem.ts";
-import type { Pins } from "#core/revision.ts";
+import { sortPins } from "#core/revision.ts";
 import type { ArtifactInput, FactPin } from "#core/schemas/artifact.ts";
 import type { LineageContext } from "../context.ts";
 import { findFact } from "../facts/rows.ts";
 import type { Need } from "../holds/book.ts";
 import { rowForPin } from "../holds/copies.ts";
+import { tooMuchToJudge } from "../pins/edges.ts";
 import { exists } from "../state.ts";
 import type { FactRow } from "../tables.ts";
 import { needsOfAll } from "./closure.ts";
@@ -24,7 +28,8 @@ export function needsToPublish(context: LineageContext, artifacts: ArtifactInput
         : undefined;
       if (row?.cause === null) parents.add(row.id);
     } else if (pin.source !== undefined) {
-      needs.push({ source: pin.source, key: pin.key, atLeast: pin });
+      const values = isNarrow(pin) && { narrowed: true, valuesFrom: pin.generation };
+      needs.push({ source: pin.source, key: pin.key, atLeast: pin, ...values });
     }
   }
   if (new Set(needs.map((need) => need.source)).size > LIMITS.sourcesPerClosure) {
@@ -36,12 +41,15 @@ export function needsToPublish(context: LineageContext, artifacts: ArtifactInput
   return parents.size > 0 ? [...needs, ...needsOfAll(context, [...parents])] : needs;
 }
 
-export function resolvePins(context: LineageContext, pins: Pins): Inputs {
+export function resolvePins(context: LineageContext, { id, dependencies }: ArtifactInput): Inputs {
+  requireConditions(context, dependencies);
+  const pins = sortPins(id, dependencies);
   return {
     facts: pins.facts.map((pin) => ({
       fact: resolveFact(context, pin),
       generation: pin.generation,
       required: pin.required,
+      narrowing: narrowingOf(pin),
     })),
     parents: pins.revisions.map(({ artifact: id, revision, required }) => {
       const row = findRevision(context, { id, revision });
@@ -60,6 +68,17 @@ export function resolvePins(context: LineageContext, pins: Pins): Inputs {
       return { row, required };
     }),
   };
+}
+
+function requireConditions(context: LineageContext, pins: ArtifactInput["dependencies"]): void {
+  for (const [index, pin] of pins.entries()) {
+    if ("artifact" in pin || pin.while === undefined) continue;
+    try {
+      context.judging.budget.spend(requireNarrowing(`dependencies.${index}`, pin));
+    } catch (error) {
+      throw error === OVER_BUDGET ? tooMuchToJudge() : error;
+    }
+  }
 }
 
 function resolveFact(context: LineageContext, pin: FactPin): FactRow {

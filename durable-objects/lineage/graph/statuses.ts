@@ -1,7 +1,9 @@
 import type { Status } from "#core/schemas/artifact.ts";
 import { numbers } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
-import { findFact, OUTDATED } from "../facts/rows.ts";
+import { findFact } from "../facts/rows.ts";
+import { OUTDATED, WAITING } from "../pins/rows.ts";
+import { isWaiting } from "../pins/wanted-values.ts";
 import { stateOf } from "../state.ts";
 import type { RevisionRow } from "../tables.ts";
 import { anyDoubt, CLOSURE, CLOSURE_FACTS, needsOfAll } from "./closure.ts";
@@ -23,13 +25,16 @@ export function statusesOf(context: LineageContext, rows: RevisionRow[]): Status
      union select r.id from closure cross join revisions r on r.id = closure.id cross join artifacts a on a.id = r.artifact
      where r.cause is not null or r.revision < a.live_from`,
   );
+  const needs = needsOfAll(context, unmarked);
+  const waits = needs.some((need) => isWaiting(context, need));
   const unheld = context.holds
-    .lacking(needsOfAll(context, unmarked), context.now)
+    .lacking(needs, context.now)
     .flatMap((need) => findFact(context, need)?.id ?? []);
   const suspect = spread(
     context,
-    unheld.length > 0 || anyDoubt(context) ? unmarked : [],
-    `select closure.id from ${CLOSURE_FACTS} where f.doubt_at <= ?2 or +f.id in (select value from json_each(?3))`,
+    unheld.length > 0 || waits || anyDoubt(context) ? unmarked : [],
+    `select closure.id from ${CLOSURE_FACTS} where f.doubt_at <= ?2 or +f.id in (select value from json_each(?3))
+     or ${WAITING}`,
     context.now,
     JSON.stringify(unheld),
   );

@@ -1,12 +1,15 @@
-import { isOutdated } from "#core/fact.ts";
+import { type Caller, mayRead } from "#core/access.ts";
+import { summarize } from "#core/narrowing/identity.ts";
 import type { ArtifactSummary, Edge, Status } from "#core/schemas/artifact.ts";
 import { optionalTimestamp, timestamp } from "#core/time.ts";
 import type { LineageContext } from "../context.ts";
 import { factsById, isSuspect, nameOf, versionAt } from "../facts/rows.ts";
 import type { Need } from "../holds/book.ts";
-import type { FactRow, RevisionRow } from "../tables.ts";
+import { pinsOfEdge } from "../pins/edges.ts";
+import { type FactInput, isBroken } from "../pins/rows.ts";
+import type { RevisionRow } from "../tables.ts";
 import { changeOf } from "./changes.ts";
-import { needsOfAll } from "./closure.ts";
+import { NEED, type NeedRow, needsOfAll, toNeed } from "./closure.ts";
 import {
   contentOf,
   factEdgesOf,
@@ -49,7 +52,7 @@ export function summariesOf(context: LineageContext, rows: RevisionRow[]): Artif
 
 /** A revision's direct dependencies, with the rows that they name. */
 export interface Inputs {
-  facts: { fact: FactRow; generation: number; required: boolean }[];
+  facts: FactInput[];
   parents: { row: RevisionRow; required: boolean }[];
 }
 
@@ -58,7 +61,7 @@ export function inputsOf(context: LineageContext, { id }: RevisionRow): Inputs {
   return {
     facts: factsById(context, [...edges.keys()]).flatMap((fact) => {
       const edge = edges.get(fact.id);
-      return edge ? { fact, generation: edge.generation, required: edge.required } : [];
+      return edge ? pinsOfEdge(context, fact, edge) : [];
     }),
     parents: revisionEdgesOf(context, id).map(({ parent, required }) => ({
       row: revisionById(context, parent),
@@ -71,26 +74,28 @@ export function inputsOf(context: LineageContext, { id }: RevisionRow): Inputs {
 export function needsToShow(context: LineageContext, rows: RevisionRow[]): Need[] {
   const ids = rows.map((row) => row.id);
   const direct = context.sql
-    .exec<{ source: string; key: string }>(
-      `select distinct f.source, f.key from json_each(?) ids cross join fact_edges e on e.child = ids.value
-       cross join facts f on f.id = e.fact where f.source != '' and not f.replaced`,
+    .exec<NeedRow>(
+      `select ${NEED} from json_each(?) ids cross join fact_edges e on e.child = ids.value
+       cross join facts f on f.id = e.fact where f.source != '' and not f.replaced group by +f.id`,
       JSON.stringify(ids),
     )
     .toArray();
   const parents = ids.flatMap((id) => revisionEdgesOf(context, id).map((edge) => edge.parent));
-  return [...direct, ...needsOfAll(context, [...ids, ...parents])];
+  return [...direct.map(toNeed), ...needsOfAll(context, [...ids, ...parents])];
 }
 
-export function pinStatus(context: LineageContext, fact: FactRow, generation: number): Status {
-  if (isOutdated(fact, generation)) return "stale";
+export function pinStatus(context: LineageContext, pin: FactInput): Status {
+  if (isBroken(pin)) return "stale";
+  const { fact, row } = pin;
+  if (row && row.judgedTo !== null) return "suspect";
   const unheld = fact.source !== "" && !context.holds.covers(fact, context.now);
   return unheld || isSuspect(context, fact) ? "suspect" : "fresh";
 }
 
-/** A fact's edge, with the version and digest that its generation had. */
+/** A pin as history has it: with the version and digest that it read, and its condition as a digest. */
 export function describePin(
   context: LineageContext,
-  { fact, generation, required }: Inputs["facts"][number],
+  { fact, generation, required, narrowing = {} }: FactInput,
 ) {
   const pinned = versionAt(context, fact, generation);
   return {
@@ -99,14 +104,21 @@ export function describePin(
     required,
     version: pinned?.version,
     digest: pinned?.digest ?? undefined,
+    ...summarize(narrowing),
   };
 }
 
-export function edgesOf(context: LineageContext, inputs: Inputs, statusOf: StatusOf): Edge[] {
+export function edgesOf(
+  context: LineageContext,
+  inputs: Inputs,
+  statusOf: StatusOf,
+  caller: Caller,
+): Edge[] {
   return [
     ...inputs.facts.map((pin) => ({
       ...describePin(context, pin),
-      status: pinStatus(context, pin.fact, pin.generation),
+      while: mayRead(caller, pin.fact.source || context.name) ? pin.narrowing?.while : undefined,
+      status: pinStatus(context, pin),
     })),
     ...inputs.parents.map(({ row, required }) => ({
       artifact: row.artifact,

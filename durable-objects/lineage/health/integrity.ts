@@ -7,7 +7,7 @@ import type { LineageContext } from "../context.ts";
 import { findCause, refOf } from "../graph/rows.ts";
 import { isFaulted, stateOf } from "../state.ts";
 import { fault } from "./fault.ts";
-import { groundsFor, stepAfter } from "./recompute.ts";
+import { groundsFor, misjudgedPins, stepAfter } from "./recompute.ts";
 
 const NAMED_PROBLEMS = 20;
 
@@ -60,6 +60,10 @@ function checkStatuses(context: LineageContext, after: number) {
   let last = after;
   for (const row of stepAfter(context, after)) {
     last = row.id;
+    if (misjudgedPins(context, row).length > 0)
+      problems.push(
+        `A narrow pin of ${revisionName(refOf(row))} does not hold, and is stored as if it did.`,
+      );
     const grounded = groundsFor(context, row) !== undefined;
     if (row.cause === null && grounded && !row.dormant) {
       problems.push(`${revisionName(refOf(row))} should be stale and is not marked so.`);

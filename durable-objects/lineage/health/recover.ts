@@ -7,9 +7,10 @@ import { requireNoGap } from "../backup/catch-up.ts";
 import { missedEventsOf } from "../backup/missed-events.ts";
 import type { LineageContext } from "../context.ts";
 import { type Cause, storeCause } from "../graph/rows.ts";
+import { updatePin } from "../pins/rows.ts";
 import { isFaulted, newEpoch, stateOf, updateState } from "../state.ts";
 import { sqliteProblems } from "./integrity.ts";
-import { groundsFor, stepAfter } from "./recompute.ts";
+import { groundsFor, misjudgedPins, stepAfter } from "./recompute.ts";
 
 const STEPS_PER_RUN = 5;
 
@@ -61,6 +62,7 @@ function step(context: LineageContext, after: number): void {
   let last = after;
   for (const row of stepAfter(context, after)) {
     last = row.id;
+    for (const pin of misjudgedPins(context, row)) updatePin(context, pin);
     const grounds = groundsFor(context, row);
     if ((row.cause === null) === (grounds === undefined)) continue;
     // Stale is for good, so a mark that nothing explains stays. It gets an empty cause, which the

@@ -13,6 +13,10 @@ export interface Need {
   key: string;
   /** What a caller says it has read. A copy behind this is refreshed. */
   atLeast?: { generation: number; incarnation?: string | undefined };
+  /** Whether a narrow pin rests on it, which needs its values. */
+  narrowed?: boolean;
+  /** A narrow pin is about to be judged on this generation and every later one. */
+  valuesFrom?: number;
 }
 
 interface Entry {

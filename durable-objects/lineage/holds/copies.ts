@@ -5,20 +5,20 @@ import { Refusal } from "#core/problem.ts";
 import type { FactPin } from "#core/schemas/artifact.ts";
 import { nextId, saver, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
-import { findFact } from "../facts/rows.ts";
-import { type FactEvent, storeFact, storeFactWithoutEvent } from "../facts/store-fact.ts";
+import { findFact, linkedIncarnation } from "../facts/rows.ts";
+import {
+  type FactEvent,
+  storeFact,
+  storeFactWithoutEvent,
+  takeSentValues,
+} from "../facts/store-fact.ts";
 import { type FactRow, facts, sourceLinks } from "../tables.ts";
 import type { Need } from "./book.ts";
 
 const STEP_FACTS = 1000;
 
-const selectLink = selecter(sourceLinks, "where source = ?");
 const saveLink = saver(sourceLinks);
 const selectCopies = selecter(facts, "where source = ? and replaced = 0 limit ?");
-
-export function linkedIncarnation(context: LineageContext, source: string): string | undefined {
-  return selectLink(context, source)[0]?.incarnation;
-}
 
 /** Moves stored copies forwards. A key that nothing has pinned has no row, and is kept only with its hold. */
 export function applyCopies(context: LineageContext, source: string, copies: Copy[]): void {
@@ -33,6 +33,18 @@ export function applyCopies(context: LineageContext, source: string, copies: Cop
       // A renewal is in the source's history already, and would only repeat in every subscriber's.
       storeFactWithoutEvent(context, before, after);
     }
+  }
+}
+
+/** Call after {@link applyCopies}, with the keys whose values were asked for or sent. */
+export function applyValues(
+  context: LineageContext,
+  source: string,
+  keys: { key: string }[] = [],
+): void {
+  for (const key of new Set(keys.map(({ key }) => key))) {
+    const fact = findFact(context, { source, key });
+    if (fact) takeSentValues(context, fact);
   }
 }
 

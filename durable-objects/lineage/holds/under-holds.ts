@@ -3,9 +3,10 @@ import { HOLD_KEYS, type HoldAnswer, type HoldRequest } from "#core/hold.ts";
 import { LIMITS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
 import type { LineageContext } from "../context.ts";
+import { lacksValues, wantedValues } from "../pins/wanted-values.ts";
 import { exists } from "../state.ts";
 import type { Need } from "./book.ts";
-import { adoptIncarnation, applyCopies } from "./copies.ts";
+import { adoptIncarnation, applyCopies, applyValues } from "./copies.ts";
 
 const ANSWER_TIMEOUT_MS = 3000;
 /** A hold can run out, or be overtaken by another incarnation, while a second one is awaited. */
@@ -40,10 +41,11 @@ export async function loadUnderHolds<Loaded extends { needs: Need[] }, T>(
   for (let round = 0; ; round++) {
     const now = context.tick();
     const loaded = load();
+    const isUnmet = (need: Need) => !holds.covers(need, now) || lacksValues(context, need);
     const isWanted = (need: Need) =>
       round === 0
-        ? !holds.covers(need, now) || holds.isBehind(need)
-        : !holds.covers(need, now) && !holds.isUnknown(need) && !failed.has(need.source);
+        ? isUnmet(need) || holds.isBehind(need)
+        : isUnmet(need) && !holds.isUnknown(need) && !failed.has(need.source);
     const bySource = new Map<string, Need[]>();
     for (const need of loaded.needs.filter(isWanted)) {
       const list = bySource.get(need.source) ?? [];
@@ -77,20 +79,25 @@ export async function hold(
       await other;
       if (holds.hasFailed(source) || ++turn > TURNS) return false;
       const now = context.tick();
-      wanted = wanted.filter((need) => !holds.covers(need, now) || holds.isBehind(need));
+      wanted = wanted.filter(
+        (need) => !holds.covers(need, now) || holds.isBehind(need) || lacksValues(context, need),
+      );
       continue;
     }
     const keys = new Set([...new Set(wanted.map((need) => need.key))].slice(0, HOLD_KEYS));
-    await holds.request(source, context.tick(), () => ask(context, source, [...keys]));
+    const asked = wanted.filter((need) => keys.has(need.key));
+    await holds.request(source, context.tick(), () => ask(context, source, asked));
     if (holds.hasFailed(source)) return false;
     wanted = wanted.filter((need) => !keys.has(need.key));
   }
   return true;
 }
 
-async function ask(context: LineageContext, source: string, keys: string[]): Promise<void> {
+async function ask(context: LineageContext, source: string, needs: Need[]): Promise<void> {
   const { holds } = context;
   const askedAt = context.tick();
+  const keys = [...new Set(needs.map((need) => need.key))];
+  const narrowed = wantedValues(context, needs);
   const call = context.peer<{ hold(input: HoldRequest): HoldAnswer }>(
     "source",
     source,
@@ -98,7 +105,7 @@ async function ask(context: LineageContext, source: string, keys: string[]): Pro
   );
   let answer: HoldAnswer;
   try {
-    answer = await call("hold", { lineage: context.name, keys });
+    answer = await call("hold", { lineage: context.name, keys, narrowed });
   } catch (error) {
     const missing = error instanceof Refusal && error.problem.code === "source_not_found";
     holds.refuse(
@@ -111,10 +118,12 @@ async function ask(context: LineageContext, source: string, keys: string[]): Pro
   // If the clock went back meanwhile, this clears the holds.
   context.tick();
   if (!holds.accepts(source, answer)) return holds.release(source, keys);
+  context.sentValues.take(source, answer.incarnation, answer.values, context.tick());
   if (exists(context)) {
     context.transact(SERVICE, () => {
       adoptIncarnation(context, source, answer.incarnation);
       applyCopies(context, source, holds.newest(source, answer));
+      applyValues(context, source, narrowed);
     });
   }
   holds.grant(source, keys, askedAt, answer);

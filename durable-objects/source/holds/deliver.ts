@@ -1,11 +1,13 @@
 import { SERVICE } from "#core/access.ts";
 import type { LineageCalls } from "#core/calls/lineage.ts";
+import type { SentValue } from "#core/hold.ts";
 import { HOLD_KEYS } from "#core/hold.ts";
 import { SOURCE_LIMITS } from "#core/limits.ts";
 import { selecter } from "#platform/object/statements.ts";
 import type { SourceContext } from "../context.ts";
 import { facts } from "../tables.ts";
 import { selectSubscriber, toCopy } from "./hold.ts";
+import { valuesFor } from "./values.ts";
 
 const selectNews = selecter(
   facts,
@@ -27,7 +29,9 @@ export async function deliver(context: SourceContext, name: string): Promise<boo
     const news = selectNews(context, name, after, told);
     if (news.length === 0) break;
     const copies = news.map((fact) => toCopy(fact, now));
-    const delivery = { source: context.name, incarnation: context.state.incarnation, copies };
+    const values = narrowedValues(context, name, copies);
+    const { incarnation } = context.state;
+    const delivery = { source: context.name, incarnation, copies, values };
     const answer = await lineage("deliver", delivery).catch(() => undefined);
     if (!answer) return false;
     subscribed = answer.subscribed;
@@ -51,6 +55,21 @@ export async function deliver(context: SourceContext, name: string): Promise<boo
     }
   });
   return true;
+}
+
+/** The current values of those of these facts that the lineage has narrow pins on. */
+function narrowedValues(
+  context: SourceContext,
+  lineage: string,
+  copies: { key: string }[],
+): SentValue[] | undefined {
+  const narrowed = context.sql.exec<{ key: string }>(
+    "select key from subscriptions where lineage = ? and key in (select value from json_each(?)) and narrowed",
+    lineage,
+    JSON.stringify(copies.map(({ key }) => key)),
+  );
+  const wanted = Array.from(narrowed, ({ key }) => ({ key, generations: [], after: 0 }));
+  return wanted.length > 0 ? valuesFor(context, wanted) : undefined;
 }
 
 /**

@@ -6,6 +6,7 @@ import { SOURCE_LIMITS } from "#core/limits.ts";
 import { saver, selecter } from "#platform/object/statements.ts";
 import type { SourceContext } from "../context.ts";
 import { facts, subscribers } from "../tables.ts";
+import { valuesFor } from "./values.ts";
 
 const selectFacts = selecter(facts, "where key in (select value from json_each(?))");
 const saveSubscriber = saver(subscribers);
@@ -14,7 +15,7 @@ export const selectSubscriber = selecter(subscribers, "where lineage = ?");
 /** Stores the holder and reads its copies in one transaction, so that no change falls between. */
 export function hold(
   context: SourceContext,
-  { lineage, keys }: HoldRequest,
+  { lineage, keys, narrowed }: HoldRequest,
   caller: Caller,
 ): HoldAnswer {
   return context.transact(caller, () => {
@@ -32,12 +33,16 @@ export function hold(
         told: known?.told ?? state.stamp,
       });
       context.sql.exec(
-        "insert or ignore into subscriptions (lineage, key) select ?, value from json_each(?)",
+        `insert into subscriptions (lineage, key, narrowed)
+         select ?, keys.value, keys.value in (select value from json_each(?)) from json_each(?) keys where true
+         on conflict do update set narrowed = excluded.narrowed where narrowed != excluded.narrowed`,
         lineage,
+        JSON.stringify(narrowed?.map(({ key }) => key) ?? []),
         JSON.stringify(copies.map(({ key }) => key)),
       );
     }
-    return { incarnation: state.incarnation, now, holdMs, copies };
+    const values = narrowed && valuesFor(context, narrowed);
+    return { incarnation: state.incarnation, now, holdMs, copies, values };
   });
 }
 

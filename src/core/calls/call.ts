@@ -7,6 +7,26 @@ export type InputOf<Call> = Call extends (input: infer Input) => unknown ? Input
 export type OutputOf<Call> = Call extends (input: never) => infer Output ? Output : never;
 
 /**
+ * What a call's input uses that an older object would pass over, and so answer wrongly. It is sent as
+ * part of the call's name, as in `publish+narrow`, because an object refuses a name it does not know.
+ */
+export type Feature = "narrow";
+
+export function callName(call: string, feature: Feature | undefined): string {
+  return feature ? `${call}+${feature}` : call;
+}
+
+/** The name of the handler for a call. A feature that this version lacks stays in it, so none is found. */
+export function handlerName(call: string): string {
+  return call.replace(/\+narrow$/, "");
+}
+
+/** For a call with reads: an older object would store a read's value with its denial. */
+export function featureOfReads({ reads }: { reads?: object[] | undefined }): Feature | undefined {
+  return reads?.some((read) => "value" in read) ? "narrow" : undefined;
+}
+
+/**
  * One call to an object. During a deploy new code calls old objects and the reverse, so a released
  * call only ever gains optional fields. A change of meaning takes a new call name.
  */

@@ -63,6 +63,7 @@ export interface LineageCalls extends NotifyCalls {
 
   observe(input: O.ObservationInput): O.ObserveAnswer;
   getObservation(input: { key: string }): { observation: O.Observation };
+  getVersion(input: { key: string; generation: number }): O.VersionAnswer;
   listObservations(input: PageQuery): O.ObservationPage;
   waive(input: O.WaiverInput): { waiver: O.Waiver };
   endWaiver(input: O.FactRef): { ended: boolean };
@@ -75,7 +76,7 @@ export interface LineageCalls extends NotifyCalls {
   getArtifact(input: RevisionSelector): { artifact: A.Artifact };
   listArtifacts(input: A.ArtifactQuery): A.ArtifactPage;
   graph(input: A.GraphQuery): A.GraphPage;
-  reconcile(input: PageQuery): A.Reconciliation;
+  reconcile(input: A.ReconciliationQuery): A.Reconciliation;
 
   acquire(input: AcquireInput): { lease: L.Lease } | L.Denial;
   validate(input: L.ValidateInput & OnLease): L.Decision;

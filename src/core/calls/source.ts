@@ -1,4 +1,4 @@
-import type { HoldAnswer, HoldRequest } from "../hold.ts";
+import type { HoldAnswer, HoldRequest, SentValue, WantedValues } from "../hold.ts";
 import type { PageQuery } from "../schemas/fields.ts";
 import type { OutboxStatus } from "../schemas/lineage.ts";
 import type { ObservationInput, ObservationPage } from "../schemas/observation.ts";
@@ -24,6 +24,7 @@ export interface SourceCalls {
   webhook(input: { upload: number }): S.WebhookAnswer;
 
   hold(input: HoldRequest): HoldAnswer;
+  values(input: { wanted: WantedValues[] }): { incarnation: string; values: SentValue[] };
   /** A fenced effect has shown that these facts have left these generations. */
   moved(input: { facts: { key: string; generation: number }[] }): S.Settlement;
   /** Has the source check itself after a delay. */

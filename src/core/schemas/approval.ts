@@ -2,6 +2,7 @@ import * as z from "zod";
 import { APPROVAL_LIMITS, LIMITS } from "../limits.ts";
 import { change, listedEffect, revisionRef, STATUSES } from "./artifact.ts";
 import * as field from "./fields.ts";
+import { narrowingSummary } from "./narrowing.ts";
 import { suspectFact } from "./observation.ts";
 
 export const OPEN_STATES = ["pending", "approved"] as const;
@@ -98,8 +99,7 @@ export const approvalFact = z.object({
   version: z.string().optional(),
   digest: z.string().optional(),
   status: z.enum(STATUSES),
-  fields: z.array(z.string()).optional(),
-  except: z.array(z.string()).optional(),
+  ...narrowingSummary.shape,
   while: z.string().optional(),
   value: z.unknown().optional(),
   noValue: z

@@ -5,8 +5,26 @@ import { COMPLETENESS, revisionRef } from "./artifact.ts";
 import * as field from "./fields.ts";
 import { historyEvent } from "./history.ts";
 import { denial, evidence, lease, OUTCOMES, wouldDeny } from "./lease.ts";
+import { narrowingSummary } from "./narrowing.ts";
 import { waiver } from "./observation.ts";
 import { ruleMet } from "./rule.ts";
+
+const judgedOn = z
+  .object({
+    version: z.string(),
+    generation: field.count.optional().describe("Left out for a value that the gate call carried."),
+  })
+  .optional()
+  .describe("The version that a narrow pin was last judged on.");
+
+const judgedPin = z.object({
+  source: z.string().optional(),
+  key: z.string(),
+  generation: field.count,
+  narrowing: z.string(),
+  judgedOn,
+});
+export type JudgedPin = z.infer<typeof judgedPin>;
 
 /** What the event of a decision holds. */
 export const decisionDetails = z.object({
@@ -36,6 +54,7 @@ export const decisionDetails = z.object({
   rules: z.array(ruleMet).optional().describe("The rules that matched."),
   wouldDeny: wouldDeny.optional(),
   evidence: evidence.optional(),
+  judged: z.array(judgedPin).optional().describe("The narrow pins that it rested on."),
   readCount: field.count.optional().describe("How many facts the caller had just read again."),
   waivers: z.array(waiver).optional(),
 });
@@ -91,6 +110,7 @@ export const pinnedFact = z.object({
   version: z.string().optional(),
   digest: z.string().optional(),
   required: z.boolean(),
+  ...narrowingSummary.shape,
 });
 
 const pinnedRevision = z.object({
@@ -122,7 +142,7 @@ export const explanation = z
           .extend({ publishedAt: field.time, publishedBy: field.actor }),
       )
       .describe("The decision's revision and all that it required, newest first."),
-    facts: z.array(pinnedFact.extend({ pinnedBy: revisionRef })),
+    facts: z.array(pinnedFact.extend({ pinnedBy: revisionRef, judgedOn })),
     complete: z.boolean().describe("False if history lacks part of the closure."),
     ...attemptAnswer.omit({ result: true }).partial().shape,
     events: z.array(historyEvent).describe("The decision's own event, and those that followed."),

@@ -4,6 +4,7 @@ import { approvalRecord } from "./approval.ts";
 import { COMPLETENESS, STALE_ACTIONS } from "./artifact.ts";
 import * as field from "./fields.ts";
 import { settings } from "./lineage.ts";
+import { FAILURES, narrowingShape } from "./narrowing.ts";
 import { FACT_STATUSES } from "./observation.ts";
 
 export const BACKUP_FORMAT = "stillholds.lineage";
@@ -14,6 +15,8 @@ export const BACKUP_PAGE_RECORDS = 2000;
 const instant = z.int();
 /** A number that means something within one export only. */
 const row = field.ordinal;
+
+const pinKey = { generation: field.count, narrowing: z.string(), serial: field.ordinal };
 
 export const backupRecord = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("source"), source: field.name, incarnation: z.string() }),
@@ -40,6 +43,17 @@ export const backupRecord = z.discriminatedUnion("type", [
     generation: field.count,
     version: z.string(),
     digest: z.string().nullable(),
+    value: z.string().optional().describe("As JSON text, for a past generation that is pinned."),
+  }),
+  z.strictObject({
+    type: z.literal("pin"),
+    fact: row,
+    ...pinKey,
+    terms: z.strictObject(narrowingShape),
+    since: field.count,
+    judgedTo: z.int().nullable(),
+    failure: z.enum([...FAILURES, "outdated"]).nullable(),
+    failedAt: field.count.nullable(),
   }),
   z.strictObject({
     type: z.literal("revision"),
@@ -54,6 +68,7 @@ export const backupRecord = z.discriminatedUnion("type", [
         generation: field.count.nullable(),
         artifact: z.string().nullable(),
         supersededBy: field.ordinal.nullable(),
+        narrowing: field.digestText.optional(),
       })
       .optional(),
     dormant: z.boolean(),
@@ -68,11 +83,19 @@ export const backupRecord = z.discriminatedUnion("type", [
     closureDigest: field.digestText,
     effectDigests: z.array(field.digestText).nullable(),
     sources: z.array(field.name).nullable(),
+    narrow: z.literal(true).optional(),
     publishedAt: instant,
     publishers: z.array(field.actor).nullable().optional(),
     payload: z.string().describe("As canonical JSON text."),
     facts: field.list(
-      z.strictObject({ fact: row, generation: field.count, required: z.boolean() }),
+      z.strictObject({
+        fact: row,
+        generation: field.count,
+        required: z.boolean(),
+        pins: field
+          .list(z.strictObject({ ...pinKey, required: z.boolean() }), LIMITS.dependencies)
+          .optional(),
+      }),
       LIMITS.dependencies,
     ),
     parents: field.list(

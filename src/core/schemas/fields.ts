@@ -68,11 +68,15 @@ function troubleWith(value: unknown): string | undefined {
   return fits ? undefined : `is larger than the limit of ${LIMITS.valueBytes} bytes`;
 }
 
-/** A value, a payload or an effect: any JSON within the limits. */
-export const jsonValue = z.unknown().superRefine((value, context) => {
+function checkJson(value: unknown, context: z.RefinementCtx): void {
   const message = troubleWith(value);
   if (message) context.addIssue({ code: "custom", message });
-});
+}
+
+/** A value, a payload or an effect: any JSON within the limits. */
+export const jsonValue = z.unknown().superRefine(checkJson);
+/** As {@link jsonValue}, for code that goes on to use it as `Json`. */
+export const usedJson = z.any().superRefine(checkJson);
 
 /** An array whose length is checked first, so that a huge one is refused without a look at its items. */
 export const list = <Item extends z.ZodType>(item: Item, maxItems: number) =>

@@ -34,7 +34,7 @@ export type LeaseInput = z.infer<typeof leaseInput>;
 /** What a caller has just read of a fact: its version, or the value itself. */
 export const read = z.union([
   z.strictObject({ ...factRef.shape, version: field.version }),
-  z.strictObject({ ...factRef.shape, value: field.jsonValue }),
+  z.strictObject({ ...factRef.shape, value: field.usedJson }),
 ]);
 export type Read = z.infer<typeof read>;
 

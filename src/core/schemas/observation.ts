@@ -74,6 +74,21 @@ export const observation = z
   .meta({ id: "Observation" });
 export type Observation = z.infer<typeof observation>;
 
+/** A generation that its fact has left. */
+export const pastVersion = z
+  .object({
+    key: z.string(),
+    version: z.string(),
+    generation: field.count,
+    status: z.literal("past"),
+    digest: z.string().optional().describe("Left out if the generation was disputed or revoked."),
+    value: z.unknown().optional().describe("While a kept revision pins it, or it is recent."),
+  })
+  .meta({ id: "PastVersion" });
+
+export const versionAnswer = z.object({ observation: z.union([observation, pastVersion]) });
+export type VersionAnswer = z.infer<typeof versionAnswer>;
+
 export const observeAnswer = z.object({
   observation,
   changed: z.boolean().describe("Whether the generation rose."),

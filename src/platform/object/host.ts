@@ -1,5 +1,12 @@
 import type { Caller } from "#core/access.ts";
-import type { Calls, Envelope, InputOf, ObjectRpc, OutputOf } from "#core/calls/call.ts";
+import {
+  type Calls,
+  type Envelope,
+  handlerName,
+  type InputOf,
+  type ObjectRpc,
+  type OutputOf,
+} from "#core/calls/call.ts";
 import { Refusal, type Result } from "#core/problem.ts";
 import { backoffMs } from "#shared/backoff.ts";
 import { logError } from "../log.ts";
@@ -44,7 +51,8 @@ export class ObjectHost<Context extends ObjectContext> implements ObjectRpc {
   ) {}
 
   async call(text: string): Promise<string> {
-    const { name, call, caller, input }: Envelope<never> = JSON.parse(text);
+    const { name, call: sent, caller, input }: Envelope<never> = JSON.parse(text);
+    const call = handlerName(sent);
     const { context } = this;
     let result: Result<unknown>;
     try {

@@ -2,6 +2,7 @@ import type { Caller } from "#core/access.ts";
 import { decisionRecordOf, isDecision, lineageOfStream } from "#core/decision-record.ts";
 import { attempt } from "#core/fencing/attempt.ts";
 import { quote, Refusal } from "#core/problem.ts";
+import { pinId } from "#core/revision.ts";
 import { type Explanation, publication } from "#core/schemas/audit.ts";
 import type { Env } from "#platform/env.ts";
 import { withReceipt } from "../fencing/attempts.ts";
@@ -38,11 +39,15 @@ export async function explain(
   }));
   const fenced = events.findLast(({ type }) => type.startsWith("attempt."));
   const signer = { signingKey: () => currentKey(env) };
+  const decision = decisionRecordOf(own, events);
+  const judged = new Map(decision.judged?.map((pin) => [pinId(pin), pin.judgedOn]));
   return {
-    decision: decisionRecordOf(own, events),
+    decision,
     revisions: published.map(({ dependencies: _, ...revision }) => revision),
     facts: published.flatMap(({ artifact, dependencies }) =>
-      dependencies.flatMap((pin) => ("key" in pin ? { ...pin, pinnedBy: artifact } : [])),
+      dependencies.flatMap((pin) =>
+        "key" in pin ? { ...pin, pinnedBy: artifact, judgedOn: judged.get(pinId(pin)) } : [],
+      ),
     ),
     complete: closure.complete,
     ...(fenced && (await withReceipt(signer, attempt.parse(fenced.data.attempt)))),

@@ -1,4 +1,5 @@
 import { requireScope } from "#core/access.ts";
+import { featureOfReads } from "#core/calls/call.ts";
 import { effectDigest } from "#core/digest.ts";
 import { type Attempt, isOpen, type Witness } from "#core/fencing/attempt.ts";
 import { protectable, requireSamePromise } from "#core/fencing/binding.ts";
@@ -24,7 +25,11 @@ export async function prepare(
   input: F.PrepareInput,
 ): Promise<F.Order | Denial> {
   const { facts } = await admit(ports, leaseId, input.effect, "client");
-  const order = await ports.call("prepare", { ...input, leaseId, protectable: facts });
+  const order = await ports.call(
+    "prepare",
+    { ...input, leaseId, protectable: facts },
+    featureOfReads(input),
+  );
   return "attempt" in order ? { ...order, ...(await withReceipt(ports, order.attempt)) } : order;
 }
 
@@ -38,7 +43,7 @@ export async function execute(
   const adapter = registration && serviceAdapter(ports, registration, lease.target);
   const callId = ports.randomHex(16);
   const request = { ...input, leaseId, callId, protectable: facts };
-  const order = await retried(ports, () => ports.call("prepare", request));
+  const order = await retried(ports, () => ports.call("prepare", request, featureOfReads(input)));
   if (!("attempt" in order)) return order;
   const attemptId = order.attempt.id;
   if (adapter && order.next === "send") {

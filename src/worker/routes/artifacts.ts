@@ -1,5 +1,9 @@
 import * as z from "zod";
-import { type Caller, requireScope, requireVisible } from "#core/access.ts";
+import { type Caller, mayRead, requireScope, requireVisible } from "#core/access.ts";
+import type { Feature } from "#core/calls/call.ts";
+import { factName } from "#core/describe.ts";
+import { isNarrow } from "#core/narrowing/identity.ts";
+import { quote, Refusal } from "#core/problem.ts";
 import {
   type ArtifactInput,
   artifact,
@@ -13,6 +17,7 @@ import {
   graphQuery,
   publishAnswer,
   reconciliation,
+  reconciliationQuery,
 } from "#core/schemas/artifact.ts";
 import * as field from "#core/schemas/fields.ts";
 import { reasonInput } from "#core/schemas/lease.ts";
@@ -37,10 +42,15 @@ export const artifactRoutes: Route[] = [
     answer: publishAnswer,
     handle(call) {
       requirePinnedSources(call.caller, [call.body]);
-      return lineageOf(call)("publish", {
-        artifact: call.body,
-        idempotencyKey: call.idempotencyKey,
-      });
+      const feature = admitNarrowPins(call, [call.body]);
+      return lineageOf(call)(
+        "publish",
+        {
+          artifact: call.body,
+          idempotencyKey: call.idempotencyKey,
+        },
+        feature,
+      );
     },
   }),
 
@@ -59,7 +69,12 @@ export const artifactRoutes: Route[] = [
       if (body.observations?.length) requireScope(caller, "observe");
       if (body.artifacts?.length) requireScope(caller, "publish");
       requirePinnedSources(caller, body.artifacts ?? []);
-      return lineageOf(call)("batch", { batch: body, idempotencyKey: call.idempotencyKey });
+      const feature = admitNarrowPins(call, body.artifacts ?? []);
+      return lineageOf(call)(
+        "batch",
+        { batch: body, idempotencyKey: call.idempotencyKey },
+        feature,
+      );
     },
   }),
 
@@ -131,9 +146,10 @@ export const artifactRoutes: Route[] = [
     summary: "Say what to redo, in order, and what can be kept",
     access: "read",
     params: lineageParams,
-    query: field.pageQuery,
+    query: reconciliationQuery,
     answer: reconciliation,
-    handle: (call) => lineageOf(call)("reconcile", call.query),
+    handle: (call) =>
+      lineageOf(call)("reconcile", call.query, call.query.key ? "narrow" : undefined),
   }),
 ];
 
@@ -142,4 +158,21 @@ function requirePinnedSources(caller: Caller, artifacts: ArtifactInput[]): void 
   for (const pin of artifacts.flatMap((artifact) => artifact.dependencies)) {
     if ("source" in pin && pin.source !== undefined) requireVisible(caller, pin.source);
   }
+}
+
+/** A condition tells its author about a value, so narrowing a pin takes `read` on the fact's home. */
+function admitNarrowPins(
+  { caller, params }: { caller: Caller; params: { lineage: string } },
+  artifacts: ArtifactInput[],
+): Feature | undefined {
+  const narrow = artifacts
+    .flatMap((artifact) => artifact.dependencies)
+    .flatMap((pin) => ("key" in pin && isNarrow(pin) ? pin : []));
+  const hidden = narrow.find((pin) => !mayRead(caller, pin.source ?? params.lineage));
+  if (!hidden) return narrow.length > 0 ? "narrow" : undefined;
+  throw new Refusal(
+    "forbidden",
+    `Narrowing the pin on ${factName(hidden)} takes the scope read, which the key ${quote(caller.name)} ` +
+      "lacks. Use a key that has it, or pin the whole fact.",
+  );
 }

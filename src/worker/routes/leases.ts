@@ -1,3 +1,4 @@
+import { featureOfReads } from "#core/calls/call.ts";
 import { type Offer, offerPrecondition } from "#core/fencing/binding.ts";
 import { invalidField } from "#core/problem.ts";
 import {
@@ -50,7 +51,12 @@ export const leaseRoutes: Route[] = [
     denies: true,
     body: validateInput,
     answer: allow,
-    handle: (call) => lineageOf(call)("validate", { ...call.body, leaseId: call.params.leaseId }),
+    handle: (call) =>
+      lineageOf(call)(
+        "validate",
+        { ...call.body, leaseId: call.params.leaseId },
+        featureOfReads(call.body),
+      ),
   }),
 
   route({
@@ -63,7 +69,12 @@ export const leaseRoutes: Route[] = [
     denies: true,
     body: gateInput,
     answer: allow,
-    handle: (call) => lineageOf(call)("gate", { ...call.body, leaseId: call.params.leaseId }),
+    handle: (call) =>
+      lineageOf(call)(
+        "gate",
+        { ...call.body, leaseId: call.params.leaseId },
+        featureOfReads(call.body),
+      ),
   }),
 
   route({
@@ -78,7 +89,11 @@ export const leaseRoutes: Route[] = [
     body: gateOnceInput,
     answer: allow,
     handle: (call) =>
-      lineageOf(call)("gateOnce", { ...call.body, idempotencyKey: call.idempotencyKey }),
+      lineageOf(call)(
+        "gateOnce",
+        { ...call.body, idempotencyKey: call.idempotencyKey },
+        featureOfReads(call.body),
+      ),
   }),
 
   route({

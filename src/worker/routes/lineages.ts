@@ -149,7 +149,15 @@ export const lineageRoutes: Route[] = [
       for (const record of call.body.page.records)
         if ("source" in record && record.source !== "") requireVisible(call.caller, record.source);
       await flush(call.env, call.params.lineage);
-      const answer = await lineageOf(call)("restorePage", call.body);
+      const isNarrow = call.body.page.records.some(
+        (record) =>
+          record.type === "pin" || ("facts" in record && record.facts.some((edge) => edge.pins)),
+      );
+      const answer = await lineageOf(call)(
+        "restorePage",
+        call.body,
+        isNarrow ? "narrow" : undefined,
+      );
       return json(answer, answer.restored ? 200 : 202);
     },
   }),

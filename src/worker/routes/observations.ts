@@ -2,10 +2,10 @@ import * as z from "zod";
 import * as field from "#core/schemas/fields.ts";
 import {
   factRef,
-  observation,
   observationInput,
   observationPage,
   observeAnswer,
+  versionAnswer,
   waiver,
   waiverInput,
 } from "#core/schemas/observation.ts";
@@ -44,8 +44,19 @@ export const observationRoutes: Route[] = [
     summary: "Read a fact with its value",
     access: "read",
     params: lineageParams.extend({ key: field.key }),
-    answer: z.object({ observation }),
-    handle: (call) => lineageOf(call)("getObservation", { key: call.params.key }),
+    query: z.strictObject({
+      generation: field
+        .numeral(field.ordinal)
+        .optional()
+        .describe("An earlier one, while it is kept."),
+    }),
+    answer: versionAnswer,
+    handle(call) {
+      const [{ key }, { generation }] = [call.params, call.query];
+      return generation === undefined
+        ? lineageOf(call)("getObservation", { key })
+        : lineageOf(call)("getVersion", { key, generation });
+    },
   }),
 
   route({

@@ -24,16 +24,16 @@ export function ruledClient(
   loadRules: () => Promise<RuleSet>,
 ): ObjectClient<LineageCalls> {
   const plain = objectClient<LineageCalls>(connect, lineage, caller);
-  return async (call, input) => {
-    if (!isRuled(call)) return plain(call, input);
+  return async (call, input, feature) => {
+    if (!isRuled(call)) return plain(call, input, feature);
     const { id, rules } = await loadRules();
     const place = placeOf(lineage, input);
     const list = rules.filter((rule) => mayMatch(rule, place));
-    if (list.length === 0) return plain(call, input);
+    if (list.length === 0) return plain(call, input, feature);
 
     type Ruled = { underRules(input: UnderRules): OutputOf<LineageCalls[typeof call]> };
     const send = (rules: SentRules) =>
-      objectClient<Ruled>(connect, lineage, caller)("underRules", { call, input, rules });
+      objectClient<Ruled>(connect, lineage, caller)("underRules", { call, input, rules }, feature);
     if (place.target !== undefined || list.length <= SENT_EVERY_TIME) return send({ list });
     // Only the object knows a lease's target, so it needs all the rules. It keeps them in memory.
     return send({ id }).catch((error: unknown) => {

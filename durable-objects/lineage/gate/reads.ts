@@ -1,0 +1,63 @@
+import { factName } from "#core/describe.ts";
+import { digest, versionOfDigest } from "#core/digest.ts";
+import { Refusal } from "#core/problem.ts";
+import { factId } from "#core/revision.ts";
+import type { Change } from "#core/schemas/artifact.ts";
+import type { Read } from "#core/schemas/lease.ts";
+import type { LineageContext } from "../context.ts";
+import { factById } from "../facts/rows.ts";
+import { type Pin, pinsIn } from "../graph/closure.ts";
+import { failureOnRead } from "../pins/judge-pins.ts";
+import { lastJudged } from "../pins/last-judged.ts";
+import { pinRow } from "../pins/rows.ts";
+import type { RevisionRow } from "../tables.ts";
+
+/** One change for each read that some pin of the closure does not hold on. It never holds the value. */
+export function differingReads(context: LineageContext, row: RevisionRow, reads: Read[]): Change[] {
+  if (reads.length === 0) return [];
+  const byFact = pinsIn(context, row.id, reads);
+  return reads.flatMap((read, index): Change | Change[] => {
+    const pins = byFact.get(factId(read));
+    if (!pins) {
+      throw new Refusal(
+        "read_outside_closure",
+        `reads.${index}: the revision does not require ${factName(read)}. Check the key, or publish a revision that pins it.`,
+      );
+    }
+    const content = "value" in read ? digest("value", read.value) : "";
+    const version = "value" in read ? versionOfDigest(content) : read.version;
+    for (const pin of pins) {
+      const matchesWhole = "value" in read ? pin.digest === content : pin.version === version;
+      const differs = pin.narrowing ? narrowlyDiffers(context, pin, read) : !matchesWhole && {};
+      if (!differs) continue;
+      return {
+        reason: "read_differs",
+        source: read.source,
+        key: read.key,
+        version,
+        pinnedVersion: pin.version ?? undefined,
+        pinnedGeneration: pin.generation,
+        ...differs,
+      };
+    }
+    return [];
+  });
+}
+
+function narrowlyDiffers(
+  context: LineageContext,
+  pin: Pin,
+  read: Read,
+): Pick<Change, "narrowing" | "failure"> | false {
+  const { generation, narrowing = "", serial } = pin;
+  const row = pinRow(context, pin.fact, { generation, narrowing, serial });
+  const fact = factById(context, pin.fact);
+  // A pin that waits for a value denies as suspect. What it cannot check yet is not called a change.
+  const waits = row.judgedTo !== null;
+  if ("value" in read) {
+    const failure = failureOnRead(context, fact, row, read.value);
+    return failure !== undefined && !(waits && failure === "no_value") && { narrowing, failure };
+  }
+  if (waits && read.version === fact.version) return false;
+  return read.version !== lastJudged(context, fact, row)?.version && { narrowing };
+}

@@ -56,8 +56,20 @@ export async function checkPage(spec: UrlSpec, pin: UrlPin, context: Context): P
   return { result: verdict, reason: `${spec.url}: ${reason}` };
 }
 
-export async function checkPresence(url: string, context: Context): Promise<Verdict> {
+/** The resource that an address leads to, if it can be read. */
+export async function landingOf(url: string, context: Context): Promise<string | undefined> {
   const reading = await read({ type: "url_etag", url }, undefined, context);
+  return reading.outcome === "read" ? reading.pin.at : undefined;
+}
+
+export async function checkPresence(
+  url: string,
+  at: string | undefined,
+  context: Context,
+): Promise<Verdict> {
+  // No page has an empty digest, so only the address can show that this is the pinned resource.
+  const pin = at === undefined ? undefined : { digest: "", at };
+  const reading = await read({ type: "url_etag", url }, pin, context);
   if (reading.outcome === "read") return pass();
   const reason = `${url}: ${reading.reason}`;
   return reading.outcome === "gone" ? fail(reason) : unknown(reason);

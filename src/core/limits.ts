@@ -244,6 +244,11 @@ export const URL_LIMITS = {
   /** References that a pointer may pass through on its way. */
   referenceHops: 32,
   validatorChars: 512,
+  /** A page that refreshes to another within this time is taken for a redirect. */
+  refreshSeconds: 60,
+  refreshChars: 4096,
+  /** How much of the start of a page is searched for a refresh. */
+  refreshScanBytes: 128 * 1024,
   /** A longer `Retry-After` is cut to this. */
   retryAfterMs: 24 * 3_600_000,
   /** Long enough for a clock that shows seconds to move. */
@@ -272,6 +277,12 @@ export const CLAIM_LIMITS = {
   /** Entries of old trees that are kept while changes are explained. */
   cachedTreeEntries: 200_000,
   includedFiles: 64,
+  /** Files that one search for a text holds in memory. */
+  searchedAtOnce: 16,
+  /** A setting that is longer as JSON is pinned by its digest alone. */
+  shownValueChars: 80,
+  /** Times that the aliases of a YAML file may be expanded. */
+  yamlAliases: 10_000,
   /** Predicates on files that are in progress at once. */
   localChecks: 64,
   defaultWorkers: 8,

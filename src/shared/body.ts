@@ -11,7 +11,10 @@ interface Message {
  *
  * @example await readBody(response, 64 * 1024) // throws Unreadable if there is more
  */
-export async function readBody(message: Message, maxBytes: number): Promise<Uint8Array> {
+export async function readBody(
+  message: Message,
+  maxBytes: number,
+): Promise<Uint8Array<ArrayBuffer>> {
   const chunks: Uint8Array[] = [];
   const size = await eachChunk(message, maxBytes, (chunk) => chunks.push(chunk));
   const bytes = new Uint8Array(size);

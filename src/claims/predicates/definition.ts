@@ -19,7 +19,11 @@ export interface Definition<P extends { type: string }> {
   describe(predicate: P): string;
   /** Records the evidence as it is now. Absent where there is nothing to record. */
   pin?(predicate: P, context: Context): Promise<P>;
+  /** It can be checked without a pin too. */
+  pinIsOptional?: true;
   check(predicate: P, context: Context): Promise<Verdict>;
+  /** Whether pinning the same evidence again would give another digest. */
+  hasOlderPin?(predicate: P): boolean;
 }
 
 export function pinOf<T>({ pin }: { pin?: T }): T {

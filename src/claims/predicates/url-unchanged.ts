@@ -18,11 +18,13 @@ export const schema = z.strictObject({
       etag: z.optional(z.string()),
       lastModified: z.optional(z.string()),
       via: z.optional(digestText),
+      at: z.optional(digestText),
     }),
   ),
 });
 
-export const UNREACHABLE = "offline, or the server times out or answers 401, 403, 429 or 5xx";
+export const UNREACHABLE =
+  "offline, redirected elsewhere, or the server times out or answers 401, 403, 429 or 5xx";
 
 const PAGE: Flag = {
   usage: "--url <url>",

@@ -84,7 +84,7 @@ export function parseRecord(id: string, bytes: Buffer): ClaimRecord {
     if (record.id !== id) throw new Error(`it holds the id ${record.id}`);
     if (record.while.length === 0 && !record.dependsOn?.length)
       throw new Error("it has no evidence");
-    const loose = record.while.find((predicate) => !isPinned(predicate));
+    const loose = record.while.find((each) => !isPinned(each) && !definitionOf(each).pinIsOptional);
     if (loose) throw new Error(`its ${loose.type} has no pin`);
     return record;
   } catch (error) {
@@ -110,9 +110,12 @@ const INCIDENTAL = new Set([
   "untracked",
   "outerDigest",
   "partial",
+  "method",
   "etag",
   "lastModified",
   "via",
+  "at",
+  "shown",
 ]);
 
 /** The same for two predicates that watch the same thing and pinned the same content. */

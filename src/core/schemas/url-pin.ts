@@ -12,13 +12,15 @@ export interface UrlSpec {
   pointer?: string | undefined;
 }
 
-/** What was read. Only `digest` decides: the validators merely save a download. */
+/** What was read. `digest` says whether it changed: the validators merely save a download. */
 export const urlPinSchema = z.strictObject({
   digest: z.string().regex(DIGEST_PATTERN),
   etag: z.string().optional(),
   lastModified: z.string().optional(),
   /** A digest of the address that gave the validator, when a redirect led there. */
   via: z.string().regex(DIGEST_PATTERN).optional(),
+  /** A digest of the resource that the reading ended at. Pins of version 0.1.0 have none. */
+  at: z.string().regex(DIGEST_PATTERN).optional(),
 });
 export type UrlPin = z.infer<typeof urlPinSchema>;
 

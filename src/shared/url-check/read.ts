@@ -5,9 +5,13 @@ import { URL_LIMITS } from "#core/limits.ts";
 import { Unreadable, type UrlPin, type UrlPorts, type UrlSpec } from "#core/schemas/url-pin.ts";
 import { discard, eachChunk } from "../body.ts";
 import { contentDigest } from "./content.ts";
-import { describeFailure, follow } from "./follow.ts";
+import { describeFailure, follow, type Page } from "./follow.ts";
+import { resourceOf, strayReason } from "./landing.ts";
 import { retryAt } from "./retry-after.ts";
 import { conditionFor, confirms, validatorOf } from "./validators.ts";
+
+/** Answers to a conditional request after which only the whole page can tell. */
+const CONDITION_FAILED = new Set([304, 400, 412]);
 
 export type UrlReading =
   /** `note` says when the body's hash stands in for a validator. */
@@ -38,30 +42,54 @@ async function read(
   spec: UrlSpec,
   pinned: UrlPin | undefined,
   ports: UrlPorts,
+  conditional = true,
 ): Promise<UrlReading> {
-  const headersFor = (url: string) => (pinned ? conditionFor(spec, pinned, url) : {});
+  const headersFor = (url: string) =>
+    pinned && conditional ? conditionFor(spec, pinned, url) : {};
   const trusted = URL.canParse(spec.url) ? new URL(spec.url).origin : "";
-  const page = await follow({ url: spec.url, trusted, headersFor }, ports);
+  const page = await follow(
+    { url: spec.url, trusted, headersFor, html: spec.pointer === undefined },
+    ports,
+  );
+  const refuseStray = (found?: string) => {
+    const reason = strayReason(spec, pinned, page, found);
+    if (reason) throw new Unreadable(reason);
+  };
   const { status, headers } = page.response;
-  if (status !== 200 && status !== 203) {
-    await discard(page.response);
-    if (status === 304 && pinned && Object.keys(headersFor(page.url)).length > 0) {
-      if (!confirms(pinned, headers)) return read(spec, undefined, ports);
-      return { outcome: "read", pin: pinned };
-    }
-    const reason = `the server answered ${status}`;
-    if (status === 404 || status === 410) return { outcome: "gone", reason };
-    throw new Unreadable(reason, retryAt(headers, ports.now()));
+  if (status === 200 || status === 203) {
+    const { pin, ...rest } = await digestPage(spec, page, ports).catch((error) => {
+      // That it is another page says more than that a selector finds nothing in it.
+      if (error instanceof Unreadable && !error.retryAt) refuseStray();
+      throw error;
+    });
+    refuseStray(pin.digest);
+    return { outcome: "read", pin: { ...pin, at: resourceOf(spec, page.url) }, ...rest };
   }
+  await discard(page.response);
+  if (pinned && Object.keys(headersFor(page.url)).length > 0) {
+    if (status === 304 && confirms(pinned, headers)) return { outcome: "read", pin: pinned };
+    if (CONDITION_FAILED.has(status)) return read(spec, pinned, ports, false);
+  }
+  const reason = `the server answered ${status}`;
+  if (status !== 404 && status !== 410) throw new Unreadable(reason, retryAt(headers, ports.now()));
+  refuseStray();
+  return { outcome: "gone", reason };
+}
+
+async function digestPage(
+  spec: UrlSpec,
+  page: Page,
+  ports: UrlPorts,
+): Promise<{ pin: UrlPin; note?: string }> {
   if (spec.type === "url_content") {
-    return { outcome: "read", pin: { digest: await contentDigest(spec, page, ports) } };
+    return { pin: { digest: await contentDigest(spec, page, ports) } };
   }
   const hash = sha256.create();
   await eachChunk(page.response, URL_LIMITS.bodyBytes, (chunk) => hash.update(chunk));
   const validator = validatorOf(spec, page, ports.now());
   const pin = { digest: digest("url-body", bytesToHex(hash.digest())), ...validator };
-  if (validator) return { outcome: "read", pin };
+  if (validator) return { pin };
   const missing = spec.type === "url_etag" ? "ETag" : "Last-Modified";
   const note = `the server sends no usable ${missing}, so the hash of the body is compared`;
-  return { outcome: "read", pin, note };
+  return { pin, note };
 }

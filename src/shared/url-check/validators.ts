@@ -4,9 +4,13 @@ import type { UrlPin, UrlSpec } from "#core/schemas/url-pin.ts";
 
 const SECOND_MS = 1000;
 
-const via = (spec: UrlSpec, url: string) => (url === spec.url ? undefined : digest("url", url));
+export const viaOf = (spec: UrlSpec, url: string): string | undefined =>
+  url === spec.url ? undefined : digest("url", url);
 const sendable = (value: string) =>
   value.length <= URL_LIMITS.validatorChars && /^[\x20-\x7e]+$/.test(value);
+
+/** An HTTP date is in GMT, also in the old form that does not say so. */
+const timeOf = (date: string) => Date.parse(/:\d\d \d{4}$/.test(date) ? `${date} GMT` : date);
 
 /** The validator of this predicate's kind in an answer, if there is one that can be trusted. */
 export function validatorOf(
@@ -14,7 +18,7 @@ export function validatorOf(
   { response, url }: { response: Response; url: string },
   now: number,
 ): Omit<UrlPin, "digest"> | undefined {
-  const from = via(spec, url);
+  const from = viaOf(spec, url);
   const place = from ? { via: from } : {};
   const etag = response.headers.get("etag") ?? "";
   // `If-None-Match: *` matches whatever is there.
@@ -22,19 +26,22 @@ export function validatorOf(
   const lastModified = response.headers.get("last-modified") ?? "";
   const served = Date.parse(response.headers.get("date") ?? "") || now;
   // A page read in the second it was written can change again under the same date.
-  const atRest = served - Date.parse(lastModified) >= SECOND_MS;
+  const atRest = served - timeOf(lastModified) >= SECOND_MS;
   const usable = spec.type === "url_last_modified" && sendable(lastModified) && atRest;
   return usable ? { lastModified, ...place } : undefined;
 }
 
 /** A validator means something only to the address that gave it, so no other hop is asked. */
 export function conditionFor(spec: UrlSpec, pin: UrlPin, url: string): Record<string, string> {
-  if (pin.via !== via(spec, url)) return {};
+  // A pin without `at` may be of a stub that refreshes to the page, and a 304 would hide that.
+  if (!pin.at || pin.via !== viaOf(spec, url)) return {};
   if (spec.type === "url_etag" && pin.etag && sendable(pin.etag)) {
     return { "if-none-match": pin.etag };
   }
-  if (spec.type === "url_last_modified" && pin.lastModified && sendable(pin.lastModified)) {
-    return { "if-modified-since": pin.lastModified };
+  const modified = timeOf(pin.lastModified ?? "");
+  if (spec.type === "url_last_modified" && !Number.isNaN(modified)) {
+    // Some servers write dates in a form that they refuse to read.
+    return { "if-modified-since": new Date(modified).toUTCString() };
   }
   return {};
 }
@@ -44,7 +51,7 @@ export function confirms(pin: UrlPin, headers: Headers): boolean {
   const etag = headers.get("etag");
   if (pin.etag && etag) return bareTag(etag) === bareTag(pin.etag);
   const lastModified = headers.get("last-modified");
-  return !pin.lastModified || !lastModified || lastModified === pin.lastModified;
+  return !pin.lastModified || !lastModified || timeOf(lastModified) === timeOf(pin.lastModified);
 }
 
 /** Proxies weaken a tag, or add the compression to it. */

@@ -90,7 +90,7 @@ test("a validator is not shown to the page that a new redirect leads to", async 
   origin.pages["/moved"] = ({ headers }) =>
     headers["if-none-match"] ? { status: 304 } : tagged('"1"', "b");
   const { check } = await pinned(tagged('"1"', "a"));
-  expect((await check(redirect("/moved"))).verdict).toBe("FAIL");
+  expect((await check(redirect("/moved"))).verdict).toBe("UNKNOWN");
 });
 
 test("with no validator the body's hash is used, and that is said", async () => {

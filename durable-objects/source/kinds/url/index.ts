@@ -19,6 +19,8 @@ import type { Check, SourceKind } from "../kind.ts";
 declare module "../../tables.ts" {
   interface Watch {
     pin?: UrlPin | undefined;
+    /** The resource of the last reading. It outlasts the pin, which other settings reset. */
+    landedAt?: string | undefined;
     note?: string | undefined;
     /** Readings in a row that each differed from the one before. */
     restless?: number;
@@ -70,7 +72,9 @@ export const url: SourceKind<"url"> = {
 
 async function check(context: SourceContext, config: UrlConfig): Promise<Check> {
   const { ports, state, now: since } = context;
-  const reading = await readUrl(specOf(config), state.watch.pin, {
+  const { digest } = findFact(context, CONTENT_KEY) ?? UNREAD;
+  const known = digest === UNREAD.digest ? undefined : { digest, at: state.watch.landedAt };
+  const reading = await readUrl(specOf(config), state.watch.pin ?? known, {
     fetch: guardedFetch(ports.outbound),
     now: () => context.tick(),
     signal: ports.timeout(URL_LIMITS.timeoutMs),
@@ -87,7 +91,7 @@ async function check(context: SourceContext, config: UrlConfig): Promise<Check> 
       if (reading.outcome !== "read") return;
       const differs = step.kind === "changed" && before?.digest !== UNREAD.digest;
       const restless = differs ? (state.watch.restless ?? 0) + 1 : 0;
-      context.watch({ pin: reading.pin, note: reading.note, restless });
+      context.watch({ pin: reading.pin, landedAt: reading.pin.at, note: reading.note, restless });
     },
   };
 }

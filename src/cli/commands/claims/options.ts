@@ -1,9 +1,11 @@
 import type { Command } from "commander";
 import { parseNumber } from "../../io/options.ts";
+import { proxiedFetch } from "../../io/proxy.ts";
 
 /** The flags of a command that looks at evidence. */
 export function looking(command: Command): Command {
   return command
+    .setOptionValue("fetch", proxiedFetch)
     .option("--include-uncommitted", "look at the index and the work tree instead of HEAD")
     .option("--offline", "never touch the network: what needs it is suspect")
     .option(

@@ -6,6 +6,7 @@ import type { LookOptions } from "#claims/context.ts";
 import type { ClaimReport } from "#claims/evaluate.ts";
 import { CLAIM_STATES } from "#claims/state.ts";
 import { defineTool, type Tool } from "#shared/mcp/tool.ts";
+import { proxiedFetch } from "../../io/proxy.ts";
 import { offeredPredicates, parseOffered } from "./offered-predicates.ts";
 
 /** What the operator decides, and no argument of a tool can change. */
@@ -31,7 +32,7 @@ const includeUncommitted = z
 
 export function claimTools(permissions: Permissions): Tool[] {
   const { cwd, offline, allowCommands, allowSql, write, allowRevalidate } = permissions;
-  const look = { cwd, offline, allowCommands, allowSql };
+  const look = { cwd, offline, allowCommands, allowSql, fetch: proxiedFetch };
 
   async function withNotes(work: (options: LookOptions) => Promise<ClaimReport>) {
     const notes: string[] = [];

@@ -28,7 +28,10 @@ export default defineConfig([
     platform: "neutral",
     dts: true,
     checks,
-    deps: { neverBundle: [/^node:/] },
+    // Babel's parser is bundled, as its package would also install the far larger @babel/types.
+    deps: { neverBundle: [/^node:/], onlyBundle: ["@babel/parser"] },
+    inputOptions: { resolve: { mainFields: ["module", "main"] } },
+    plugins: [licenceNotices("library.licences.txt")],
     outputOptions: { chunkFileNames: "library-[name]-[hash].js" },
   },
   {

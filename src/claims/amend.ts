@@ -1,9 +1,12 @@
+import { inPool } from "#shared/pool.ts";
 import { draftRecord, verify } from "./add.ts";
-import { type LookOptions, withContext } from "./context.ts";
+import { type Context, type LookOptions, withContext } from "./context.ts";
 import { ClaimError } from "./errors.ts";
 import { type ClaimReport, reportOf } from "./evaluate.ts";
 import { findRoot } from "./git/locate.ts";
 import { type ClaimInput, parseClaim } from "./input.ts";
+import { checkPredicate } from "./look.ts";
+import { definitionOf } from "./predicates/index.ts";
 import { isFinal } from "./state.ts";
 import { withLock } from "./store/lock.ts";
 import type { ClaimRecord } from "./store/record.ts";
@@ -37,6 +40,15 @@ function unpinned(predicate: ClaimRecord["while"][number]) {
   return { ...predicate, ...fixed, pin: undefined };
 }
 
+/** An older kind of pin stays while it holds: a new digest would make the dependants stale. */
+function withoutPins(predicates: ClaimRecord["while"], context: Context) {
+  return inPool(predicates, 1, async (predicate) => {
+    const older = definitionOf(predicate).hasOlderPin?.(predicate);
+    const stays = older && (await checkPredicate(predicate, context)).result === "PASS";
+    return stays ? predicate : unpinned(predicate);
+  });
+}
+
 /**
  * Says that a claim is true of the evidence as it is now, and pins that. This is the only way back
  * from `stale`, and is for someone who has read the change.
@@ -61,7 +73,7 @@ export function revalidateClaim(
       text,
       confidence: options.confidence ?? old.confidence,
       source: options.source ?? refreshSource(root, old.source, text),
-      while: (options.while ?? old.while).map(unpinned),
+      while: options.while?.map(unpinned) ?? (await withoutPins(old.while, context)),
       dependsOn: options.dependsOn ?? parents?.filter((parent) => parent !== old.id),
     });
     const draft = await draftRecord(input, context);

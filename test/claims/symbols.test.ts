@@ -64,6 +64,50 @@ describe("comments, layout and neighbours do not count", () => {
       "impl<T> S<T> { fn run(&self) { a(1) } }",
       "impl<T> S<T> {\n    fn new() {}\n    /// Doc.\n    fn run(&self) {\n        a(\n1,\n) // why\n    }\n}",
     ],
+    ["a.ts", "o", "const o = { 'a': 0xFF, b: b }", "const o = { a: 0xff, b };"],
+    [
+      "a.ts",
+      "signIn",
+      "export const { signIn } = auth()",
+      "export const { signIn, signOut } = auth()",
+    ],
+    ["a.ts", "f", "function f() { a() }", "function f() { a() }\nfunction g() { b(1 2) }"],
+    ["a.py", "f", "def f() -> (Box[int]): pass\n", "def f() -> Box[int]: pass\n"],
+    ["a.py", "f", "def f(a: (A[b] | c.D | None)): pass\n", "def f(a: A[b] | c.D | None): pass\n"],
+    ["a.py", "C", "class C(Base[A, B,]): pass\n", "class C(Base[A, B]): pass\n"],
+    ["a.py", "C", "class C(): pass\n", "class C: pass\n"],
+    [
+      "a.py",
+      "f",
+      "def f():\n  for (a, b) in c: return (a, b,)\n",
+      "def f():\n  for a, b in c: return a, b\n",
+    ],
+    [
+      "a.py",
+      "f",
+      "def f():\n  from a import (b, c,)\n  with (b as d, c as e,): pass\n",
+      "def f():\n  from a import b, c\n  with b as d, c as e: pass\n",
+    ],
+    [
+      "a.py",
+      "f",
+      "def f():\n  '''A.  \n  B.\n  '''\n  g(u'it\\'s ' 'so', 0XFF, 1.)\n",
+      'def f():\n    """A.\n    B."""\n    g("it\'s so", 0xFF, 1.0)\n',
+    ],
+    ["a.rs", "f", "fn f() { a(|e| { go(e) }) }", "fn f() { a(|e| go(e)) }"],
+    ["a.rs", "f", "fn f() { assert!(a(|e| { go(e) }),); }", "fn f() { assert!(a(|e| go(e))); }"],
+    [
+      "a.rs",
+      "f",
+      "fn f() { match a { | A | B => { b() } C => { return; } } }",
+      "fn f() { match a { A | B => b(), C => return, } }",
+    ],
+    [
+      "a.rs",
+      "f",
+      'fn f() { a("one \\\n     two"); m!(x => "a \\\n b") }',
+      'fn f() { a("one two"); m!(x => "a b") }',
+    ],
   ])("%s#%s (case %#)", async (...args) => {
     expect(await verdict(...args)).toBe("PASS");
   });
@@ -117,6 +161,21 @@ describe("meaning does", () => {
       "macro_rules! f { ($($a:expr),*) => {} }",
       "macro_rules! f { ($($a:expr);*) => {} }",
     ],
+    ["a.ts", "a", "const { a } = b", "const { c: a } = b"],
+    ["a.ts", "r", "const { a, ...r } = b", "const { c, ...r } = b"],
+    ["a.ts", "a", "const a = 0", "let a = 0"],
+    ["a.ts", "a", "const a = 0", "const a = ''"],
+    ["a.ts", "o", "const o = { a: 1 }", "const o = { [a]: 1 }"],
+    ["a.ts", "E.B", "enum E { A, B }", "enum E { C, A, B }"],
+    ["a.py", "f", "def f() -> Box[int]: pass\n", "def f() -> Box[int,]: pass\n"],
+    ["a.py", "f", "def f() -> (A | B)[c]: pass\n", "def f() -> A | B[c]: pass\n"],
+    ["a.py", "f", "def f(): return b'a'\n", "def f(): return 'a'\n"],
+    ["a.py", "f", "def f(): return r'\\n'\n", "def f(): return '\\n'\n"],
+    ["a.py", "f", "def f(): return 1.0\n", "def f(): return 1\n"],
+    ["a.py", "f", "def f():\n  'One.'\n", "def f():\n  'Two.'\n"],
+    ["a.rs", "f", "fn f() { a(|e| { go(e); }) }", "fn f() { a(|e| go(e)) }"],
+    ["a.rs", "f", 'fn f() { a("one\\\\\n two") }', 'fn f() { a("one\\\\two") }'],
+    ["a.rs", "f", "fn f(a: (T,)) {}", "fn f(a: (T)) {}"],
   ])("%s#%s: %j", async (...args) => {
     expect(await verdict(...args)).toBe("FAIL");
   });
@@ -130,6 +189,32 @@ test.each([
   ["a merge conflict", "<<<<<<< a\ndef f(): return 1\n=======\n>>>>>>> b\n", "UNKNOWN"],
 ])("symbol_exists after %s", async (_, after, result) => {
   expect(await verdict("a.py", "f", "def f(): return 1\n", after, "symbol_exists")).toBe(result);
+});
+
+test.each([
+  ["a.tsx", "A", "const A = () => <a href='?a=1&b'>Tea & Biscuits OLD</a>"],
+  ["a.ts", "K", 'export type * as K from "./OLD"'],
+  ["a.ts", "b", 'export { a as b } from "./OLD" with { type: "json" }'],
+  ["a.ts", "signIn", "export const { handlers: { GET }, signIn = OLD } = auth()"],
+  ["a.ts", "I", "interface I<in out T> { get a(): typeof import('x', { with: {} }); b: OLD }"],
+  [
+    "a.ts",
+    "C",
+    "export @d class C<const T> { static accessor a = <T>OLD; m(@i() p) { await using x = p } }",
+  ],
+  [
+    "a.mts",
+    "f",
+    'import defer * as m from "m"\nconst f = (m.g<OLD>) satisfies abstract new () => void',
+  ],
+  ["a.d.ts", "N.M.v", "export namespace N.M { const v: OLD }"],
+  ["a.js", "f", "// @flow\nfunction f(a: ?{| b: OLD |}) {}"],
+  ["a.cjs", "run", "if (done) return\nmodule.exports = { run() { with (OLD) { 010 } } }"],
+])("%s#%s pins, and a change or a removal is noticed", async (file, symbol, code) => {
+  const after = (text) => verdict(file, symbol, code, text);
+  expect(await after(`// Why.\n${code}\nconst other = 1\n`)).toBe("PASS");
+  expect(await after(code.replace("OLD", "NEW"))).toBe("FAIL");
+  expect(await after('export type * as Other from "./other"')).toBe("FAIL");
 });
 
 test("a syntax error inside the symbol is doubt", async () => {

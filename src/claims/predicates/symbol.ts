@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { fail, pass, unknown } from "../verdict.ts";
+import { NEWEST_METHOD, unparsed } from "../symbols/declarations.ts";
 import { type Definition, nothingMatches, pinOf, some } from "./definition.ts";
 import { digestText, onePath, origin, words } from "./fields.ts";
 import { EVIDENCE, eachNamed } from "./flags.ts";
@@ -9,10 +9,14 @@ export const schema = z.strictObject({
   path: onePath,
   /** `verifyToken`, or `Session.refresh` for a member. */
   symbol: words(),
-  pin: z.optional(z.strictObject({ digest: z.optional(digestText), ...origin })),
+  pin: z.optional(
+    z.strictObject({
+      digest: z.optional(digestText),
+      method: z.optional(z.literal(NEWEST_METHOD)),
+      ...origin,
+    }),
+  ),
 });
-
-const unparsed = (what: string) => `${what} has syntax that could not be parsed`;
 
 /** The two differ only in whether the code is pinned. */
 export const definition: Definition<z.infer<typeof schema>> = {
@@ -44,22 +48,20 @@ export const definition: Definition<z.infer<typeof schema>> = {
         : `it has ${some([...outline.symbols.keys()]) || "none"}`;
       throw new Error(`${path} defines no symbol ${predicate.symbol} (${hint})`);
     }
-    if (predicate.type === "symbol_exists") return { ...predicate, symbol, pin: outline.origin };
+    const pin = { method: NEWEST_METHOD, ...outline.origin } as const;
+    if (predicate.type === "symbol_exists") return { ...predicate, symbol, pin };
     if (found.broken) throw new Error(unparsed(`${symbol} in ${path}`));
-    return { ...predicate, symbol, pin: { digest: found.digest, ...outline.origin } };
+    return { ...predicate, symbol, pin: { digest: found.digest, ...pin } };
   },
 
   async check(predicate, context) {
-    const { path, symbol } = predicate;
     const pin = pinOf(predicate);
-    const { outlineOf } = await import("../symbols/outline.ts");
-    const outline = await outlineOf(await context.files(), path, pin);
-    if (!outline) return fail(`${path} no longer exists`, [path]);
-    const found = outline.symbols.get(symbol);
-    if (!found && outline.broken) return unknown(unparsed(path));
-    if (!found) return fail(`${path} no longer defines ${symbol}`, [path]);
-    if (predicate.type === "symbol_exists") return pass();
-    if (found.broken) return unknown(unparsed(`${symbol} in ${path}`));
-    return found.digest === pin.digest ? pass() : fail(`${symbol} changed in ${path}`, [path]);
+    const exact = predicate.type === "symbol_unchanged";
+    if (exact && !pin.digest) throw new Error("its pin has no digest");
+    const digest = exact ? pin.digest : undefined;
+    const { compareSymbol } = await import("../symbols/compare.ts");
+    return compareSymbol({ ...predicate, pin: { ...pin, digest } }, context);
   },
+
+  hasOlderPin: ({ pin }) => pin?.digest !== undefined && pin.method !== NEWEST_METHOD,
 };

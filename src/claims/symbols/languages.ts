@@ -108,4 +108,6 @@ const SYNTAXES: [RegExp, Syntax][] = [
 
 export const SOURCE_EXTENSIONS = "ts mts cts tsx js mjs cjs jsx py pyi go rs".split(" ");
 
+export const isScript = (path: string): boolean => /\.[cm]?[jt]sx?$/.test(path);
+
 export const syntaxOf = (path: string) => SYNTAXES.find(([pattern]) => pattern.test(path))?.[1];

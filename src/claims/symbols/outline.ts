@@ -1,11 +1,9 @@
 import { createHash, type Hash } from "node:crypto";
-import type { Node } from "web-tree-sitter";
 import type { Files, Origin } from "../files.ts";
 import { cachePer, remember } from "../memo.ts";
 import { decodeLines, hasConflictMarkers } from "../text.ts";
-import { type Syntax, syntaxOf } from "./languages.ts";
-import { parserFor } from "./parser.ts";
-import { isComment, tokensOf } from "./tokens.ts";
+import { type Declarations, type Method, NEWEST_METHOD } from "./declarations.ts";
+import { isScript, syntaxOf } from "./languages.ts";
 
 export interface Outline {
   /** By dotted name. Overloads and other definitions that share a name count as one symbol. */
@@ -14,75 +12,58 @@ export interface Outline {
   broken: boolean;
 }
 
-/** A definition with what belongs to it: `export`, decorators, attributes. */
-function extent(node: Node, syntax: Syntax): Node[] {
-  let outer = node;
-  while (outer.parent && syntax.wrappers.has(outer.parent.type)) {
-    // In `const a = 1, b = 2` each is the other's neighbour.
-    const shared =
-      outer.type === "variable_declarator" &&
-      outer.parent.children.some((each) => each?.type === ",");
-    if (shared) break;
-    outer = outer.parent;
+async function declarationsOf(path: string, source: string, method: Method): Promise<Declarations> {
+  const syntax = syntaxOf(path);
+  if (!syntax) throw new Error(`${path} is not TypeScript, JavaScript, Python, Go or Rust`);
+  if (method === 1 || !isScript(path)) {
+    return (await import("./tree-sitter.ts")).readDeclarations(source, syntax, method);
   }
-  const nodes = [outer];
-  for (let before = outer.previousSibling; before; before = before.previousSibling) {
-    if (syntax.prefixes.has(before.type)) nodes.unshift(before);
-    else if (!isComment(before)) break;
-  }
-  return nodes;
+  const { readScript } = await import("./script.ts");
+  const whole = readScript(path, source);
+  if (whole) return whole;
+  // Babel gives up at most errors. Tree-sitter goes on, and so can tell which statements are sound.
+  const sound = await (await import("./tree-sitter.ts")).soundStatements(source, syntax);
+  return { found: readScript(path, sound)?.found ?? [], broken: true };
 }
 
 /** Parses a source file. Throws if its language is not one of the five. */
-export async function parseOutline(path: string, bytes: Buffer): Promise<Outline> {
-  const syntax = syntaxOf(path);
-  if (!syntax) throw new Error(`${path} is not TypeScript, JavaScript, Python, Go or Rust`);
+export async function parseOutline(
+  path: string,
+  bytes: Buffer,
+  method: Method = NEWEST_METHOD,
+): Promise<Outline> {
   const source = decodeLines(bytes);
-  const tree = (await parserFor(syntax.grammar)).parse(source);
-  if (!tree) throw new Error(`${path} could not be parsed`);
-  try {
-    const broken = tree.rootNode.hasError;
-    if (broken && hasConflictMarkers(source))
-      throw new Error(`${path} holds merge-conflict markers`);
-    const found = new Map<string, { hash: Hash; broken: boolean }>();
-    const pending = [{ node: tree.rootNode, prefix: "" }];
-    for (let next = pending.pop(); next; next = pending.pop()) {
-      const { node, prefix } = next;
-      const names = syntax.names(node);
-      for (const name of names) {
-        const symbol = remember(found, prefix + name, () => ({
-          hash: createHash("sha256").update("stillholds.v1\nsymbol\n"),
-          broken: false,
-        }));
-        for (const part of extent(node, syntax)) {
-          symbol.hash.update(JSON.stringify(tokensOf(part, syntax, source)));
-          symbol.broken ||= part.hasError;
-        }
-      }
-      if (syntax.opaque.has(node.type)) continue;
-      const scope = names[0] ?? syntax.scope?.(node);
-      const inner = scope ? `${prefix}${scope}.` : prefix;
-      for (const child of node.namedChildren.toReversed()) {
-        if (child) pending.push({ node: child, prefix: inner });
-      }
-    }
-    const symbols: Outline["symbols"] = new Map();
-    for (const [name, symbol] of found) {
-      symbols.set(name, { digest: `sha256:${symbol.hash.digest("hex")}`, broken: symbol.broken });
-    }
-    return { symbols, broken };
-  } finally {
-    tree.delete();
+  const { found, broken } = await declarationsOf(path, source, method);
+  if (broken && hasConflictMarkers(source)) throw new Error(`${path} holds merge-conflict markers`);
+  const hashes = new Map<string, { hash: Hash; broken: boolean }>();
+  for (const { name, tokens, broken } of found) {
+    const symbol = remember(hashes, name, () => ({
+      hash: createHash("sha256").update("stillholds.v1\nsymbol\n"),
+      broken: false,
+    }));
+    symbol.hash.update(JSON.stringify(tokens));
+    symbol.broken ||= broken;
   }
+  const symbols: Outline["symbols"] = new Map();
+  for (const [name, symbol] of hashes) {
+    symbols.set(name, { digest: `sha256:${symbol.hash.digest("hex")}`, broken: symbol.broken });
+  }
+  return { symbols, broken };
 }
 
-const outlines = cachePer<Promise<(Outline & { origin: Origin }) | undefined>>();
+type FileOutline = Outline & { origin: Origin };
+const outlines = cachePer<Promise<FileOutline | undefined>>();
 
 /** The symbols of a file, parsed once for all the claims on it. */
-export function outlineOf(files: Files, path: string, pin?: Origin) {
-  return outlines(files, `${!pin || pin.untracked} ${path}`, async () => {
+export function outlineOf(
+  files: Files,
+  path: string,
+  pin?: Origin,
+  method: Method = NEWEST_METHOD,
+): Promise<FileOutline | undefined> {
+  return outlines(files, `${method} ${!pin || pin.untracked} ${path}`, async () => {
     const file = await files.read(path, pin);
-    return file && { ...(await parseOutline(path, file.bytes)), origin: file.origin };
+    return file && { ...(await parseOutline(path, file.bytes, method)), origin: file.origin };
   });
 }
 

@@ -1,3 +1,4 @@
+// Stored pins rest on these rules. See `Method` in declarations.ts before changing one.
 import type { Node } from "web-tree-sitter";
 import type { Syntax } from "./languages.ts";
 
@@ -6,6 +7,9 @@ const CLOSERS = new Set([")", "]", "}", ">"]);
 const COMMA_MATTERS = new Set(["subscript", "token_tree", "token_tree_pattern", "tuple_pattern"]);
 const LOOP_HEADS = new Set(["for_statement", "for_clause"]);
 const TEXTUAL = /string|template_literal|format_specifier|interpolation|regex/;
+
+/** What stands for a node in place of its own tokens, if anything does. */
+export type Rewrite = (node: Node) => (Node | string)[] | undefined;
 
 export const isComment = (node: Node) => /comment$|^line_continuation$/.test(node.type);
 const partsOf = (node: Node) => node.children.filter((child) => child !== null);
@@ -89,13 +93,18 @@ function meaningfulParts(node: Node, syntax: Syntax, source: string): (Node | st
  * A node as its structure and tokens. The structure stands in for what layout means, such as
  * Python's indentation, so comments and whitespace can go.
  */
-export function tokensOf(root: Node, syntax: Syntax, source: string): string[] {
+export function tokensOf(root: Node, syntax: Syntax, source: string, rewrite?: Rewrite): string[] {
   const tokens: string[] = [];
   const pending: (Node | string)[] = [root];
   for (let node = pending.pop(); node !== undefined; node = pending.pop()) {
-    if (typeof node === "string") tokens.push(node);
-    else if (node.childCount === 0) tokens.push(`=${leafText(node)}`);
-    else for (const part of meaningfulParts(node, syntax, source).reverse()) pending.push(part);
+    if (typeof node === "string") {
+      tokens.push(node);
+      continue;
+    }
+    const parts =
+      rewrite?.(node) ??
+      (node.childCount === 0 ? [`=${leafText(node)}`] : meaningfulParts(node, syntax, source));
+    for (const part of parts.reverse()) pending.push(part);
   }
   return tokens;
 }

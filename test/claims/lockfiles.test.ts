@@ -65,6 +65,32 @@ const WHOLE = [
     "kiwi",
     '__metadata:\n  version: 8\n\n"app@workspace:.":\n  version: 0.0.0-use.local\n  dependencies:\n    kiwi: "npm:^1"\n  linkType: soft\n\n"kiwi@npm:^1":\n  version: 1.2.0\n  linkType: hard\n',
   ],
+  [
+    "go.mod",
+    "example.com/kiwi",
+    "module example.com/app\n\ngo 1.24\n\nrequire (\n\texample.com/fig v0.1.0 // indirect\n\texample.com/kiwi v1.2.0\n)\n",
+  ],
+  [
+    "bun.lock",
+    "@z/kiwi",
+    '{\n"lockfileVersion": 1,\n"packages": {\n"@a/fig/@z/kiwi": ["@z/kiwi@1.2.0", "", {}, "sha512-a"],\n},\n}\n',
+  ],
+  [
+    "pylock.toml",
+    "Kiwi",
+    'lock-version = "1.0"\n[[packages]]\nname = "fig"\nversion = "3"\nsdist = { path = "a" }\n[[packages]]\nname = "kiwi"\nversion = "1.2.0"\n[[packages.wheels]]\npath = "b"\n',
+  ],
+  ["Pipfile.lock", "Kiwi", '{"_meta":{},"default":{},"develop":{"kiwi":{"version":"==1.2.0"}}}'],
+  [
+    "Gemfile.lock",
+    "kiwi",
+    "GEM\n  specs:\n    fig (3.0)\n      kiwi (~> 1)\n    kiwi (1.2.0-arm64-darwin)\n    kiwi (1.2.0)\n\nDEPENDENCIES\n  fig\n",
+  ],
+  [
+    "composer.lock",
+    "Z/Kiwi",
+    '{"packages":[],"packages-dev":[{"name":"z/kiwi","version":"1.2.0"}]}',
+  ],
   ["requirements.txt", "kiwi", "-e ./app#egg=app\nkiwi[tls]==1.2.0\n"],
   ["requirements.txt", "KIWI", 'kiwi == 1.2.0 ; os_name == "nt"  # why\nkiwi-core==9\n'],
   ["requirements.txt", "kiwi", "kiwi==1.2.0 \\\n    --hash=sha256:aa \\\n    --hash=sha256:bb\n"],
@@ -83,7 +109,10 @@ async function pinned(files, name, type = "dependency_version") {
 
 test.each(WHOLE)("%s has %s (case %#)", async (file, name, text) => {
   const { pin, after } = await pinned({ [file]: text }, name);
-  expect(pin).toMatchObject({ versions: ["1.2.0"], partial: undefined });
+  expect(pin).toMatchObject({
+    versions: [file === "go.mod" ? "v1.2.0" : "1.2.0"],
+    partial: undefined,
+  });
   const saved = `\ufeff${text.replaceAll("\n", "\r\n")}`;
   expect(await after({ [file]: saved })).toBe("PASS");
   expect(await after({ [file]: Buffer.from(saved, "utf16le") })).toBe("PASS");
@@ -94,7 +123,7 @@ test.each(WHOLE)("%s has %s (case %#)", async (file, name, text) => {
   expect(await after({ [file]: null })).toBe("UNKNOWN");
 });
 
-test.each(WHOLE.filter(([file]) => file !== "requirements.txt"))(
+test.each(WHOLE.filter(([file]) => !["requirements.txt", "go.mod"].includes(file)))(
   "%s, cut off at any line, never says that %s went (case %#)",
   async (file, name, text) => {
     const manifest = JSON.stringify({ dependencies: { [name]: "^1" } });
@@ -110,6 +139,60 @@ test.each(WHOLE.filter(([file]) => file !== "requirements.txt"))(
     for (const { index } of text.matchAll(/\n|,/g)) {
       const cut = text.slice(0, index + 1);
       expect([cut, await after({ [file]: cut })]).not.toEqual([cut, "FAIL"]);
+    }
+  },
+);
+
+test.each([
+  [
+    "package-lock.json",
+    '{"lockfileVersion":1,"dependencies":{"old":{"version":"npm:@z/kiwi@1.2.0"}}}',
+  ],
+  ["package-lock.json", npm({ "node_modules/old": { name: "@z/kiwi", version: "1.2.0" } })],
+  ["yarn.lock", '"old@npm:@z/kiwi@^1":\n  version "1.2.0"\n'],
+  [
+    "pnpm-lock.yaml",
+    "lockfileVersion: '6.0'\ndependencies:\n  old:\n    version: /@z/kiwi@1.2.0\npackages:\n  /@z/kiwi@1.2.0: {}\n",
+  ],
+  ["bun.lock", '{"packages":{"old":["@z/kiwi@1.2.0"]}}'],
+])("an alias in %s is found under both names (case %#)", async (file, text) => {
+  for (const name of ["old", "@z/kiwi"]) {
+    const { pin, after } = await pinned({ [file]: text }, name);
+    expect(pin.versions).toEqual(["1.2.0"]);
+    expect(await after({ [file]: text.replaceAll("1.2.0", "1.3.0") })).toBe("FAIL");
+  }
+});
+
+test.each([
+  [
+    "go.mod",
+    "a.io/kiwi",
+    "module m\nrequire a.io/kiwi v1.2.0\nreplace a.io/kiwi => b.io/kiwi v1.0.0-aaa\n",
+  ],
+  ["Gemfile.lock", "kiwi", "GIT\n  revision: aaa\n  specs:\n    kiwi (1.2.0)\n\nDEPENDENCIES\n"],
+  [
+    "composer.lock",
+    "z/kiwi",
+    '{"packages":[{"name":"z/kiwi","version":"dev-main","source":{"reference":"aaa"}}]}',
+  ],
+  ["Pipfile.lock", "kiwi", '{"default":{"kiwi":{"ref":"aaa"}}}'],
+  [
+    "pylock.toml",
+    "kiwi",
+    'lock-version = "1.0"\n[[packages]]\nname = "kiwi"\nvcs = { commit-id = "aaa" }\n',
+  ],
+])("in %s, another commit of %s is a change", async (file, name, text) => {
+  const { after } = await pinned({ [file]: text }, name);
+  expect(await after({ [file]: text.replace("aaa", "bbb") })).toBe("FAIL");
+});
+
+test.each(["bun.lockb", "mix.lock", "app/packages.lock.json"])(
+  "%s is named as not read",
+  async (file) => {
+    const repo = repository({ [file]: "kiwi" });
+    for (const more of [{}, { lockfile: file }]) {
+      const adding = repo.add({ type: "dependency_exists", package: "kiwi", ...more });
+      await expect(adding).rejects.toThrow(`the format of ${file} is not read`);
     }
   },
 );

@@ -2,10 +2,10 @@ import { posix } from "node:path";
 import { CLAIM_LIMITS } from "#core/limits.ts";
 import { messageOf } from "../errors.ts";
 import type { Files, Origin } from "../files.ts";
-import { cachePer } from "../memo.ts";
+import { cachePer, remember } from "../memo.ts";
 import { some } from "../predicates/definition.ts";
 import { decodeLines, hasConflictMarkers } from "../text.ts";
-import type { Lock, LockFormat } from "./format.ts";
+import type { Lock, Locked, LockFormat } from "./format.ts";
 import { declaresPackage } from "./manifest.ts";
 
 /** Each format by the paths that have it. A parser is loaded when a claim needs it. */
@@ -16,10 +16,17 @@ const FORMATS: [RegExp, () => Promise<LockFormat>][] = [
   [/(^|\/)(package-lock|npm-shrinkwrap)\.json$/, async () => (await import("./npm.ts")).npm],
   [/(^|\/)pnpm-lock\.yaml$/, async () => (await import("./pnpm.ts")).pnpm],
   [/(^|\/)yarn\.lock$/, async () => (await import("./yarn.ts")).yarn],
+  [/(^|\/)bun\.lock$/, async () => (await import("./bun.ts")).bun],
+  [/(^|\/)go\.mod$/, async () => (await import("./go.ts")).go],
+  [/(^|\/)pylock\.([^./]+\.)?toml$/, async () => (await import("./pylock.ts")).pylock],
+  [/(^|\/)Pipfile\.lock$/, async () => (await import("./pipenv.ts")).pipenv],
+  [/(gemfile\.lock|(^|\/)gems\.locked)$/i, async () => (await import("./bundler.ts")).bundler],
+  [/(^|\/)composer\.lock$/, async () => (await import("./composer.ts")).composer],
   [/(requirements|constraints)[^/]*(\/[^/]+)?\.txt$/, loadRequirements],
 ];
 
-const ROOT_LOCKFILES = [
+/** Where one of these lists a package, it is chosen over the others at the root. */
+const PREFERRED = [
   "uv.lock",
   "poetry.lock",
   "Cargo.lock",
@@ -28,6 +35,20 @@ const ROOT_LOCKFILES = [
   "yarn.lock",
   "requirements.txt",
 ];
+const OTHERS = [
+  "bun.lock",
+  "go.mod",
+  "pylock.toml",
+  "Pipfile.lock",
+  "Gemfile.lock",
+  "composer.lock",
+];
+
+/** Lockfiles that no parser here reads, so that a message can say so. */
+const UNREAD =
+  /\.(lockb?|lockfile)$|[.-]lock\.(json|ya?ml|hcl)$|(^|\/)(go\.sum|Package\.resolved|Manifest\.toml)$/;
+const notRead = (paths: string[]) =>
+  `the format of ${some(paths)} is not read (these are: ${[...PREFERRED, ...OTHERS].join(", ")})`;
 
 async function loadRequirements() {
   return (await import("./requirements.ts")).requirements;
@@ -38,11 +59,14 @@ export const isLockfile = (path: string) => FORMATS.some(([pattern]) => pattern.
 export async function parseLock(path: string, bytes: Buffer) {
   const known = FORMATS.find(([pattern]) => pattern.test(path))?.[1];
   const load = known ?? (/\.(txt|in)$/.test(path) ? loadRequirements : undefined);
-  if (!load) throw new Error(`${path} is none of ${ROOT_LOCKFILES.join(", ")}`);
+  if (!load) throw new Error(notRead([path]));
   const text = decodeLines(bytes);
   if (hasConflictMarkers(text)) throw new Error(`${path} holds merge-conflict markers`);
   const format = await load();
-  const key = (name: string) => (format.python ? name.toLowerCase().replace(/[-_.]+/g, "-") : name);
+  const key = (name: string) => {
+    if (format.python) return name.toLowerCase().replace(/[-_.]+/g, "-");
+    return format.ignoresCase ? name.toLowerCase() : name;
+  };
   try {
     return { lock: format.parse(text), key };
   } catch (error) {
@@ -65,13 +89,13 @@ async function readLock(files: Files, path: string, pin?: Origin) {
       parts.set(other, (await parseLock(other, part.bytes)).lock);
     }
   }
-  const versions = new Map<string, Set<string | undefined>>();
-  for (const { name, version } of [...parts.values()].flatMap((part) => part.packages)) {
-    versions.set(key(name), (versions.get(key(name)) ?? new Set()).add(version));
+  const versions = new Map<string, Locked[]>();
+  for (const locked of [...parts.values()].flatMap((part) => part.packages)) {
+    remember(versions, key(locked.name), () => []).push(locked);
   }
   const missing = lock.required?.find((name) => !versions.has(key(name)));
   const doubt = missing ? `${missing} is required but not listed` : lock.doubt;
-  const last = key(lock.packages.at(-1)?.name ?? "");
+  const last = key(lock.packages.findLast(({ aliased }) => !aliased)?.name ?? "");
   return { versions, key, doubt, last, origin: file.origin };
 }
 
@@ -80,6 +104,7 @@ const locks = cachePer<ReturnType<typeof readLock>>();
 const MANIFESTS = new Map([
   ["yarn.lock", "package.json"],
   ["uv.lock", "pyproject.toml"],
+  ["pylock.toml", "pyproject.toml"],
   ["Cargo.lock", "Cargo.toml"],
 ]);
 
@@ -90,20 +115,28 @@ async function isStillWanted(files: Files, name: string, lockfile: string): Prom
   return file ? declaresPackage(manifest, file.bytes, name) : false;
 }
 
+/** Sorted, and nothing if one of the entries fixes no version. */
+function versionsOf(entries: Locked[]): string[] | undefined {
+  const fixed = entries.flatMap(({ version }) => version ?? []);
+  return fixed.length === entries.length ? [...new Set(fixed)].sort() : undefined;
+}
+
 /** What a lockfile says of one package, or `undefined` if there is no such file. */
 export async function lookUp(files: Files, name: string, lockfile: string, pin?: Origin) {
   const cacheKey = `${!pin || pin.untracked} ${lockfile}`;
   const lock = await locks(files, cacheKey, () => readLock(files, lockfile, pin));
   if (!lock) return undefined;
-  const entries = [...(lock.versions.get(lock.key(name)) ?? [])];
-  const fixed = entries.filter((version) => version !== undefined).sort();
+  const entries = lock.versions.get(lock.key(name)) ?? [];
+  const own = entries.filter(({ aliased }) => !aliased);
   // Entries are sorted, so a cut loses only those after the last one.
   const beyond = entries.length === 0 && lock.key(name) > lock.last;
   const lost = beyond && (await isStillWanted(files, name, lockfile));
   return {
     lockfile,
     listed: entries.length > 0,
-    versions: fixed.length === entries.length ? fixed : undefined,
+    versions: versionsOf(entries),
+    /** Without the copies that are installed under an alias. */
+    ownVersions: own.length > 0 ? versionsOf(own) : undefined,
     doubt: lock.doubt || (lost ? `the project still asks for ${name}` : undefined),
     origin: lock.origin,
   };
@@ -116,7 +149,7 @@ export async function findPackage(files: Files, name: string, given?: string) {
   const all = tracked(files, "", () =>
     files.tree.entries.map(({ path }) => path).filter(isLockfile),
   );
-  const rounds = given ? [[given]] : [ROOT_LOCKFILES, all];
+  const rounds = given ? [[given]] : [PREFERRED, OTHERS, all];
   const searched = new Set<string>();
   let trouble: unknown;
   for (const candidates of rounds) {
@@ -136,6 +169,17 @@ export async function findPackage(files: Files, name: string, given?: string) {
     if (listing[0]) return listing[0];
     if (trouble) throw trouble;
   }
-  if (searched.size > 0) throw new Error(`${name} is not in ${some([...searched])}`);
-  throw new Error(given ? `${given} does not exist` : "this repository has no lockfile");
+  const unread = given
+    ? []
+    : files.tree.entries
+        .map(({ path }) => path)
+        .filter((path) => UNREAD.test(path) && !isLockfile(path));
+  const reasons = [
+    searched.size > 0 ? `${name} is not in ${some([...searched])}` : [],
+    unread.length > 0 ? notRead(unread) : [],
+  ].flat();
+  throw new Error(
+    reasons.join(", and ") ||
+      (given ? `${given} does not exist` : "this repository has no lockfile"),
+  );
 }

@@ -2,6 +2,8 @@ export interface Locked {
   name: string;
   /** Absent for an entry that fixes no version, such as an editable install or a range. */
   version?: string;
+  /** The package is installed under an alias, and this is its real name. */
+  aliased?: true;
 }
 
 export interface Lock {
@@ -19,6 +21,7 @@ export interface LockFormat {
   parse(text: string): Lock;
   /** Python's names ignore case, and treat `-`, `_` and `.` alike. */
   python?: boolean;
+  ignoresCase?: boolean;
 }
 
 export const textOf = (value: unknown) => (typeof value === "string" && value) || undefined;
@@ -27,4 +30,18 @@ export const textOf = (value: unknown) => (typeof value === "string" && value) |
 export function splitName(text: string): [name: string, rest: string] {
   const at = text.indexOf("@", 1);
   return at < 0 ? [text, ""] : [text.slice(0, at), text.slice(at + 1)];
+}
+
+/** The commit of a git source, which can move while the version stays. */
+export function withRevision(locked: Locked, revision: string | undefined): Locked {
+  return locked.version && revision
+    ? { ...locked, version: `${locked.version}#${revision}` }
+    : locked;
+}
+
+/** An npm alias is found under the name that it was given, and under its `real` one. */
+export function underBothNames(locked: Locked, real: string | undefined): Locked[] {
+  return real && real !== locked.name
+    ? [locked, { ...locked, name: real, aliased: true }]
+    : [locked];
 }

@@ -1,5 +1,5 @@
 import { fieldsOf, isRecord } from "../text.ts";
-import { type Locked, type LockFormat, splitName, textOf } from "./format.ts";
+import { type Locked, type LockFormat, splitName, textOf, underBothNames } from "./format.ts";
 
 const FOLDER = "node_modules/";
 
@@ -11,7 +11,8 @@ function fromPackages(entries: Record<string, unknown>): Locked[] {
     const entry = link.link ? fieldsOf(entries[textOf(link.resolved) ?? "?"]) : link;
     const revision = /^git.*(#.+)$/.exec(textOf(entry.resolved) ?? "")?.[1] ?? "";
     const version = textOf(entry.version);
-    return { name: path.slice(at + FOLDER.length), version: version && version + revision };
+    const name = path.slice(at + FOLDER.length);
+    return underBothNames({ name, version: version && version + revision }, textOf(entry.name));
   });
 }
 
@@ -21,9 +22,12 @@ function fromDependencies(root: Record<string, unknown>): Locked[] {
   const packages: Locked[] = [];
   for (const [name, value] of queue) {
     const version = textOf(fieldsOf(value).version);
-    if (version?.startsWith("npm:"))
-      packages.push({ name, version: splitName(version.slice(4))[1] });
-    else packages.push({ name, version: version?.startsWith("file:") ? undefined : version });
+    const [real, fixed] = version?.startsWith("npm:")
+      ? splitName(version.slice(4))
+      : [name, version];
+    packages.push(
+      ...underBothNames({ name, version: fixed?.startsWith("file:") ? undefined : fixed }, real),
+    );
     queue.push(...Object.entries(fieldsOf(fieldsOf(value).dependencies)));
   }
   return packages;

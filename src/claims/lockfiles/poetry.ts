@@ -1,6 +1,6 @@
 import { fieldsOf } from "../text.ts";
-import { type LockFormat, textOf } from "./format.ts";
-import { packageTables, withRevision } from "./toml.ts";
+import { type LockFormat, textOf, withRevision } from "./format.ts";
+import { packageTables } from "./toml.ts";
 
 export const poetry: LockFormat = {
   python: true,

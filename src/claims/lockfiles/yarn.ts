@@ -1,11 +1,11 @@
-import { type Locked, type LockFormat, splitName } from "./format.ts";
+import { type LockFormat, splitName, underBothNames } from "./format.ts";
 
 const unquote = (text: string) => text.trim().replace(/^"|"$/g, "");
 
 /** Yarn 1 has a format of its own and later versions write YAML. Both have this shape. */
 export const yarn: LockFormat = {
   parse(text) {
-    const entries: { names: string[]; fields: Map<string, string> }[] = [];
+    const entries: { names: string[]; real?: string; fields: Map<string, string> }[] = [];
     const required: string[] = [];
     let section = "";
     for (const [index, line] of text.split("\n").entries()) {
@@ -18,7 +18,8 @@ export const yarn: LockFormat = {
         if (!header) throw malformed;
         const ranges = (header[1] ?? header[2] ?? "").split(",").map(unquote);
         const names = new Set(ranges.map((range) => splitName(range)[0]));
-        entries.push({ names: [...names], fields: new Map() });
+        const real = ranges.map((range) => /@npm:(@?[^@]+)@/.exec(range)?.[1]).find(Boolean);
+        entries.push({ names: [...names], real, fields: new Map() });
         continue;
       }
       const [, indent = "", key = "", value = ""] =
@@ -32,11 +33,13 @@ export const yarn: LockFormat = {
     }
     const berry = entries[0]?.names[0] === "__metadata";
     if (entries.length === 0) throw new Error("it lists no packages");
-    const packages = entries.slice(berry ? 1 : 0).flatMap(({ names, fields }) => {
+    const packages = entries.slice(berry ? 1 : 0).flatMap(({ names, real, fields }) => {
       const version = fields.get("version");
       if (!version) throw new Error(`${names[0]} has no version`);
       const local = version === "0.0.0-use.local";
-      return names.map((name): Locked => ({ name, version: local ? undefined : version }));
+      return names.flatMap((name) =>
+        underBothNames({ name, version: local ? undefined : version }, real),
+      );
     });
     const whole =
       !berry || (text.includes("@workspace:.") && entries.at(-1)?.fields.has("linkType"));

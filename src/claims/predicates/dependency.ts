@@ -73,8 +73,11 @@ export const definition: Definition<z.infer<typeof schema>> = {
     if (found.doubt && !pin.partial) return unknown(`${lockfile} looks cut off: ${found.doubt}`);
     if (!found.listed) return fail(`${name} is no longer in ${lockfile}`, [lockfile]);
     if (predicate.type === "dependency_exists") return pass();
-    if (!found.versions || !pin.versions) return unknown(unversioned(name, lockfile));
-    const [before, now] = [[...pin.versions].sort().join(", "), found.versions.join(", ")];
+    const before = pin.versions?.toSorted().join(", ");
+    // A pin that does not cover the copies under an alias is not broken by them.
+    if (before && before === found.ownVersions?.join(", ")) return pass();
+    if (!found.versions || !before) return unknown(unversioned(name, lockfile));
+    const now = found.versions.join(", ");
     if (before === now) return pass();
     return fail(`${name} went from ${before} to ${now} in ${lockfile}`, [lockfile]);
   },

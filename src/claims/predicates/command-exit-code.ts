@@ -1,4 +1,5 @@
-import { spawn } from "node:child_process";
+import { execFile } from "node:child_process";
+import { dirname } from "node:path";
 import * as z from "zod/mini";
 import { CLAIM_LIMITS } from "#core/limits.ts";
 import { messageOf } from "../errors.ts";
@@ -19,7 +20,25 @@ export const schema = z.strictObject({
 
 const HAS_GROUPS = process.platform !== "win32";
 
-function exitCodeOf([program = "", ...args]: string[], cwd: string, ms: number): Promise<number> {
+function endWithChildren(pid: number): void {
+  if (HAS_GROUPS) process.kill(-pid, "SIGKILL");
+  // Windows looks for a program in its working folder first, so that is not the repository.
+  else
+    execFile(
+      "taskkill",
+      ["/pid", String(pid), "/t", "/f"],
+      { cwd: dirname(process.execPath) },
+      () => {},
+    );
+}
+
+async function exitCodeOf(
+  [program = "", ...args]: string[],
+  cwd: string,
+  ms: number,
+): Promise<number> {
+  // On Windows `npm` is a batch file, which only cmd.exe can start. This quotes the arguments for it.
+  const { default: spawn } = await import("cross-spawn");
   return new Promise((resolve, reject) => {
     const env = neutralEnvironment();
     // Its own process group lets a timeout end its children too.
@@ -27,14 +46,15 @@ function exitCodeOf([program = "", ...args]: string[], cwd: string, ms: number):
     const timer = setTimeout(() => {
       reject(new Error(`${program} did not finish within ${ms} ms`));
       try {
-        if (child.pid) process.kill(HAS_GROUPS ? -child.pid : child.pid, "SIGKILL");
+        if (child.pid) endWithChildren(child.pid);
       } catch {
         // It ended by itself in the meantime.
       }
     }, ms);
-    child.on("error", (error) =>
-      reject(new Error(`${program} could not be run (${messageOf(error)})`)),
-    );
+    child.on("error", (error) => {
+      clearTimeout(timer);
+      reject(new Error(`${program} could not be run (${messageOf(error)})`));
+    });
     child.on("close", (code, signal) => {
       clearTimeout(timer);
       if (code === null) reject(new Error(`${program} was ended by ${signal}`));

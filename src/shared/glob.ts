@@ -10,19 +10,23 @@ const NATIVE = { stars: 3, braces: 1 };
 
 const withLiteralBrackets = (reading: string) => reading.replace(/(?<!\\)[[\]]/g, "\\$&");
 
-/** Routers put `(group)` and `[id]` in folder names, so a glob has several readings. */
+/** Routers put `(group)` in folder names, so parentheses without `|` or a sign are literal. */
+const extendedReading = (glob: string) => glob.replace(/(?<![@?!\\])\(([^()|\\]*)\)/g, "\\($1\\)");
+
+/** They also put `[id]` there, so a glob has several readings. */
 function readingsOf(glob: string): string[] {
   const literal = glob.replace(/[()|+@!"\\]/g, "\\$&");
   const readings = [literal, literal.replace(/[[\]]/g, "\\$&")];
   if (!EXTENDED.test(glob)) return readings;
-  const extended = glob.replace(/(?<![@?!\\])\(([^()|\\]*)\)/g, "\\($1\\)");
-  return [...readings, extended, withLiteralBrackets(extended)];
+  return [...readings, extendedReading(glob), withLiteralBrackets(extendedReading(glob))];
 }
 
-/** For a watcher, `(a)` is also a group, and a folder that matches covers what is in it. */
-function generousReadingsOf(glob: string): string[] {
+/** For a watcher, any escape works, and a folder that matches covers what is in it. */
+function generousReadingsOf(written: string): string[] {
+  const glob = written.replace(/\/(\.?\/)+/g, "/");
   if (picomatch.scan(glob).negated) return [glob];
-  const readings = [glob, glob.replace(/(?<!\\)[()[\]]/g, "\\$&"), ...readingsOf(glob)];
+  const escaped = [extendedReading(glob), glob.replace(/(?<!\\)[()[\]]/g, "\\$&")];
+  const readings = [...readingsOf(glob), ...(/[\\"]|^[^(]*\|/.test(glob) ? escaped : [])];
   return readings.flatMap((reading) => [reading, `${reading}/**`]);
 }
 

@@ -4,6 +4,7 @@ import { globMatcher } from "#shared/glob.ts";
 
 test.for([
   ["app/(auth)/**/*.[jt]s", "app/(auth)/login/page.ts", "app/(shop)/login/page.ts"],
+  ["app/(auth)/*.ts", "app/(auth)/page.ts", "app/auth/page.ts"],
   ["app/(shop)/[id]/*.ts", "app/(shop)/[id]/page.ts", "app/(shop)/new/page.ts"],
   ["app/(auth)/*.@(js|ts)", "app/(auth)/page.ts", "app/(auth)/page.css"],
   ["app/[id]/*.@(js|ts)", "app/[id]/page.js", "app/[id]/page.css"],
@@ -25,7 +26,6 @@ test.for([
 
 test.for([
   ["src/*", "src/deep/file.ts"],
-  ["app/(auth)/*.ts", "app/auth/page.ts"],
   ["!docs/*", "src/a.ts"],
 ])("%s matches %s only for a watcher", ([glob, path]) => {
   expect(globMatcher(glob)(path)).toBe(false);

@@ -268,6 +268,7 @@ test("being unable to look is suspect for every predicate, and does not lift sta
     "a.ts": "function f() {}",
     "requirements.txt": "kiwi==1\n",
     Makefile: "all:\n",
+    "a.json": '{"a":1}',
     old: "1",
   });
   const { url } = server;
@@ -283,6 +284,9 @@ test("being unable to look is suspect for every predicate, and does not lift sta
     ...["dependency_version", "dependency_exists"].map((type) => ({ type, package: "kiwi" })),
     ...["symbol_exists", "symbol_unchanged"].map((type) => ({ type, path: "a.ts", symbol: "f" })),
     { type: "script_exists", name: "all" },
+    { type: "text_present", paths: ["*.ts"], pattern: "function" },
+    { type: "text_absent", paths: ["*.ts"], pattern: "class" },
+    { type: "config_value", path: "a.json", pointer: "/a" },
     node("0"),
     { type: "sql_result", query: "SELECT 1", pin: { digest: `sha256:${"0".repeat(64)}`, rows: 1 } },
   ];

@@ -232,7 +232,7 @@ test("git processes do not grow with the claims or their commits, and no parser 
 test("every predicate is listed and documented", async () => {
   const { predicates } = await json(cli(["predicates", "--json"]));
   const page = readFileSync(join(root, "docs/predicates.md"), "utf8");
-  expect(predicates).toHaveLength(18);
+  expect(predicates).toHaveLength(21);
   for (const { type } of predicates) expect(page).toMatch(new RegExp(`^\\| \`${type}\` +\\|`, "m"));
 });
 

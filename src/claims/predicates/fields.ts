@@ -34,6 +34,12 @@ export const onePath = path.check(
   z.refine((text) => !text.startsWith("!"), "must not start with !"),
 );
 
+/** Paths and globs, of which those led by `!` leave files out. */
+export const paths = z.array(path).check(
+  z.maxLength(CLAIM_LIMITS.paths),
+  z.refine((all) => all.some((each) => !each.startsWith("!")), "must select something"),
+);
+
 export const claimId = z
   .string()
   .check(z.regex(/^[a-z0-9][a-z0-9_-]{0,63}$/, "must be 1 to 64 of a-z, 0-9, _ and -"));

@@ -4,7 +4,7 @@ export interface Flag {
   usage: string;
   help: string;
   /** Without this, the flag takes one text. A duration is read as milliseconds. */
-  takes?: "list" | "number" | "duration";
+  takes?: "nothing" | "list" | "number" | "duration";
 }
 
 /** What was typed on the command line. */

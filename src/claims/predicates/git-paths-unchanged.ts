@@ -10,15 +10,12 @@ import { cachePer } from "../memo.ts";
 import { count } from "../text.ts";
 import { fail, pass } from "../verdict.ts";
 import { type Definition, pinOf } from "./definition.ts";
-import { digestText, origin, path } from "./fields.ts";
+import { digestText, origin, paths } from "./fields.ts";
 import { EVIDENCE } from "./flags.ts";
 
 export const schema = z.strictObject({
   type: z.literal("git_paths_unchanged"),
-  paths: z.array(path).check(
-    z.maxLength(CLAIM_LIMITS.paths),
-    z.refine((paths) => paths.some((each) => !each.startsWith("!")), "must select something"),
-  ),
+  paths,
   pin: z.optional(
     z.strictObject({
       digest: digestText,

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import * as command from "./command-exit-code.ts";
+import * as configValue from "./config-value.ts";
 import type { Definition } from "./definition.ts";
 import * as dependency from "./dependency.ts";
 import * as expiresAt from "./expires-at.ts";
@@ -12,6 +13,7 @@ import * as scriptExists from "./script-exists.ts";
 import * as sqlResult from "./sql-result.ts";
 import * as supersededBy from "./superseded-by.ts";
 import * as symbol from "./symbol.ts";
+import * as text from "./text.ts";
 import * as urlExists from "./url-exists.ts";
 import * as urlUnchanged from "./url-unchanged.ts";
 
@@ -30,6 +32,8 @@ const PREDICATES = [
   command,
   symbol,
   scriptExists,
+  text,
+  configValue,
   sqlResult,
 ] as const;
 

@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
+import { parseConfig } from "#claims/config-file.ts";
 import { compileGlob, reachesInto } from "#claims/glob.ts";
 import { ClaimError, importClaims, listClaims } from "#claims/index.ts";
 import { parseClaim } from "#claims/input.ts";
@@ -14,10 +15,12 @@ import { definesScript } from "#claims/scripts/index.ts";
 import { identity, parseRecord, serialize } from "#claims/store/record.ts";
 import { parseOutline } from "#claims/symbols/outline.ts";
 import { decodeText } from "#shared/text.ts";
+import { CookieJar } from "#shared/url-check/cookies.ts";
+import { refreshOf } from "#shared/url-check/refresh.ts";
 import { tempFolder } from "#test/support/cli.ts";
 import { repository } from "#test/support/repository.ts";
 import { fuzzParser, inOurWords } from "./parser.ts";
-import { LOCKFILES, MAKEFILE, RULES, SOURCE_FILES } from "./samples.ts";
+import { JUSTFILE, LOCKFILES, MAKEFILE, RULES, SETTINGS, SOURCE_FILES } from "./samples.ts";
 
 const bytes = (text) => Buffer.from(text);
 const DIGEST = `sha256:${"1".repeat(64)}`;
@@ -27,12 +30,19 @@ const PREDICATES = [
   { type: "symbol_unchanged", path: "src/a.ts", symbol: "A.c" },
   { type: "dependency_version", package: "zod" },
   { type: "script_exists", name: "test" },
+  { type: "text_absent", paths: ["src/**"], pattern: "cookie" },
+  { type: "config_value", path: "package-lock.json", pointer: "/lockfileVersion" },
   { type: "git_commit_reachable", commit: "HEAD", ref: "main" },
   { type: "expires_at", at: "2999-01-01" },
 ];
 
 describe("lockfiles", () => {
-  const FORMATS = { "package-lock.json": "npm", "Cargo.lock": "cargo" };
+  const FORMATS = {
+    "package-lock.json": "npm",
+    "Cargo.lock": "cargo",
+    "Pipfile.lock": "pipenv",
+    "Gemfile.lock": "bundler",
+  };
   for (const [name, samples] of Object.entries(LOCKFILES)) {
     const format = FORMATS[name] ?? name.split(/[-.]/)[0];
     let parser;
@@ -69,6 +79,42 @@ fuzzParser("make targets", {
   refuses: inOurWords,
   cases: 400,
   parse: (text) => definesScript("Makefile", bytes(text), "test"),
+});
+
+fuzzParser("just recipes", {
+  samples: [JUSTFILE],
+  refuses: inOurWords,
+  cases: 400,
+  parse: (text) => definesScript("justfile", bytes(text), "test"),
+});
+
+for (const [path, sample] of Object.entries(SETTINGS)) {
+  fuzzParser(`the settings of ${path}`, {
+    samples: [sample],
+    refuses: (error) => inOurWords(error) && error.message.startsWith(path),
+    parse: (text) => expect(parseConfig(path, bytes(text))).toBeTypeOf("object"),
+  });
+}
+
+fuzzParser("pages that refresh, which are given back whole", {
+  samples: [
+    `<base href="/a/"><noscript></noscript><meta http-equiv="refresh" content="0; url='b'">`,
+  ],
+  async parse(text) {
+    const { response } = await refreshOf(new Response(bytes(text)), "https://docs.test/");
+    expect(Buffer.from(await response.arrayBuffer())).toEqual(bytes(text));
+  },
+});
+
+fuzzParser("cookies of a redirect", {
+  samples: ['seen="a b"; Domain=.docs.test; Max-Age=60; Secure'],
+  parse(text) {
+    const jar = new CookieJar();
+    jar.take("https://docs.test/", new Headers({ "set-cookie": text.replace(/[^ -~]/g, "") }));
+    const sent = new Headers();
+    jar.addTo("https://other.test/", sent);
+    expect([...sent]).toEqual([]);
+  },
 });
 
 fuzzParser("package scripts", {

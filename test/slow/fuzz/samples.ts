@@ -35,6 +35,24 @@ export const LOCKFILES = {
   "Cargo.lock": [
     `version = 4\n[[package]]\nname = "app"\nversion = "0.1.0"\ndependencies = ["serde 1.0.0"]\n[[package]]\nname = "serde"\nversion = "1.0.0"\nsource = "git+https://git.test/s#${REVISION}"\n`,
   ],
+  "bun.lock": [
+    '{"lockfileVersion":1,"packages":{"a/@b/c":["@b/d@1.0.0","",{}],"kit":["kit@workspace:kit"],},}',
+  ],
+  "go.mod": [
+    "module a.test/app\n\nrequire (\n\ta.test/b v1.2.0 // indirect\n)\nreplace a.test/b v1.2.0 => ../b\n",
+  ],
+  "pylock.toml": [
+    `lock-version = "1.0"\n[[packages]]\nname = "httpx"\nversion = "0.28"\nvcs = { commit-id = "${REVISION}" }\n`,
+  ],
+  "Pipfile.lock": [
+    '{"_meta":{},"default":{"httpx":{"version":"==0.28"}},"develop":{"kit":{"ref":"ab"}}}',
+  ],
+  "Gemfile.lock": [
+    `GIT\n  revision: ${REVISION}\n  specs:\n    rake (13.0-java)\n      a (>= 1)\n\nDEPENDENCIES\n  rake!\n`,
+  ],
+  "composer.lock": [
+    '{"packages":[{"name":"a/b","version":"dev-main","source":{"reference":"ab"}}]}',
+  ],
   "requirements.txt": [
     '-r base.txt\nhttpx[http2] == 0.28 ; python_version > "3.9" \\\n  --hash=sha256:ab # why\nrich (>=13,<14)\n-e git+https://git.test/k#egg=kit\n',
   ],
@@ -42,6 +60,15 @@ export const LOCKFILES = {
 
 export const MAKEFILE =
   "-include local.mk\nNAME := app # why\nexport define BLOCK\nx: y\nendef\n.PHONY: test\nbuild test &: $(NAME) \\\n  ${MORE}; true\n\techo a: b\nlint:: A = 1\n$(NAME): main.o\n";
+
+export const JUSTFILE =
+  'set fallback\nimport? \'a.just\'\nmod db\nA := """\nb: c\n"""\nalias t := test # why\n[group(\'a\')]\n@test b=`c` *d: \\\n  e\n  echo \'f\n';
+
+export const SETTINGS = {
+  "tsconfig.json": '// why\n{"a": {"b": [1, 9007199254740993, null,], /* c */},}',
+  "a.yml": "a: &a {b: 3.10, c: !Ref d}\ne:\n  <<: *a\n  f: !!set {g}\n---\n- .inf\n",
+  "a.toml": 'a = 2030-01-01\n[b.c]\nd = [1, 9007199254740993, nan]\n[[e]]\nf = """\ng"""\n',
+};
 
 export const RULES = [
   "---\nglobs: src/**\n---\n# Rules\n\nAuth is in `src/auth.ts#verify`, e.g. **here.** See [the guide](docs/a%20b.md) and src/auth.ts.\n@docs/more.md\n\n> - Never use `left-pad`; call `verify(token)` on a branch.\n\n| Run | Why |\n|---|---|\n| `make -C web test` | https://docs.test/a |\n\n```sh\n$ cd web && FOO=1 npm run build | tee out/log.txt # why\n```\n\n[guide]: /docs/guide.md\n",

@@ -32,6 +32,7 @@ const PREDICATE_FLAGS = [...new Set([...DEFINITIONS.values()].flatMap(({ typed }
 
 function optionOf({ usage, help, takes }: Flag): Option {
   const option = new Option(usage, help);
+  if (takes === "nothing") return option;
   if (takes === "list") return option.argParser(repeated);
   if (takes === undefined) return option.argParser(single);
   return option.argParser(takes === "number" ? parseNumber : parseDuration);

@@ -131,8 +131,8 @@ test.for([
   await source("put", { kind: "url", predicate: type, url });
   const plan = await planOn(world, "terms", "content");
   const db = world.db("source/terms");
-  db.exec(`update source set watch = '${JSON.stringify({ pin })}'`);
-  db.exec(`update facts set digest = '${pin.digest}', version = '${pin.digest}'`);
+  db.all(`update source set watch = '${JSON.stringify({ pin })}'`);
+  db.all(`update facts set digest = '${pin.digest}', version = '${pin.digest}'`);
   world.abort("source/terms");
   await source("refresh", {});
   expect(await plan.gate()).toBe(before);

@@ -1,4 +1,4 @@
-import type { SQL } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
 import type { SQLiteUpdateSetSource } from "drizzle-orm/sqlite-core";
 import { SERVICE } from "#core/access.ts";
 import {
@@ -8,6 +8,7 @@ import {
   type FactState,
   factStatus,
   LAPSED,
+  MOVED,
   type Transition,
 } from "#core/fact.ts";
 import { LIMITS, SOURCE_LIMITS } from "#core/limits.ts";
@@ -82,9 +83,12 @@ export function storeFacts(
   change: SQLiteUpdateSetSource<typeof facts>,
   where?: SQL,
 ): void {
+  // As in `afterMove`, a later doubt must not hide that a fact has moved.
+  const doubts = change.state === "suspect" && typeof change.cause === "string";
+  const cause = doubts ? sql`iif(cause = ${MOVED}, cause, ${change.cause})` : change.cause;
   context.db
     .update(facts)
-    .set({ ...change, stamp: context.stamp() })
+    .set({ ...change, cause, stamp: context.stamp() })
     .where(where)
     .run();
   announce(context);

@@ -55,10 +55,13 @@ export async function refundCase(service, order, runsIn, { facts = [], adapter =
       ...changes,
     });
   await register();
-  const reads = admin.track();
-  for (const key of ["order", ...facts])
-    await reads.observe(key, () => ({ version: "a", value: 1 }));
-  const artifact = await reads.publish({ id: "plan", kind: "plan", payload: {} });
+  async function replan() {
+    const reads = admin.track();
+    for (const key of ["order", ...facts])
+      await reads.observe(key, () => ({ version: "a", value: 1 }));
+    return reads.publish({ id: "plan", kind: "plan", payload: {} });
+  }
+  const artifact = await replan();
 
   const witness = runsIn === "client" ? [`adapter:${name}`] : [];
   const scopes = ["read", "gate", "authority:shop", ...witness];
@@ -88,6 +91,7 @@ export async function refundCase(service, order, runsIn, { facts = [], adapter =
     clientOf,
     via,
     register,
+    replan,
     terms,
     proof,
     lease: async (more) =>

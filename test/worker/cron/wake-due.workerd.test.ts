@@ -98,3 +98,10 @@ test("the heartbeat shows a dead Cron", async () => {
   });
   expect(await schedule.status(START + 4 * MINUTE, MINUTE)).toMatchObject({ alive: false });
 });
+
+test("after a run with the clock an hour ahead, sources do not wait for that hour", async () => {
+  await enlistDue(2, 5 * MINUTE);
+  await run(START + 60 * MINUTE);
+  expect(namesIn(await run(START))).toEqual(names(2));
+  expect((await schedule.status(START + 10 * MINUTE, MINUTE)).alive).toBe(false);
+});

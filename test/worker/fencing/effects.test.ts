@@ -49,8 +49,8 @@ describe.each(["service", "client"])("an adapter in the %s", (runsIn) => {
     expect(await lineage.attempts.receipt(done.attempt)).toEqual(done.receipt);
   });
 
-  test("the token moved: no effect, and the onceKey is free again", async () => {
-    const { order, run, lineage, terms } = await newCase(runsIn);
+  test("the token moved: no effect, and the onceKey is free for a new plan", async () => {
+    const { order, run, lineage, terms, replan } = await newCase(runsIn);
     await order.move();
     const done = await run({ onceKey: "refund" });
     expect(done).toMatchObject({
@@ -67,7 +67,9 @@ describe.each(["service", "client"])("an adapter in the %s", (runsIn) => {
       precondition: { ...terms.precondition, token },
       reread: () => ({ token }),
     };
-    expect([await codeOf(run(again)), await codeOf(run(again))]).toEqual([
+    expect(await codeOf(run(again))).toBe("artifact_stale");
+    const next = { ...again, artifact: await replan() };
+    expect([await codeOf(run(next)), await codeOf(run(next))]).toEqual([
       "committed",
       "effect_already_used",
     ]);
@@ -104,17 +106,30 @@ describe.each(["service", "client"])("an adapter in the %s", (runsIn) => {
   });
 
   test("a bare 412 settles the only send, and nothing after a send of unknown fate", async () => {
-    const { order, run, recover } = await newCase(runsIn);
+    const { order, run, recover, replan } = await newCase(runsIn);
     const bare = () => ({ status: 412 });
     order.link = bare;
     expect((await run()).state).toBe("not_committed");
     order.link = loseAnswer;
-    const lost = await run();
+    const lost = await run({ artifact: await replan() });
     for (const resend of [undefined, false]) {
       order.link = bare;
       expect((await recover(lost, resend)).state).toBe("indeterminate");
     }
     expect([(await recover(lost)).state, await order.effects()]).toEqual(["committed", 1]);
+  });
+
+  test("one plan pays one refund, whatever tokens and onceKeys its agent brings", async () => {
+    const { order, run, terms } = await newCase(runsIn);
+    const results = [];
+    for (const token of ['"41"', '"42"', '"43"']) {
+      const precondition = { ...terms.precondition, token };
+      results.push(await codeOf(run({ onceKey: token, precondition, reread: () => ({ token }) })));
+    }
+    expect([results, await order.effects()]).toEqual([
+      ["committed", "artifact_stale", "artifact_stale"],
+      1,
+    ]);
   });
 
   test("sixteen executes at once: one effect, one attempt, one receipt, no fault", async () => {

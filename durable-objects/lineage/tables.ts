@@ -14,7 +14,7 @@ import { FAULT_CAUSES, type Settings } from "#core/schemas/lineage.ts";
 import type { Failure, Narrowing } from "#core/schemas/narrowing.ts";
 import { FACT_STATUSES, type Waiver } from "#core/schemas/observation.ts";
 import type { BoundPrecondition } from "#core/schemas/precondition.ts";
-import type { Reason, Usage } from "./gate/gate-order.ts";
+import type { Reason, Usage } from "./gate/case.ts";
 
 const flag = (name: string) => integer(name, { mode: "boolean" }).notNull();
 

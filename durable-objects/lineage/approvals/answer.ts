@@ -23,10 +23,10 @@ export function approve(
   return loadUnderHolds(context, caller, load, ({ row }) => {
     const { record, words } = row;
     requireOtherKey(record, caller);
-    requireOpen(context, row, caller);
+    requireOpen(context, row);
     requireNoFault(context);
     if (record.approvedBy.some(({ id }) => id === caller.id))
-      return { approval: approvalView(context, row, caller) };
+      return { approval: approvalView(context, row) };
 
     const approvedBy = [...record.approvedBy, { ...context.actor, at: timestamp(context.now) }];
     const state = approvedBy.length < record.needed ? "pending" : "approved";
@@ -36,7 +36,7 @@ export function approve(
       { ...record, approvedBy, state },
       state === record.state ? "endorsed" : "approved",
     );
-    return { approval: approvalView(context, saved, caller) };
+    return { approval: approvalView(context, saved) };
   });
 }
 
@@ -48,13 +48,13 @@ export function endApproval(
 ): { approval: Approval } {
   return context.transact(caller, () => {
     const row = requireApproval(context, approvalId);
-    requireOpen(context, row, caller);
+    requireOpen(context, row);
     const saved = saveApproval(
       context,
       { ...row, words: { ...row.words, ending: note } },
       { ...row.record, state, ended: { at: timestamp(context.now), by: context.actor } },
     );
-    return { approval: approvalView(context, saved, caller) };
+    return { approval: approvalView(context, saved) };
   });
 }
 
@@ -78,12 +78,12 @@ function requireOtherKey({ askedBy, publishedBy, artifact }: ApprovalRecord, cal
   );
 }
 
-function requireOpen(context: LineageContext, row: ApprovalRow, caller: Caller): void {
+function requireOpen(context: LineageContext, row: ApprovalRow): void {
   const { id, state } = currentRecord(context, row);
   if (isOpen(state)) return;
   throw new Refusal(
     "approval_ended",
     `Approval ${id} has ended: it is ${state}. If the effect is still wanted, it must be asked for on a new revision.`,
-    { approval: approvalView(context, row, caller) },
+    { approval: approvalView(context, row) },
   );
 }

@@ -21,12 +21,12 @@ import { loadUnderHolds } from "../holds/under-holds.ts";
 import { requireNoFault } from "./answer.ts";
 import { approvalFor, approvalIdOf, insertApproval, OPEN, recordStep } from "./rows.ts";
 import { raiseNeeded } from "./states.ts";
-import { approvalView } from "./view.ts";
+import { approvalView, withChanges } from "./view.ts";
 
 type Input = InputOf<LineageCalls["askApproval"]>;
 
 /** Stores the effect for an approver to see. The same revision and effect give the same approval. */
-export function askApproval(
+export async function askApproval(
   context: LineageContext,
   input: Input,
   caller: Caller,
@@ -34,12 +34,12 @@ export function askApproval(
   const digest = effectDigest(input);
   const demanded = approvalsFor(rulesOf(caller), { ...input, lineage: context.name });
   const load = () => loadRevision(context, input.artifact);
-  return loadUnderHolds(context, caller, load, (subject) => {
+  const approval = await loadUnderHolds(context, caller, load, (subject) => {
     const bound = { closureDigest: subject.content.closureDigest, effectDigest: digest };
     const earlier = approvalFor(context, bound);
     if (earlier) {
       const row = raiseNeeded(context, earlier, demanded);
-      return { approval: approvalView(context, row, caller) };
+      return approvalView(context, row);
     }
     requireUsable(context, subject, input);
     requireRoom(context);
@@ -68,8 +68,9 @@ export function askApproval(
       effect: canonicalJson(input.effect),
     });
     recordStep(context, "asked", record);
-    return { approval: approvalView(context, row, caller) };
+    return approvalView(context, row);
   });
+  return { approval: await withChanges(context, caller, approval) };
 }
 
 /** Nobody should be asked to approve what the gate would deny for good. */

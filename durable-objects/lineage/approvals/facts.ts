@@ -1,4 +1,5 @@
 import { type Caller, mayRead } from "#core/access.ts";
+import type { SourceCalls } from "#core/calls/source.ts";
 import { APPROVAL_LIMITS } from "#core/limits.ts";
 import type { ApprovalDetail, ApprovalFact } from "#core/schemas/approval.ts";
 import { selecter } from "#platform/object/statements.ts";
@@ -46,4 +47,35 @@ export function factsBehind(
       return { ...shown, value: JSON.parse(text) };
     });
   return { facts, factsTruncated: Math.max(edges.length, distinct.size) > APPROVAL_LIMITS.facts };
+}
+
+/**
+ * A lineage keeps no value of a source's fact that is pinned whole, so this asks each source for the
+ * version that was pinned. Call it outside a transaction.
+ */
+export async function withSourceValues(
+  context: LineageContext,
+  facts: ApprovalFact[],
+): Promise<ApprovalFact[]> {
+  const lacking = facts.filter(({ noValue }) => noValue === "not_kept");
+  const found = new Map<ApprovalFact, ApprovalFact>();
+  let room: number = APPROVAL_LIMITS.valueChars;
+  const ask = async (source: string) => {
+    const own = lacking.filter((fact) => fact.source === source);
+    const wanted = own.map(({ key, generation }) => ({ key, generations: [generation] }));
+    const call = context.peer<SourceCalls>("source", source, APPROVAL_LIMITS.sourceMs);
+    // The approval is worth showing without the values of a source that is down or deleted.
+    const answer = await call("values", { wanted }).catch(() => undefined);
+    const sent = new Map(answer?.values.map((one) => [`${one.digest}/${one.key}`, one.value]));
+    for (const fact of own) {
+      const text = sent.get(`${fact.digest}/${fact.key}`);
+      if (!text) continue;
+      const fits = text.length <= room;
+      if (fits) room -= text.length;
+      const shown = fits ? { value: JSON.parse(text) } : { noValue: "too_large" as const };
+      found.set(fact, { ...fact, noValue: undefined, ...shown });
+    }
+  };
+  await Promise.all([...new Set(lacking.flatMap(({ source }) => source ?? []))].map(ask));
+  return facts.map((fact) => found.get(fact) ?? fact);
 }

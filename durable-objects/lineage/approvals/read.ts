@@ -9,15 +9,14 @@ import type {
 } from "#core/schemas/approval.ts";
 import { selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
-import { withDiffs } from "../graph/diffs.ts";
 import { doubtsIn } from "../graph/doubts.ts";
 import { contentOf } from "../graph/rows.ts";
 import { loadUnderHolds } from "../holds/under-holds.ts";
-import { factsBehind } from "./facts.ts";
+import { factsBehind, withSourceValues } from "./facts.ts";
 import { idPrefixOf, narrowApprovals, OF_EFFECT } from "./rows.ts";
 import { currentRecord } from "./states.ts";
 import { type ApprovalRow, approvals } from "./tables.ts";
-import { approvalView, loadApproval, revisionOf, withWords } from "./view.ts";
+import { approvalView, loadApproval, revisionOf, withChanges, withWords } from "./view.ts";
 
 const STATE = "json_extract(record, '$.state')";
 
@@ -42,11 +41,14 @@ export async function getApproval(
   caller: Caller,
 ): Promise<{ approval: ApprovalDetail }> {
   const load = () => loadApproval(context, approvalId);
-  const approval = await loadUnderHolds(context, caller, load, ({ row }) =>
+  const detail = await loadUnderHolds(context, caller, load, ({ row }) =>
     detailOf(context, row, caller),
   );
-  const changed = approval.changed && (await withDiffs(context, caller, approval.changed));
-  return { approval: { ...approval, changed } };
+  const [approval, facts] = await Promise.all([
+    withChanges(context, caller, detail),
+    withSourceValues(context, detail.facts),
+  ]);
+  return { approval: { ...approval, facts } };
 }
 
 /** What a waiting request asks again and again. It reads a few rows, and writes none. */
@@ -77,7 +79,7 @@ export function listApprovals(
 }
 
 function detailOf(context: LineageContext, row: ApprovalRow, caller: Caller): ApprovalDetail {
-  const approval = approvalView(context, row, caller);
+  const approval = approvalView(context, row);
   const { effectDigest } = approval;
   const effect = selectWhole(context, row.id)[0]?.effect;
   const revision = revisionOf(context, row);

@@ -3,6 +3,7 @@ import type { Approval } from "#core/schemas/approval.ts";
 import type { LineageContext } from "../context.ts";
 import { changesIn } from "../graph/changes.ts";
 import { needsOf } from "../graph/closure.ts";
+import { withDiffs } from "../graph/diffs.ts";
 import { contentOf, findRevision, revisionById } from "../graph/rows.ts";
 import type { Need } from "../holds/book.ts";
 import type { RevisionRow } from "../tables.ts";
@@ -44,9 +45,19 @@ export function withWords(context: LineageContext, row: ApprovalRow): Approval {
 }
 
 /** As {@link withWords}, and what changed if that is why it is void. */
-export function approvalView(context: LineageContext, row: ApprovalRow, _caller: Caller): Approval {
+export function approvalView(context: LineageContext, row: ApprovalRow): Approval {
   const approval = withWords(context, row);
   const revision = approval.state === "void" ? revisionOf(context, row) : undefined;
   if (!revision || revision.cause === null) return approval;
   return { ...approval, changed: changesIn(context, revision) };
+}
+
+/** Adds the diffs that the caller may see to a void approval. Call it outside a transaction. */
+export async function withChanges<View extends Approval>(
+  context: LineageContext,
+  caller: Caller,
+  approval: View,
+): Promise<View> {
+  if (!approval.changed) return approval;
+  return { ...approval, changed: await withDiffs(context, caller, approval.changed) };
 }

@@ -12,7 +12,7 @@ import { saver, scalar, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { findFact, nameOf } from "../facts/rows.ts";
 import { storeFact } from "../facts/store-fact.ts";
-import type { Terms } from "../gate/gate-order.ts";
+import type { Terms } from "../gate/case.ts";
 import { CLOSURE, CLOSURE_FACTS } from "../graph/closure.ts";
 import { protectedFacts } from "./tables.ts";
 

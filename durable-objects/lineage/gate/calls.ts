@@ -5,8 +5,9 @@ import type { Decision } from "#core/schemas/lease.ts";
 import type { LineageContext } from "../context.ts";
 import { loadUnderHolds } from "../holds/under-holds.ts";
 import { requireLease } from "../leases/rows.ts";
+import type { Call } from "./case.ts";
 import { decide } from "./decide.ts";
-import { type Call, isSameCall, mayRetry } from "./gate-order.ts";
+import { isSameCall, mayRetry } from "./gate-order.ts";
 import {
   loadCase,
   loadEarlierUse,

@@ -1,4 +1,5 @@
-import { type Case, firstReason, type Reason } from "./gate-order.ts";
+import type { Case, Reason } from "./case.ts";
+import { firstReason } from "./gate-order.ts";
 
 /**
  * Proof that a case passed every check. Whatever record.ts allows, it allows only for a pass. The

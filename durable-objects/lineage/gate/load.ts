@@ -23,7 +23,7 @@ import { findLease, leaseIdOf, onceKeyUse } from "../leases/rows.ts";
 import { unsettledLease } from "../leases/unsettled.ts";
 import { settingsOf, stateOf } from "../state.ts";
 import { type ContentRow, type LeaseRow, leases, type RevisionRow } from "../tables.ts";
-import type { Call, Case, Standing, Step, Terms } from "./gate-order.ts";
+import type { Call, Case, Standing, Step, Terms } from "./case.ts";
 import { differingReads } from "./reads.ts";
 import { loadRuling } from "./rules.ts";
 

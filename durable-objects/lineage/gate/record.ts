@@ -15,15 +15,9 @@ import { refOf } from "../graph/rows.ts";
 import { leaseIdOf, saveLease } from "../leases/rows.ts";
 import { judgedPins } from "../pins/last-judged.ts";
 import { type LeaseRow, leases, onceKeys } from "../tables.ts";
+import type { Call, Case, Step, Usage } from "./case.ts";
 import { caseOf, type Denied, type Pass } from "./decide.ts";
-import {
-  approversOf,
-  type Call,
-  type Case,
-  killsLease,
-  type Step,
-  type Usage,
-} from "./gate-order.ts";
+import { approversOf, killsLease } from "./gate-order.ts";
 import type { Loaded, Presented, Requested, Subject } from "./load.ts";
 import { useShadowOnceKeys, wouldDeny } from "./shadow-rules.ts";
 

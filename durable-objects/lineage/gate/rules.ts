@@ -8,7 +8,7 @@ import type { AnyHandlers } from "#platform/object/host.ts";
 import type { LineageContext } from "../context.ts";
 import { pinsIn } from "../graph/closure.ts";
 import type { LeaseRow } from "../tables.ts";
-import type { Call, Step, Terms } from "./gate-order.ts";
+import type { Call, Step, Terms } from "./case.ts";
 
 /** The rules travel with the caller, so that no step can be decided for a caller without them. */
 interface RuledCaller extends Caller {

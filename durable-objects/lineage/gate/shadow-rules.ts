@@ -6,7 +6,8 @@ import { inserter, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { onceKeyUse } from "../leases/rows.ts";
 import { shadowOnceKeys } from "../tables.ts";
-import { type Case, unapproved } from "./gate-order.ts";
+import type { Case } from "./case.ts";
+import { unapproved } from "./gate-order.ts";
 
 const selectUse = selecter(shadowOnceKeys, "where digest = ?");
 const insertUse = inserter(shadowOnceKeys, "on conflict do nothing");

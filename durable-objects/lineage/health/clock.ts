@@ -2,7 +2,7 @@ import { resumeEndpoints } from "#objects/notify/send-job.ts";
 import { voidOpenApprovals } from "../approvals/upkeep.ts";
 import type { LineageContext } from "../context.ts";
 import { endTimedTrust } from "../facts/store-fact.ts";
-import type { Reason } from "../gate/gate-order.ts";
+import type { Reason } from "../gate/case.ts";
 import { exists, newEpoch, updateState } from "../state.ts";
 
 const LEASE_ENDED: Reason = {

@@ -1,13 +1,10 @@
 import * as z from "zod";
 import type { InputOf } from "#core/calls/call.ts";
 import type { LineageCalls } from "#core/calls/lineage.ts";
-import type { SourceCalls } from "#core/calls/source.ts";
-import { APPROVAL_LIMITS, SERVICE_LIMITS } from "#core/limits.ts";
+import { SERVICE_LIMITS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
 import {
   type Approval,
-  type ApprovalDetail,
-  type ApprovalFact,
   approvalAnswer,
   approvalDetailAnswer,
   approvalInput,
@@ -21,7 +18,6 @@ import {
 } from "#core/schemas/approval.ts";
 import * as field from "#core/schemas/fields.ts";
 import { within } from "#platform/deadline.ts";
-import { callsTo } from "#platform/rpc.ts";
 import { backoffMs } from "#shared/backoff.ts";
 import { lineageOfApproval, listOpenApprovals, publisherInHistory } from "../audit/approvals.ts";
 import { flush } from "../audit/history.ts";
@@ -87,7 +83,7 @@ export const approvalRoutes: Route[] = [
     answer: approvalDetailAnswer,
     async handle(call) {
       await wait(call, call.params.approvalId, call.query);
-      return show(call, call.params.approvalId);
+      return lineageOf(call)("getApproval", { approvalId: call.params.approvalId });
     },
   }),
 
@@ -130,7 +126,9 @@ export const approvalRoutes: Route[] = [
     answer: approvalDetailAnswer,
     async handle({ env, execution, caller, params: { approvalId } }) {
       const lineage = await lineageOfApproval(env, caller, approvalId);
-      return show({ env, execution, caller, params: { lineage } }, approvalId);
+      return lineageOf({ env, execution, caller, params: { lineage } })("getApproval", {
+        approvalId,
+      });
     },
   }),
 ];
@@ -166,36 +164,5 @@ async function wait(
     if (state !== waitedOut) return;
     const pauseMs = backoffMs(look, FIRST_LOOK_MS, LONGEST_LOOK_MS);
     await scheduler.wait(Math.max(0, Math.min(pauseMs, end - Date.now())));
-  }
-}
-
-async function show(call: OnLineage, approvalId: string): Promise<{ approval: ApprovalDetail }> {
-  const { approval } = await lineageOf(call)("getApproval", { approvalId });
-  await addSourceValues(call, approval.facts);
-  return { approval };
-}
-
-/** A lineage keeps no value of most sources' facts. A source's own value is shown if it is the one pinned. */
-async function addSourceValues({ env, caller }: OnLineage, facts: ApprovalFact[]): Promise<void> {
-  const lacking = facts.filter(({ noValue }) => noValue === "not_kept");
-  let room: number = APPROVAL_LIMITS.valueChars;
-  for (const source of new Set(lacking.flatMap((fact) => fact.source ?? []))) {
-    const wanted = lacking.filter((fact) => fact.source === source);
-    const keys = [...new Set(wanted.map(({ key }) => key))];
-    const read = callsTo<SourceCalls>(env, "source", source, caller)("read", { keys });
-    // The approval is worth showing without the values of a source that is down or deleted.
-    const answer = await within(APPROVAL_LIMITS.sourceMs, read).catch(() => undefined);
-    const current = new Map(answer?.observations.map((one) => [one.key, one]));
-    for (const fact of wanted) {
-      const { value, digest } = current.get(fact.key) ?? {};
-      if (value === undefined || digest !== fact.digest) continue;
-      const chars = JSON.stringify(value).length;
-      if (chars <= room) room -= chars;
-      else {
-        fact.noValue = "too_large";
-        continue;
-      }
-      Object.assign(fact, { value, noValue: undefined });
-    }
   }
 }

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { APPROVAL_LIMITS } from "#core/limits.ts";
 import { approvalDetail } from "#core/schemas/approval.ts";
 import {
@@ -190,6 +190,58 @@ describe("an approval", () => {
     expect([await steps(), await inbox("approved")]).toEqual([["asked", "approved", "void"], []]);
   });
 
+  test("outlasts a harmless change to a narrow pin, and shows the diff of a harmful one", async () => {
+    const { lineage, publish, ask, approved, show } = await withAgent();
+    const narrowing = { fields: ["/cents"], while: "value.open" };
+    await lineage.observe("order", "v1", { value: { cents: 40, open: true, note: "a" } });
+    const plan = await publish({}, undefined, [{ ...lineage.pin("order"), ...narrowing }]);
+    const approval = await approved(plan);
+    await lineage.observe("order", "v2", { value: { cents: 40, open: true, note: "b" } });
+    expect(await show(approval)).toMatchObject({
+      state: "approved",
+      facts: [{ ...narrowing, status: "fresh", value: { note: "a" } }],
+    });
+
+    await lineage.observe("order", "v3", { value: { cents: 31337, open: true, note: "b" } });
+    const changed = [{ diff: [{ path: "/cents", from: 40, to: 31337 }] }];
+    expect(await show(approval)).toMatchObject({ state: "void", changed });
+    expect(await ask(plan)).toMatchObject({ state: "void", changed });
+    await pass(lineage, 1000);
+    const blind = await show(approval, { key: await newKey(["approve"]) });
+    expect(JSON.stringify([blind, await lineage.history()])).not.toMatch(/:31337|value\.open/);
+  });
+
+  test("waits for as many keys as a rule asks for, also if the rule comes later", async () => {
+    const { lineage, approved, answer, gate, inbox, steps, erik } = await withAgent();
+    const approval = await approved();
+    const rule = `/v1/rules/${lineage.name}`;
+    await ok(api("PUT", rule, { match: { prefixes: [lineage.name] }, require: { approvals: 2 } }));
+    onTestFinished(() => ok(api("DELETE", rule)));
+    expect(await verdict(gate())).toBe("approval_required");
+    expect(await inbox()).toEqual([approval.id]);
+    expect((await ok(answer("approve", approval))).approval).toMatchObject({
+      state: "pending",
+      needed: 2,
+      approvedBy: [{ name: "dana" }],
+    });
+    await ok(answer("approve", approval, erik));
+    expect((await ok(gate())).approval.approvedBy).toHaveLength(2);
+    expect(await steps()).toEqual(["asked", "approved", "raised", "approved", "used"]);
+  });
+
+  test("is refused past the limit of open ones", async () => {
+    const { lineage, plan, ask, tryAsk } = await withAgent();
+    await ask();
+    await lineage.sql(
+      `with recursive n(i) as (select 2 union all select i + 1 from n where i < ?)
+       insert into approvals (approval_id, revision, due_at, record)
+       select 'copy-' || i, revision, due_at, record from n, approvals where id = 1`,
+      APPROVAL_LIMITS.open,
+    );
+    expect(await verdict(tryAsk(plan, OTHER_EFFECT))).toBe("too_many_approvals");
+    await ok(tryAsk());
+  });
+
   test("turns void when its revision is retired", async () => {
     const { lineage, approved, show } = await withAgent();
     const approval = await approved();
@@ -216,6 +268,10 @@ describe("an approval", () => {
     const refusal = await answer("approve", asked, local);
     expect(refusal.body.code).toBe("approval_ended");
     expect(JSON.stringify([refusal.body, await show(asked, local)])).not.toMatch(/:4242|:7171/);
+    expect(await show(asked)).toMatchObject({
+      changed: [{ key: "limit", diff: [{ path: "/cents", from: 4242, to: 7171 }] }],
+      facts: [{ status: "fresh" }, { status: "stale", value: { cents: 4242 } }],
+    });
   });
 
   test("expires, and loses its effect a week later, but not its hold on the effect", async () => {

@@ -7,6 +7,7 @@ const ALL = [
   "rules-gate",
   "etcd",
   "invalidation",
+  "narrow",
   "rows",
   "memory",
   "sources-settle",

@@ -26,7 +26,11 @@ export function describeChange(change: Change): string {
   const why = failure && whyNotHeld(failure, change);
   if (reason === "changed" && why && change.generation === change.pinnedGeneration)
     return `${factName(change)} is as it was read, but ${why.replace("no longer holds", "does not hold")}`;
-  if (!diff?.length) return why ? `${describeMove(change)}, and ${why}` : describeMove(change);
+  // A value that serves as its own version needs no diff beside it.
+  const repeats = diff?.every(
+    ({ path, from, to }) => !path && from === pinnedVersion && to === version,
+  );
+  if (!diff || repeats) return why ? `${describeMove(change)}, and ${why}` : describeMove(change);
   // Beside a diff, versions are worth naming only if somebody chose them.
   const isBrief = narrowing ?? [version, pinnedVersion].some((name) => name?.startsWith("sha256:"));
   const move = isBrief ? `${factName(change)} changed` : describeMove(change);

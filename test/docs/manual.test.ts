@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { CODES } from "#core/codes.ts";
-import { LIMITS } from "#core/limits.ts";
+import { LIMITS, NARROWING_LIMITS } from "#core/limits.ts";
 import { root } from "#test/support/cli.ts";
 import { docs, pages, prose, read } from "./pages.ts";
 
@@ -12,15 +12,17 @@ const linksOf = (page) =>
     anchor,
   }));
 
-test("the limits page gives the limits in the code", () => {
-  const rows = [
-    ...read("docs/limits.md")
-      .split("\n## ")[0]
-      .matchAll(/^\| `(\w+)` \| ([\d,]+) \|/gm),
-  ];
+test.each([
+  ["# Limits", LIMITS],
+  ["Narrow pins", NARROWING_LIMITS],
+])("the limits page gives the limits in the code: %s", (title, limits) => {
+  const section = read("docs/limits.md")
+    .split("\n## ")
+    .find((text) => text.startsWith(title));
+  const rows = [...section.matchAll(/^\| `(\w+)` \| ([\d,]+) \|/gm)];
   expect(
     Object.fromEntries(rows.map(([, name, figure]) => [name, Number(figure.replaceAll(",", ""))])),
-  ).toEqual(LIMITS);
+  ).toEqual(limits);
 });
 
 test("every code that the service can answer with is documented", () => {

@@ -223,7 +223,7 @@ test("explain shows a narrow pin and the version that it was last judged on", as
   const { decisionId } = await ok(lineage.gateOnce(plan));
   await set({ note: "c" });
   await lineage.history();
-  const { facts } = await sdk().explain(decisionId);
+  const { facts } = await ok(api("GET", `/v1/decisions/${decisionId}`));
   const whileDigest = digest("condition", ENOUGH.while);
   expect(facts).toMatchObject([
     { version: "v1", ...NOT_NOTE, whileDigest, judgedOn: { version: "v2", generation: 2 } },

@@ -10,6 +10,8 @@ const CHANCES = {
 
 /** What one seed's run includes, besides facts, plans and the gate. */
 export function featuresOf(seed) {
+  // These runs have a story and a checker of their own, in the folders named senders.
+  if (seed % 4 === 0) return new Set(["senders"]);
   const random = seededRandom(~seed);
   return new Set(Object.keys(CHANCES).filter((feature) => random.chance(CHANCES[feature])));
 }

@@ -1,5 +1,6 @@
 import { check } from "./checker/check.ts";
 import { countCoverage } from "./coverage.ts";
+import { simulateSenders } from "./simulate-senders.ts";
 import { createClient } from "./workload/client.ts";
 import { ADAPTERS, PUBLIC_KEY, WITNESS } from "./workload/fenced.ts";
 import { story } from "./workload/story.ts";
@@ -19,6 +20,7 @@ const TERMS = {
 /** Runs one seed and checks it. It replaces globals meanwhile, so a thread runs one at a time. */
 export async function simulate(seed) {
   const world = createWorld(seed);
+  if (world.features.has("senders")) return simulateSenders(world);
   const client = createClient(world);
   const restoreGlobals = takeOverGlobals(world);
   const stuck = await world.scheduler.run(story(client)).catch((error) => error);

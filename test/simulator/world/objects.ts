@@ -59,7 +59,7 @@ export function createObjects(world) {
           return within(timeoutMs, call(object.id, `${kind}/${name}`, envelope));
         },
       }),
-      outbound: { fetch, allowPrivate: false },
+      outbound: { fetch: (url, init) => (world.outside ?? fetch)(url, init), allowPrivate: false },
       githubApiUrl: "https://github.example",
       timeout: scheduler.abortAfter,
     });
@@ -107,6 +107,14 @@ export function createObjects(world) {
 
   return {
     call,
+    /** Uses an object's host with no network in between. */
+    async enter(id, use) {
+      const object = objectAt(id);
+      const instance = object.instance ?? start(object);
+      const answer = await use(instance.host);
+      if (object.instance !== instance) throw new Error("The object was aborted.");
+      return answer;
+    },
     /** Loses an object's memory, at once or in the middle of what it does next. */
     restart(id) {
       const object = objectAt(id);

@@ -1,0 +1,25 @@
+import { checkSenders } from "./checker/senders/check.ts";
+import { createClient } from "./workload/client.ts";
+import { sendersStory } from "./workload/senders/story.ts";
+import { CLOCK_ERROR_MS } from "./world/faults.ts";
+import { takeOverGlobals } from "./world/globals.ts";
+
+/** Runs and checks a seed that is about one source and the world that it watches. */
+export async function simulateSenders(world) {
+  const client = createClient(world);
+  const restoreGlobals = takeOverGlobals(world);
+  const told = await world.scheduler.run(sendersStory(client)).catch((error) => error);
+  restoreGlobals();
+  const { operations } = client;
+  // What the world did is printed in the place of a target's commits.
+  const record = { operations, commits: told.truth ?? [], events: world.d1.events(), errors: world.errors };
+  world.close();
+  for (const { answer } of operations) {
+    if (answer?.allowed) world.count(`sender: allowed${answer.waivers?.length ? " by a waiver" : ""}`);
+  }
+  const breaches =
+    told instanceof Error
+      ? [{ rule: "settling", detail: told.stack }]
+      : checkSenders({ ...record, ...told, clockErrorMs: CLOCK_ERROR_MS });
+  return { record, breaches, counters: world.counters };
+}

@@ -84,6 +84,10 @@ const urlConfig = z.strictObject({
     .max(LIMITS.keyChars)
     .optional()
     .describe("A JSON Pointer, for `url_content`."),
+  keepValue: z
+    .boolean()
+    .optional()
+    .describe("For `url_content`: keep the JSON or YAML value, for agents to read and to pin parts of."),
   everyMs,
   ...common,
 });
@@ -97,11 +101,11 @@ export const KIND_NAMES = sourceConfig.options.map(({ shape }) => shape.kind.val
 const kindName = z.enum(KIND_NAMES);
 
 /** What a url source watches, in the form that the URL checker takes. */
-export const specOf = ({ predicate, url, selector, pointer }: UrlConfig): UrlSpec => ({
+export const specOf = ({ predicate, url, selector, pointer, keepValue }: UrlConfig): UrlSpec => ({
   type: predicate,
   url,
   selector,
-  pointer,
+  ...(keepValue ? { pointer: pointer ?? "", keepValue } : { pointer }),
 });
 
 export const sourceInput = z

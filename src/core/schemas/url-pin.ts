@@ -10,6 +10,8 @@ export interface UrlSpec {
   url: string;
   selector?: string | undefined;
   pointer?: string | undefined;
+  /** With a pointer: the reading has the value there, and follows no `$ref`. */
+  keepValue?: true | undefined;
 }
 
 /** What was read. `digest` says whether it changed: the validators merely save a download. */

@@ -1,6 +1,7 @@
 import { digest } from "#core/digest.ts";
+import type { Json } from "#core/json.ts";
 import { URL_LIMITS } from "#core/limits.ts";
-import { parsePointer } from "#core/pointer.ts";
+import { child, parsePointer } from "#core/pointer.ts";
 import { Unreadable, type UrlPorts, type UrlSpec } from "#core/schemas/url-pin.ts";
 import { discard, readBody } from "../body.ts";
 import { decodePage } from "./charset.ts";
@@ -9,12 +10,12 @@ import { parseDocument } from "./document.ts";
 import { follow } from "./follow.ts";
 import { retryAt } from "./retry-after.ts";
 
-/** The digest of what `url_content` watches in a 200 answer. */
-export async function contentDigest(
+/** The digest of what `url_content` watches in a 200 answer and, with `keepValue`, that value. */
+export async function readContent(
   spec: UrlSpec,
   page: { response: Response; url: string },
   ports: UrlPorts,
-): Promise<string> {
+): Promise<{ digest: string; value?: Json }> {
   let budget: number = URL_LIMITS.bodyBytes;
   const decode = async (response: Response) => {
     const bytes = await readBody(response, budget);
@@ -23,7 +24,7 @@ export async function contentDigest(
     return { text: decodePage(bytes, type), type };
   };
   const { text, type } = await decode(page.response);
-  if (spec.pointer === undefined) return digest("url-text", await textOf(spec, text, type));
+  if (spec.pointer === undefined) return { digest: digest("url-text", await textOf(spec, text, type)) };
 
   const steps = parsePointer(spec.pointer);
   const root = { value: await parseDocument(text, type), base: page.url };
@@ -38,9 +39,13 @@ export async function contentDigest(
     const other = await decode(response);
     return { value: await parseDocument(other.text, other.type), base: url };
   };
-  const value = steps && (await valueWithReferences(root, steps, load));
+  // A kept value is all that its reader sees, so what it refers to is no part of the fact.
+  const value = spec.keepValue
+    ? steps?.reduce<Json | undefined>(child, root.value)
+    : steps && (await valueWithReferences(root, steps, load));
   if (value === undefined) throw new Unreadable(`the pointer ${spec.pointer} finds nothing`);
-  return digest("url-value", value);
+  // A kept value has the digest that an observation of it would have, so a gate's read of it matches.
+  return spec.keepValue ? { digest: digest("value", value), value } : { digest: digest("url-value", value) };
 }
 
 async function textOf({ selector }: UrlSpec, text: string, type: string): Promise<string[]> {

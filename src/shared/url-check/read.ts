@@ -1,10 +1,11 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { digest } from "#core/digest.ts";
+import type { Json } from "#core/json.ts";
 import { URL_LIMITS } from "#core/limits.ts";
 import { Unreadable, type UrlPin, type UrlPorts, type UrlSpec } from "#core/schemas/url-pin.ts";
 import { discard, eachChunk } from "../body.ts";
-import { contentDigest } from "./content.ts";
+import { readContent } from "./content.ts";
 import { describeFailure, follow, type Page } from "./follow.ts";
 import { resourceOf, strayReason } from "./landing.ts";
 import { retryAt } from "./retry-after.ts";
@@ -14,8 +15,8 @@ import { conditionFor, confirms, validatorOf } from "./validators.ts";
 const CONDITION_FAILED = new Set([304, 400, 412]);
 
 export type UrlReading =
-  /** `note` says when the body's hash stands in for a validator. */
-  | { outcome: "read"; pin: UrlPin; note?: string }
+  /** `note` says when the body's hash stands in for a validator. `value` comes with `keepValue`. */
+  | { outcome: "read"; pin: UrlPin; note?: string; value?: Json }
   | { outcome: "gone"; reason: string }
   | { outcome: "unknown"; reason: string; retryAt?: number };
 
@@ -80,9 +81,10 @@ async function digestPage(
   spec: UrlSpec,
   page: Page,
   ports: UrlPorts,
-): Promise<{ pin: UrlPin; note?: string }> {
+): Promise<{ pin: UrlPin; note?: string; value?: Json }> {
   if (spec.type === "url_content") {
-    return { pin: { digest: await contentDigest(spec, page, ports) } };
+    const { digest, ...kept } = await readContent(spec, page, ports);
+    return { pin: { digest }, ...kept };
   }
   const hash = sha256.create();
   await eachChunk(page.response, URL_LIMITS.bodyBytes, (chunk) => hash.update(chunk));

@@ -12,7 +12,7 @@ import { keyProblem, matcherFor } from "#objects/source/kinds/github/paths.ts";
 import { parseOpening, parsePush } from "#objects/source/kinds/github/push.ts";
 import { githubVerifier, standardVerifier } from "#shared/signatures.ts";
 import { decodePage } from "#shared/url-check/charset.ts";
-import { contentDigest } from "#shared/url-check/content.ts";
+import { readContent } from "#shared/url-check/content.ts";
 import { parseDocument } from "#shared/url-check/document.ts";
 import { refuseUrl } from "#shared/url-check/guard.ts";
 import { selectorProblem, selectText } from "#shared/url-check/html-text.ts";
@@ -81,7 +81,7 @@ describe("what a watched URL answers", () => {
     cases: 300,
     parse(text) {
       const spec = { type: "url_content", url: PAGE, pointer: "/paths/~1orders/get" };
-      return contentDigest(
+      return readContent(
         spec,
         { response: new Response(text), url: PAGE },
         portsFor(() => text),

@@ -1,5 +1,6 @@
 import { canonicalJson } from "#core/digest.ts";
 import { invalidField, Refusal } from "#core/problem.ts";
+import { jsonValue } from "#core/schemas/fields.ts";
 import { specOf, type UrlConfig } from "#core/schemas/source.ts";
 import { guardedFetch, requireCallable } from "#platform/outbound.ts";
 import {
@@ -11,7 +12,7 @@ import {
   volatileAdvice,
 } from "#shared/url-check/index.ts";
 import type { SourceContext } from "../../context.ts";
-import { describeStored, findFact, storeFact } from "../../facts.ts";
+import { describeStored, findFact, raisesGeneration, storeFact } from "../../facts.ts";
 import { applyFinding, type Finding, UNREAD } from "../../findings.ts";
 import { maxAgeOf } from "../../settings.ts";
 import type { Check, SourceKind } from "../kind.ts";
@@ -28,6 +29,7 @@ declare module "../../tables.ts" {
 }
 
 const CONTENT_KEY = "content";
+const VERSION_CHARS = "sha256:".length + 32;
 /** Changes in a row after which a page is taken to differ on every reading. */
 const RESTLESS_READINGS = 2;
 
@@ -35,6 +37,9 @@ const RESTLESS_READINGS = 2;
 export const url: SourceKind<"url"> = {
   async requireUsable(context, input) {
     requireCallable(input.url, context.ports.outbound);
+    if (input.keepValue && (input.predicate !== "url_content" || input.selector !== undefined)) {
+      throw invalidField("keepValue", "is for JSON or YAML: it needs url_content, and no selector");
+    }
     const problem = await specProblem(specOf(input));
     if (problem) throw new Refusal("invalid_request", `The source cannot be checked: ${problem}.`);
   },
@@ -87,13 +92,23 @@ async function check(context: SourceContext, config: UrlConfig): Promise<Check> 
       const before = findFact(context, CONTENT_KEY);
       const times = { since, now: context.now, maxAgeMs: maxAgeOf(state) };
       const step = applyFinding(before, findingOf(reading), times);
-      storeFact(context, CONTENT_KEY, step);
+      const kept = keptValue(reading);
+      const replaces = reading.outcome === "read" || raisesGeneration(step);
+      storeFact(context, CONTENT_KEY, step, replaces ? { value: kept.text } : {});
       if (reading.outcome !== "read") return;
       const differs = step.kind === "changed" && before?.digest !== UNREAD.digest;
       const restless = differs ? (state.watch.restless ?? 0) + 1 : 0;
-      context.watch({ pin: reading.pin, landedAt: reading.pin.at, note: reading.note, restless });
+      context.watch({ pin: reading.pin, landedAt: reading.pin.at, note: kept.note ?? reading.note, restless });
     },
   };
+}
+
+/** A value past the limits is not kept. Its digest still is, so a change is noticed. */
+function keptValue(reading: UrlReading): { text: string | null; note?: string } {
+  if (reading.outcome !== "read" || reading.value === undefined) return { text: null };
+  const trouble = jsonValue.safeParse(reading.value).error?.issues[0]?.message;
+  if (!trouble) return { text: canonicalJson(reading.value) };
+  return { text: null, note: `the value is not kept (${trouble}): point at a smaller part` };
 }
 
 function findingOf(reading: UrlReading): Finding {
@@ -103,5 +118,6 @@ function findingOf(reading: UrlReading): Finding {
     return { is: "unknown", cause: `The page could not be checked: ${reading.reason}.` };
   }
   const { digest } = reading.pin;
-  return { is: "read", version: digest, digest };
+  // A kept value has the version that a client makes of the same value.
+  return { is: "read", version: reading.value === undefined ? digest : digest.slice(0, VERSION_CHARS), digest };
 }

@@ -22,6 +22,7 @@ interface AddOptions extends SharedOptions {
   predicate?: UrlPredicate;
   selector?: string;
   pointer?: string;
+  keepValue?: true;
   headerEnv?: string[];
   github?: string;
   ref?: string;
@@ -63,13 +64,13 @@ const KINDS: Record<KindName, KindFlags> = {
     }),
   },
   url: {
-    takes: ["every", "url", "predicate", "selector", "pointer", "headerEnv"],
+    takes: ["every", "url", "predicate", "selector", "pointer", "keepValue", "headerEnv"],
     impliedBy: ["url"],
-    input({ every, url, predicate, selector, pointer, headerEnv }) {
+    input({ every, url, predicate, selector, pointer, keepValue, headerEnv }) {
       if (url === undefined) throw new UsageError("A url source needs --url.");
-      predicate ??= (selector ?? pointer) === undefined ? "url_etag" : "url_content";
+      predicate ??= (selector ?? pointer ?? keepValue) === undefined ? "url_etag" : "url_content";
       const headers = headerEnv && Object.fromEntries(headerEnv.map(headerOf));
-      return { kind: "url", everyMs: every, url, predicate, selector, pointer, headers };
+      return { kind: "url", everyMs: every, url, predicate, selector, pointer, keepValue, headers };
     },
   },
 };
@@ -90,6 +91,7 @@ export function addCommand(command: Command): void {
     )
     .option("--selector <css>", "watch only the text under this selector")
     .option("--pointer <pointer>", "watch only the JSON or YAML value here, with what it refers to")
+    .option("--keep-value", "keep the JSON or YAML value, for agents to read and to pin parts of")
     .option(
       "--header-env <header=VARIABLE>",
       "send a secret header, read from the environment",

@@ -1,4 +1,7 @@
-import { afterAll, beforeEach, expect, test } from "vitest";
+import { afterAll, beforeEach, describe, expect, test } from "vitest";
+import { versionOf } from "#client/reading.ts";
+import { digest } from "#core/digest.ts";
+import { LIMITS } from "#core/limits.ts";
 import { barrier, objectWorld } from "#test/support/objects.ts";
 import { startOrigin } from "#test/support/origin.ts";
 import { planOn, typesIn } from "#test/support/plans.ts";
@@ -165,4 +168,60 @@ test("a page that differs on every reading gets advice", async () => {
   await watched();
   for (let check = 0; check < 3; check++) await cron();
   expect((await status()).advice.join()).toMatch(/hash of the body.*selector/);
+});
+
+describe("a source that keeps its value", () => {
+  const KEEP = { predicate: "url_content", keepValue: true };
+  const json = (value) => serve({ headers: { "content-type": "application/json" }, body: JSON.stringify(value, null, 1) });
+  const content = async () => (await terms("read", { keys: ["content"] })).observations[0];
+
+  test.each([
+    [undefined, { refunds: { days: 30, by: "secret-courier" }, at: null }],
+    ["/refunds", { days: 30, by: "secret-courier" }],
+    ["/at", null],
+  ])("gives the value at %j with that value's digest, and keeps it out of history", async (pointer, value) => {
+    json({ refunds: { days: 30, by: "secret-courier" }, at: null });
+    await watched({ ...KEEP, pointer });
+    expect(await content()).toMatchObject({ value, digest: digest("value", value), version: versionOf({ value }) });
+    await world.pass(1000);
+    expect(JSON.stringify([world.history, await status(), await terms("export", {})])).not.toContain("secret-courier");
+  });
+
+  test("keeps it through an outage, replaces it at a change, and drops it with the page", async () => {
+    json({ days: 30 });
+    const plan = await watched(KEEP);
+    serve({ status: 503 });
+    await cron();
+    expect(await content()).toMatchObject({ status: "suspect", value: { days: 30 } });
+    serve({ headers: { "content-type": "text/yaml" }, body: "days: 14" });
+    await cron();
+    expect(await content()).toMatchObject({ generation: 2, value: { days: 14 } });
+    expect(await plan.gate()).toBe("artifact_stale");
+    serve({ status: 404 });
+    await cron();
+    expect(await content()).not.toHaveProperty("value");
+  });
+
+  test("still notices a change to a value that is too large to keep, and says so", async () => {
+    json({ days: 30 });
+    const plan = await watched(KEEP);
+    json({ days: 30, notes: "x".repeat(LIMITS.valueBytes) });
+    await cron();
+    expect(await plan.gate()).toBe("artifact_stale");
+    expect(await content()).not.toHaveProperty("value");
+    expect((await status()).advice.join()).toMatch(/not kept.*smaller part/);
+  });
+
+  test("keeps nothing unless asked, and starts anew when that changes", async () => {
+    json({ days: 30 });
+    const plan = await watched({ predicate: "url_content", pointer: "", keepValue: false });
+    expect(await content()).not.toHaveProperty("value");
+    await terms("put", { ...SETTINGS, ...KEEP });
+    expect(await plan.gate()).toBe("artifact_stale");
+    expect((await content()).value).toEqual({ days: 30 });
+  });
+
+  test.each([{ predicate: "url_etag" }, { selector: "p" }])("is refused with %j", async (more) => {
+    await expect(terms("put", { ...SETTINGS, ...KEEP, ...more })).rejects.toThrow(/keepValue/);
+  });
 });

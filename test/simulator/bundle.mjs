@@ -49,6 +49,8 @@ export async function withSimulator(bug, use) {
       logLevel: "error",
       deps: { alwaysBundle: (id) => id !== SQLITE, onlyBundle: false },
       plugins: [plugin],
+      // A module that is loaded later would arrive in real time, which no seed can replay.
+      outputOptions: { codeSplitting: false },
     });
     return await use((seeds, onResult) => runThread(join(outDir, "thread.mjs"), seeds, onResult));
   } finally {

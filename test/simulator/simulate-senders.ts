@@ -12,10 +12,16 @@ export async function simulateSenders(world) {
   restoreGlobals();
   const { operations } = client;
   // What the world did is printed in the place of a target's commits.
-  const record = { operations, commits: told.truth ?? [], events: world.d1.events(), errors: world.errors };
+  const record = {
+    operations,
+    commits: told.truth ?? [],
+    events: world.d1.events(),
+    errors: world.errors,
+  };
   world.close();
   for (const { answer } of operations) {
-    if (answer?.allowed) world.count(`sender: allowed${answer.waivers?.length ? " by a waiver" : ""}`);
+    if (answer?.allowed)
+      world.count(`sender: allowed${answer.waivers?.length ? " by a waiver" : ""}`);
   }
   const breaches =
     told instanceof Error

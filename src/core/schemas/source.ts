@@ -87,7 +87,9 @@ const urlConfig = z.strictObject({
   keepValue: z
     .boolean()
     .optional()
-    .describe("For `url_content`: keep the JSON or YAML value, for agents to read and to pin parts of."),
+    .describe(
+      "For `url_content`: keep the JSON or YAML value, for agents to read and to pin parts of.",
+    ),
   everyMs,
   ...common,
 });

@@ -24,7 +24,8 @@ export async function readContent(
     return { text: decodePage(bytes, type), type };
   };
   const { text, type } = await decode(page.response);
-  if (spec.pointer === undefined) return { digest: digest("url-text", await textOf(spec, text, type)) };
+  if (spec.pointer === undefined)
+    return { digest: digest("url-text", await textOf(spec, text, type)) };
 
   const steps = parsePointer(spec.pointer);
   const root = { value: await parseDocument(text, type), base: page.url };
@@ -45,7 +46,9 @@ export async function readContent(
     : steps && (await valueWithReferences(root, steps, load));
   if (value === undefined) throw new Unreadable(`the pointer ${spec.pointer} finds nothing`);
   // A kept value has the digest that an observation of it would have, so a gate's read of it matches.
-  return spec.keepValue ? { digest: digest("value", value), value } : { digest: digest("url-value", value) };
+  return spec.keepValue
+    ? { digest: digest("value", value), value }
+    : { digest: digest("url-value", value) };
 }
 
 async function textOf({ selector }: UrlSpec, text: string, type: string): Promise<string[]> {

@@ -3,5 +3,6 @@ import { GATE } from "./gate.mjs";
 import { GRAPH } from "./graph.mjs";
 import { HISTORY } from "./history.mjs";
 import { HOLDS } from "./holds.mjs";
+import { SENDERS } from "./senders.mjs";
 
-export const BUGS = [...GATE, ...HOLDS, ...GRAPH, ...FENCING, ...HISTORY];
+export const BUGS = [...GATE, ...HOLDS, ...GRAPH, ...FENCING, ...HISTORY, ...SENDERS];

@@ -98,7 +98,12 @@ async function check(context: SourceContext, config: UrlConfig): Promise<Check> 
       if (reading.outcome !== "read") return;
       const differs = step.kind === "changed" && before?.digest !== UNREAD.digest;
       const restless = differs ? (state.watch.restless ?? 0) + 1 : 0;
-      context.watch({ pin: reading.pin, landedAt: reading.pin.at, note: kept.note ?? reading.note, restless });
+      context.watch({
+        pin: reading.pin,
+        landedAt: reading.pin.at,
+        note: kept.note ?? reading.note,
+        restless,
+      });
     },
   };
 }
@@ -119,5 +124,9 @@ function findingOf(reading: UrlReading): Finding {
   }
   const { digest } = reading.pin;
   // A kept value has the version that a client makes of the same value.
-  return { is: "read", version: reading.value === undefined ? digest : digest.slice(0, VERSION_CHARS), digest };
+  return {
+    is: "read",
+    version: reading.value === undefined ? digest : digest.slice(0, VERSION_CHARS),
+    digest,
+  };
 }

@@ -172,20 +172,33 @@ test("a page that differs on every reading gets advice", async () => {
 
 describe("a source that keeps its value", () => {
   const KEEP = { predicate: "url_content", keepValue: true };
-  const json = (value) => serve({ headers: { "content-type": "application/json" }, body: JSON.stringify(value, null, 1) });
+  const json = (value) =>
+    serve({
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify(value, null, 1),
+    });
   const content = async () => (await terms("read", { keys: ["content"] })).observations[0];
 
   test.each([
     [undefined, { refunds: { days: 30, by: "secret-courier" }, at: null }],
     ["/refunds", { days: 30, by: "secret-courier" }],
     ["/at", null],
-  ])("gives the value at %j with that value's digest, and keeps it out of history", async (pointer, value) => {
-    json({ refunds: { days: 30, by: "secret-courier" }, at: null });
-    await watched({ ...KEEP, pointer });
-    expect(await content()).toMatchObject({ value, digest: digest("value", value), version: versionOf({ value }) });
-    await world.pass(1000);
-    expect(JSON.stringify([world.history, await status(), await terms("export", {})])).not.toContain("secret-courier");
-  });
+  ])(
+    "gives the value at %j with that value's digest, and keeps it out of history",
+    async (pointer, value) => {
+      json({ refunds: { days: 30, by: "secret-courier" }, at: null });
+      await watched({ ...KEEP, pointer });
+      expect(await content()).toMatchObject({
+        value,
+        digest: digest("value", value),
+        version: versionOf({ value }),
+      });
+      await world.pass(1000);
+      expect(
+        JSON.stringify([world.history, await status(), await terms("export", {})]),
+      ).not.toContain("secret-courier");
+    },
+  );
 
   test("keeps it through an outage, replaces it at a change, and drops it with the page", async () => {
     json({ days: 30 });

@@ -39,12 +39,18 @@ const ageLimit = ({ maxAgeMs = Infinity, clockErrorMs }) => maxAgeMs + 4 * clock
 function settledBefore(run, gate, states) {
   const isWaived = gate.answer.waivers?.length > 0;
   // An admin may waive a fact from an export in a store that has never heard of anything else.
-  const calls = run.operations.filter(({ end, owner }) => end < gate.start && (!isWaived || owner === gate.source));
+  const calls = run.operations.filter(
+    ({ end, owner }) => end < gate.start && (!isWaived || owner === gate.source),
+  );
   const settlings = calls.filter(({ answer }) => answer?.settled);
   const numbers = calls.map((call) => {
     const { answer, refusal, tells, startAt } = call;
-    const isTaken = answer ?? (call.unreadable && refusal.code.startsWith("invalid_"));
-    const isSettled = answer?.settled || settlings.some(({ owner, start }) => owner === call.owner && start > call.end);
+    // A sender does not repeat a genuine webhook that was refused for what it says.
+    const isTaken =
+      answer ?? (call.call === "webhook" && /^(invalid_|fact_not)/.test(refusal.code));
+    const isSettled =
+      answer?.settled ||
+      settlings.some(({ owner, start }) => owner === call.owner && start > call.end);
     if (!isTaken || !isSettled) return -1;
     if (states.some(({ number }) => number === tells)) return tells;
     const check = call.call === "refresh" && answer.source.lastCheck;
@@ -65,7 +71,11 @@ function* newestEventWins(run) {
     const isWaived = gate.answer.waivers?.length > 0;
     const read = contentsRead(run, gate.reading);
     // That its owner could not check a fact does not tell the source what the fact was.
-    const told = settledBefore(run, gate, states.filter(({ unchecked }) => !(isWaived && unchecked)));
+    const told = settledBefore(
+      run,
+      gate,
+      states.filter(({ unchecked }) => !(isWaived && unchecked)),
+    );
     if (isWaived && told < 0) continue;
     const bearsOut = ({ number, content, unchecked, from, until }) =>
       number >= told &&
@@ -85,9 +95,15 @@ function* noFalseAlarms(run) {
   if (run.kind !== "url") return;
   for (const gate of gatesIn(run).filter(({ answer }) => answer.code === "artifact_stale")) {
     const { reading, endAt } = gate;
-    const since = run.operations.find(({ start }) => start === reading.read).startAt - ageLimit(run);
-    const changed = run.truth.some(({ time }, number) => number > 0 && time >= since && time <= endAt);
-    const restored = run.operations.some((call) => ["restore", "remove"].includes(call.call) && call.endAt >= since && call.startAt <= endAt);
+    const since =
+      run.operations.find(({ start }) => start === reading.read).startAt - ageLimit(run);
+    const changed = run.truth.some(
+      ({ time }, number) => number > 0 && time >= since && time <= endAt,
+    );
+    const restored = run.operations.some(
+      (call) =>
+        ["restore", "remove"].includes(call.call) && call.endAt >= since && call.startAt <= endAt,
+    );
     if (reading.status === "current" && !changed && !restored) {
       yield `${describe(gate)} called a plan stale, though the page had not changed`;
     }

@@ -20,7 +20,9 @@ export async function publish(scene, reading = scene.client.recent(scene.reading
   const { client, source } = scene;
   const lineage = client.random.pick(client.world.lineages);
   const id = client.unique("plan");
-  const dependencies = [{ source: nameOf(source), key: reading.key, generation: reading.generation }];
+  const dependencies = [
+    { source: nameOf(source), key: reading.key, generation: reading.generation },
+  ];
   const artifact = { id, kind: "plan", payload: 0, dependencies };
   if (!(await client.call(lineage, "publish", { artifact }, notes)).answer) return undefined;
   const plan = { lineage, source, artifact: { id, revision: 1 }, reading };
@@ -33,11 +35,18 @@ export async function gate(scene, plan = scene.client.recent(scene.plans), notes
   if (plan?.source !== scene.source) return;
   const { client } = scene;
   const { lineage, source, artifact, reading } = plan;
-  const ask = () => client.call(lineage, "gateOnce", { artifact, ...EFFECT }, { source, reading, ...notes });
+  const ask = () =>
+    client.call(lineage, "gateOnce", { artifact, ...EFFECT }, { source, reading, ...notes });
   const { answer } = await ask();
-  if (answer?.code === "artifact_stale") scene.plans = scene.plans.filter((other) => other !== plan);
+  if (answer?.code === "artifact_stale")
+    scene.plans = scene.plans.filter((other) => other !== plan);
   if (answer?.code !== "dependency_unverified" || !scene.waives || notes.stage) return;
-  const waiver = { source: nameOf(source), key: reading.key, forMs: WAIVER_MS, reason: "It is down." };
+  const waiver = {
+    source: nameOf(source),
+    key: reading.key,
+    forMs: WAIVER_MS,
+    reason: "It is down.",
+  };
   if ((await client.call(lineage, "waive", waiver)).answer) await ask();
 }
 

@@ -31,7 +31,13 @@ export function githubSender(scene) {
 
   return {
     keys: GITHUB_KEYS,
-    config: { kind: "github", ref: "main", repository: repository.name, webhookSecret: SECRET, ...(polled && { token: "token", ...POLLING }) },
+    config: {
+      kind: "github",
+      ref: "main",
+      repository: repository.name,
+      webhookSecret: SECRET,
+      ...(polled && { token: "token", ...POLLING }),
+    },
     polled,
     usual: [usual, usual, usual, () => redeliver(scene)],
     odd: {
@@ -56,7 +62,10 @@ export function githubSender(scene) {
     reading(key) {
       const behind = !repository.exists() || random.chance(0.2);
       const at = (behind && random.pick(repository.visited.slice(-3))) || repository.head;
-      return { input: { keys: [key], at }, saw: () => ({ content: repository.contentsAt(at)[key] }) };
+      return {
+        input: { keys: [key], at },
+        saw: () => ({ content: repository.contentsAt(at)[key] }),
+      };
     },
     async lastWord() {
       repository.isDown = false;

@@ -11,7 +11,9 @@ const TRIES = 20;
 async function command({ client }, source, call, input = {}) {
   const enter = (text) => client.world.objects.enter(source, (host) => host.call(text));
   for (let tries = 0; tries < TRIES; tries++) {
-    const { answer } = await client.record({ owner: source, call, input }, () => objectClient(() => ({ call: enter }), nameOf(source), AGENT)(call, input));
+    const { answer } = await client.record({ owner: source, call, input }, () =>
+      objectClient(() => ({ call: enter }), nameOf(source), AGENT)(call, input),
+    );
     if (answer) return answer;
   }
   throw new Refusal("unavailable", `${call} was never answered.`);

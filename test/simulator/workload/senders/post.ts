@@ -12,11 +12,14 @@ export const AHEAD_MS = 4 * 60_000;
 /** Delivers a message, with a sender's usual retries. It `tells` of one happening. */
 export function deliver(scene, message) {
   const { client, source } = scene;
-  const { tells, unreadable } = message;
-  return client.persist({ owner: source, call: "webhook", input: message.body, tells, unreadable }, async () => {
-    const lost = () => Promise.reject(new Refusal("unavailable", "The webhook got no answer."));
-    return answerIn(await within(TIMEOUT_MS, post(client.world, source, message)).catch(lost));
-  });
+  const { tells } = message;
+  return client.persist(
+    { owner: source, call: "webhook", input: message.body, tells },
+    async () => {
+      const lost = () => Promise.reject(new Refusal("unavailable", "The webhook got no answer."));
+      return answerIn(await within(TIMEOUT_MS, post(client.world, source, message)).catch(lost));
+    },
+  );
 }
 
 /** Sends a message in the background, as real senders do: late, twice or never. */
@@ -31,7 +34,8 @@ export function dispatch(scene, message) {
   if (strikes("lost")) return;
   const delays = [strikes("late") ? random.between(1, LATEST_MS) : 0];
   if (strikes("twice")) delays.push(random.between(1, LATEST_MS));
-  for (const ms of delays) scene.underWay.push(world.scheduler.sleep(ms).then(() => deliver(scene, message)));
+  for (const ms of delays)
+    scene.underWay.push(world.scheduler.sleep(ms).then(() => deliver(scene, message)));
 }
 
 /** Sends one of the earlier messages again. */

@@ -16,7 +16,10 @@ export function pushSender(scene) {
   const DATA = {
     change: () => ({ version: client.unique("v") }),
     confirm: (key) => (held[key] ? { version: held[key] } : DATA.change()),
-    doubt: (key) => ({ status: "suspect", version: (random.chance(0.3) && held[key]) || undefined }),
+    doubt: (key) => ({
+      status: "suspect",
+      version: (random.chance(0.3) && held[key]) || undefined,
+    }),
     revoke: () => ({ status: "revoked" }),
   };
 
@@ -30,7 +33,11 @@ export function pushSender(scene) {
 
   function event(key, what, aheadMs = 0) {
     const { data, tells } = happen(key, what);
-    const body = JSON.stringify({ type: "observation", timestamp: iso(world.scheduler.now + aheadMs), data });
+    const body = JSON.stringify({
+      type: "observation",
+      timestamp: iso(world.scheduler.now + aheadMs),
+      data,
+    });
     return { scheme: "standard", id: client.unique("msg"), body, tells };
   }
 
@@ -41,7 +48,8 @@ export function pushSender(scene) {
   const ODD = {
     tie() {
       const key = anyKey();
-      for (const what of [anyWhat(), random.pick(["change", "revoke"])]) dispatch(scene, event(key, what));
+      for (const what of [anyWhat(), random.pick(["change", "revoke"])])
+        dispatch(scene, event(key, what));
     },
     // No service could tell a misdated event from a true one once it has been overtaken.
     async misdated() {
@@ -51,15 +59,21 @@ export function pushSender(scene) {
     },
     unreadable() {
       const message = event(anyKey(), "change");
-      const body = random.chance(0.5) ? message.body.replace('"value"', '"worth"') : message.body.slice(0, -1);
-      dispatch(scene, { ...message, body, unreadable: true });
+      const body = random.chance(0.5)
+        ? message.body.replace('"value"', '"worth"')
+        : message.body.slice(0, -1);
+      dispatch(scene, { ...message, body });
     },
     async "through the API"() {
       await world.scheduler.sleep(APART_MS);
       const key = anyKey();
       const { answer } = await client.call(scene.source, "read", { keys: [key] });
       const { data, tells } = happen(key, anyWhat());
-      const input = { ...data, expectedGeneration: answer?.observations[0].generation, observedAt: iso(world.scheduler.now) };
+      const input = {
+        ...data,
+        expectedGeneration: answer?.observations[0].generation,
+        observedAt: iso(world.scheduler.now),
+      };
       await arrived(scene, await client.call(scene.source, "observe", input, { tells }));
       await world.scheduler.sleep(APART_MS);
     },

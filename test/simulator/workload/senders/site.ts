@@ -48,7 +48,10 @@ export function siteSender({ client, truth }) {
       },
     },
     /** Without the value, an agent knows only that it rests on the page as it lately was. */
-    reading: (key) => ({ input: { keys: [key] }, saw: ({ value }) => (value === undefined ? {} : { content: value }) }),
+    reading: (key) => ({
+      input: { keys: [key] },
+      saw: ({ value }) => (value === undefined ? {} : { content: value }),
+    }),
     lastWord() {},
   };
 }

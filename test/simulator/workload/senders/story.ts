@@ -56,7 +56,10 @@ export async function sendersStory(client) {
         world.count(`sender: restore ${where}`);
         await restore(scene, where);
       }
-      const [name, happen] = (random.chance(0.35) && random.pick(odd)) || [undefined, random.pick(sender.usual)];
+      const [name, happen] = (random.chance(0.35) && random.pick(odd)) || [
+        undefined,
+        random.pick(sender.usual),
+      ];
       if (name) world.count(`sender: ${name}`);
       await happen();
       await scheduler.sleep(random.between(1, longestPauseMs));
@@ -70,7 +73,8 @@ export async function sendersStory(client) {
   async function agent() {
     while (busy) {
       const before = client.operations.length;
-      if (calls < 0 || random.chance(0.2)) await random.pick([replan, replan, gate, gate, gate, read, publish])(scene);
+      if (calls < 0 || random.chance(0.2))
+        await random.pick([replan, replan, gate, gate, gate, read, publish])(scene);
       calls += (client.operations.length - before) / 2;
       await scheduler.sleep(random.between(1, longestPauseMs));
     }
@@ -78,14 +82,18 @@ export async function sendersStory(client) {
 
   async function cron() {
     while (busy && sender.polled) {
-      await (random.chance(0.5) ? client.call(scene.source, "refresh", {}) : client.call(scene.source, "wake", { delayMs: 0 }));
+      await (random.chance(0.5)
+        ? client.call(scene.source, "refresh", {})
+        : client.call(scene.source, "wake", { delayMs: 0 }));
       await scheduler.sleep(random.between(1, 2 * POLLING.everyMs));
     }
   }
 
   // The faults of the platform are off in half of the runs, where they would only hide the senders'.
   const faults = drawFaults(random);
-  world.faults = random.chance(0.5) ? faults : Object.fromEntries(Object.keys(faults).map((fault) => [fault, 0]));
+  world.faults = random.chance(0.5)
+    ? faults
+    : Object.fromEntries(Object.keys(faults).map((fault) => [fault, 0]));
   makeTrouble(world);
   await Promise.all([outside(), agent(), agent(), cron()]);
   world.faults = undefined;

@@ -53,8 +53,14 @@ export function createRepository({ random, scheduler }) {
         after,
         forced: before !== ABSENT && after !== ABSENT && !ancestry(after).includes(before),
         // For a new branch, GitHub lists only the commits that no other branch has.
-        commits: added.slice(0, before === ABSENT ? 1 : undefined).map((id) => ({ added: [], removed: [], modified: [FILES[commits.get(id).folder]] })),
-        repository: { id: 7, full_name: REPOSITORY, pushed_at: Math.floor((scheduler.now + aheadMs) / 1000) },
+        commits: added
+          .slice(0, before === ABSENT ? 1 : undefined)
+          .map((id) => ({ added: [], removed: [], modified: [FILES[commits.get(id).folder]] })),
+        repository: {
+          id: 7,
+          full_name: REPOSITORY,
+          pushed_at: Math.floor((scheduler.now + aheadMs) / 1000),
+        },
       };
     },
 
@@ -65,15 +71,24 @@ export function createRepository({ random, scheduler }) {
       const [, route, rest] = /\/(git\/ref|git\/trees|compare)\/(.+)$/.exec(pathname);
       const json = (value, more) => ({ body: JSON.stringify(value), headers: more });
       if (route === "git/trees") {
-        const tree = Object.entries(commits.get(rest).files).map(([folder, edit]) => ({ path: FILES[folder], mode: "100644", type: "blob", sha: String(edit) }));
+        const tree = Object.entries(commits.get(rest).files).map(([folder, edit]) => ({
+          path: FILES[folder],
+          mode: "100644",
+          type: "blob",
+          sha: String(edit),
+        }));
         return json({ truncated: false, tree });
       }
       if (route === "compare") {
         const [base, tip] = rest.split("...");
         const shared = ancestry(tip).find((id) => ancestry(base).includes(id));
-        const differs = (folder) => commits.get(shared).files[folder] !== commits.get(tip).files[folder];
+        const differs = (folder) =>
+          commits.get(shared).files[folder] !== commits.get(tip).files[folder];
         const files = FOLDERS.filter(differs).map((folder) => ({ filename: FILES[folder] }));
-        return json({ status: shared === base ? "ahead" : shared === tip ? "behind" : "diverged", files });
+        return json({
+          status: shared === base ? "ahead" : shared === tip ? "behind" : "diverged",
+          files,
+        });
       }
       if (!repository.exists()) return { status: 404 };
       const etag = `"${repository.head}"`;

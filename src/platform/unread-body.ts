@@ -9,9 +9,7 @@ import { within } from "./deadline.ts";
  */
 export async function dropUnreadBody({ body, headers }: Request): Promise<void> {
   const { droppedBodyBytes, droppedBodyMs } = SERVICE_LIMITS;
-  // With neither header, the body did not come over a connection that waits for its end.
-  const framed = headers.has("content-length") || headers.has("transfer-encoding");
-  if (!body || body.locked || !framed) return;
+  if (!body || body.locked) return;
   if (Number(headers.get("content-length")) > droppedBodyBytes) return;
   const dropping = eachChunk({ body, keepOpen: true }, droppedBodyBytes, () => {});
   await within(droppedBodyMs, dropping).catch(() => {});

@@ -10,7 +10,10 @@ export const app = new Hono<{ Bindings: Env }>();
 
 app.use(async (hono, next) => {
   await next();
-  await dropUnreadBody(hono.req.raw);
+  // With neither header, no body is coming over a connection that waits for its end.
+  const { headers } = hono.req.raw;
+  if (headers.has("content-length") || headers.has("transfer-encoding"))
+    await dropUnreadBody(hono.req.raw);
 });
 
 for (const route of routes) {

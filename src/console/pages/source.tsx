@@ -76,7 +76,7 @@ function Troubles({ name, kind, secrets, suspect, unsettled, gaps, advice }: Sou
 function Details(status: SourceStatus) {
   const { config, head, lastCheck } = status;
   // A setting that this kind of source does not have is not shown.
-  const own: Record<string, string | number | undefined> = config;
+  const own: Record<string, string | number | boolean | undefined> = config;
   return (
     <div class="cards">
       <section class="card">
@@ -87,6 +87,7 @@ function Details(status: SourceStatus) {
             URL: own.url,
             Predicate: own.predicate,
             Part: own.selector ?? own.pointer,
+            Value: own.keepValue && "kept",
             Repository: own.repository,
             Ref: own.ref,
             "Checked every": "everyMs" in config && config.everyMs && duration(config.everyMs),

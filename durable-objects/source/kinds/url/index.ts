@@ -1,4 +1,4 @@
-import { canonicalJson } from "#core/digest.ts";
+import { canonicalJson, valueVersion } from "#core/digest.ts";
 import { invalidField, Refusal } from "#core/problem.ts";
 import { jsonValue } from "#core/schemas/fields.ts";
 import { specOf, type UrlConfig } from "#core/schemas/source.ts";
@@ -29,7 +29,6 @@ declare module "../../tables.ts" {
 }
 
 const CONTENT_KEY = "content";
-const VERSION_CHARS = "sha256:".length + 32;
 /** Changes in a row after which a page is taken to differ on every reading. */
 const RESTLESS_READINGS = 2;
 
@@ -126,7 +125,7 @@ function findingOf(reading: UrlReading): Finding {
   // A kept value has the version that a client makes of the same value.
   return {
     is: "read",
-    version: reading.value === undefined ? digest : digest.slice(0, VERSION_CHARS),
+    version: reading.value === undefined ? digest : valueVersion(reading.value),
     digest,
   };
 }

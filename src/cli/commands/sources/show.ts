@@ -45,7 +45,7 @@ async function showOne(name: string, options: SharedOptions): Promise<void> {
 
 function rowsOf(status: SourceStatus): string[][] {
   const { config, secrets, lastCheck, suspect, unsettled, outbox } = status;
-  const rows: [string, string | number | false | undefined][] = [
+  const rows: [string, string | number | boolean | undefined][] = [
     ["name", status.name],
     ...Object.entries(config),
     ["token", secrets.token && "set"],

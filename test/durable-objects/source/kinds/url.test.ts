@@ -215,6 +215,36 @@ describe("a source that keeps its value", () => {
     expect(await content()).not.toHaveProperty("value");
   });
 
+  test("lets a narrow pin outlast a harmless change, and a gate's read match by value", async () => {
+    json({ days: 30, note: "a" });
+    const whole = await watched(KEEP);
+    const orders = world.lineage("orders");
+    const content = { source: "terms", key: "content" };
+    const dependencies = [{ ...content, generation: 1, fields: ["/days"] }];
+    await orders("publish", { artifact: { id: "narrow", kind: "plan", payload: 0, dependencies } });
+    const gate = async (id, value) => {
+      const reads = value && [{ ...content, value }];
+      const terms = {
+        artifact: { id, revision: 1 },
+        effect: 1,
+        target: "shop",
+        operation: "refund",
+        reads,
+      };
+      return (await orders("gateOnce", terms)).allowed;
+    };
+    expect([
+      await gate(whole.id, { note: "a", days: 30 }),
+      await gate(whole.id, { days: 30 }),
+    ]).toEqual([true, false]);
+    json({ days: 30, note: "b" });
+    await cron();
+    expect(await gate("narrow")).toBe(true);
+    json({ days: 14, note: "b" });
+    await cron();
+    expect(await gate("narrow")).toBe(false);
+  });
+
   test("still notices a change to a value that is too large to keep, and says so", async () => {
     json({ days: 30 });
     const plan = await watched(KEEP);

@@ -38,9 +38,10 @@ const ageLimit = ({ maxAgeMs = Infinity, clockErrorMs }) => maxAgeMs + 4 * clock
 /** The number of the newest state of a key that the source had settled before a gate call began. */
 function settledBefore(run, gate, states) {
   const isWaived = gate.answer.waivers?.length > 0;
-  // An admin may waive a fact from an export in a store that has never heard of anything else.
+  // What the first store heard binds a store that it is restored into, unless an admin waives there.
+  const stores = [gate.source, !isWaived && run.operations[0].owner];
   const calls = run.operations.filter(
-    ({ end, owner }) => end < gate.start && (!isWaived || owner === gate.source),
+    ({ end, owner }) => end < gate.start && stores.includes(owner),
   );
   const settlings = calls.filter(({ answer }) => answer?.settled);
   const numbers = calls.map((call) => {

@@ -1,6 +1,7 @@
 import { type Context, type LookOptions, withContext } from "./context.ts";
 import { messageOf } from "./errors.ts";
 import { asStale, type ClaimReport, checkAll, settle, verdictsIn } from "./evaluate.ts";
+import { followSentences } from "./rules/follow.ts";
 import { CLAIM_STATES, type ClaimState } from "./state.ts";
 import { saveLastCheck } from "./store/last-check.ts";
 import { withLock } from "./store/lock.ts";
@@ -51,7 +52,7 @@ async function recordStale(root: string, found: { record: ClaimRecord; report: C
 /** A check, with the records and the verdicts behind it. */
 export async function runCheck(options: CheckOptions, context: Context) {
   const { root } = context;
-  const records = readStore(root);
+  const records = await followSentences(readStore(root), context);
   const baseline = options.base === undefined ? undefined : await import("./base.ts");
   const base = await baseline?.resolveBase(options.base ?? "", context);
   const verdicts = await checkAll(records, context);

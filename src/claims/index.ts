@@ -15,10 +15,11 @@ export {
   type Predicate,
   type PredicateType,
 } from "./predicates/index.ts";
-export { checkRules, renderRules, scanRules } from "./rules/index.ts";
+export type { FixReport } from "./rules/fix.ts";
+export { checkRules, fixRules, renderRules, scanRules } from "./rules/index.ts";
 export type { Proposal, ScanOptions, ScanReport } from "./rules/propose.ts";
 export type { Rendering } from "./rules/render.ts";
-export type { VanishedName } from "./rules/vanished.ts";
+export type { RulesCheckOptions, RulesReport, VanishedName } from "./rules/vanished.ts";
 export { CLAIM_STATES, type ClaimState, nextState } from "./state.ts";
 export type { Source } from "./store/record.ts";
 export type { Result, Verdict } from "./verdict.ts";

@@ -4,7 +4,7 @@ import { CLAIM_LIMITS } from "#core/limits.ts";
 import type { Context } from "./context.ts";
 import { cachePer } from "./memo.ts";
 import { onePath } from "./predicates/fields.ts";
-import type { Sentence } from "./rules/sentences.ts";
+import type { Sentence } from "./rules/reading/sentences.ts";
 import type { Source } from "./store/record.ts";
 import { isProse } from "./text.ts";
 

@@ -293,8 +293,10 @@ export const CLAIM_LIMITS = {
   lockWaitMs: 90_000,
   /** A lock this old belongs to a process that hung or died. */
   lockAgeMs: 60_000,
-  /** Old versions of files that `scan-rules --check` parses. */
-  historyBlobs: 500,
+  /** Commits that `scan-rules --check` lists at a time. */
+  historyCommits: 1000,
+  /** Old versions of files that `scan-rules --check` searches for missing names. */
+  historyBytes: 512 * MIB,
 } as const;
 
 /** The least time that a lineage keeps what is finished. docs/storage.md lists the same figures. */

@@ -10,6 +10,7 @@ const SETTINGS = [
   "core.fsmonitor=false",
   "safe.bareRepository=explicit",
   "log.showSignature=false",
+  "log.showRoot=false",
 ];
 
 /** One repository, for the length of one run. Nothing here writes to it. */

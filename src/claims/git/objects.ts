@@ -42,6 +42,9 @@ export class ObjectReader {
     if (/[\n\r\0]/.test(name)) return Promise.resolve(undefined);
     return new Promise((resolve, reject) => {
       if (this.#requests.push({ resolve, reject }) === 1) this.#watchdog.refresh();
+      // Requests that are made together go out in one write.
+      this.child.stdin.cork();
+      process.nextTick(() => this.child.stdin.uncork());
       this.child.stdin.write(`${name}\n`);
     });
   }

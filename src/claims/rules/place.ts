@@ -4,7 +4,7 @@ import type { ClaimReport } from "../evaluate.ts";
 import { remember } from "../memo.ts";
 import type { Source } from "../store/record.ts";
 import { isProse } from "../text.ts";
-import { type Sentence, sentencesOf } from "./sentences.ts";
+import { type Sentence, sentencesOf } from "./reading/sentences.ts";
 
 /** The share of words that two sentences must have in common to be one, reworded. */
 const REWORDED = 0.6;
@@ -69,6 +69,19 @@ export function readSentences(root: string, path: string): Sentence[] {
     // A source only says where to look, so losing it changes no verdict.
     return [];
   }
+}
+
+/** A sentence whose code and links were edited, found by the words around them. */
+export function withOtherNames(
+  sentences: readonly Sentence[],
+  quote: string,
+): Sentence | undefined {
+  const frame = (text: string) =>
+    plain(text.replace(/`[^`]*`|\[[^\]]*\]\([^)]*\)|\S+\/\S+/g, " name "));
+  return mostAlike(
+    sentences.filter(({ text }) => frame(text) === frame(quote)),
+    quote,
+  );
 }
 
 /** Points the reports that need attention at the lines where their sentences are now. */

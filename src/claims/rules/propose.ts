@@ -1,18 +1,17 @@
 import { canonicalJson } from "#core/digest.ts";
 import { CLAIM_LIMITS } from "#core/limits.ts";
 import { inPool } from "#shared/pool.ts";
-import { type Context, type LookOptions, withContext } from "../context.ts";
-import { messageOf } from "../errors.ts";
+import { type LookOptions, withContext } from "../context.ts";
 import type { ClaimInput } from "../input.ts";
-import { checkView, pinPredicate } from "../look.ts";
 import { remember } from "../memo.ts";
 import type { Predicate } from "../predicates/index.ts";
 import { isFinal } from "../state.ts";
 import { readStoreIfAny } from "../store/store.ts";
-import { readRules } from "./documents.ts";
-import { type Mention, mentionsIn } from "./mentions.ts";
-import { Resolver } from "./resolve.ts";
-import type { Sentence } from "./sentences.ts";
+import { followSentences } from "./follow.ts";
+import { readRules } from "./reading/documents.ts";
+import { mentionsIn } from "./reading/mentions.ts";
+import type { Sentence } from "./reading/sentences.ts";
+import { predicateFor, survey } from "./survey.ts";
 
 export interface ScanOptions extends LookOptions {
   /** One rules file, from the repository's root. Default: all of them. */
@@ -31,32 +30,19 @@ export interface ScanReport {
   skipped: { name: string; path: string; line: number; reason: string }[];
 }
 
-async function predicateFor(mention: Mention, resolver: Resolver, context: Context) {
-  if (mention.skip) return mention.skip;
-  if (mention.sentence.text.length > CLAIM_LIMITS.textChars) return "its sentence is too long";
-  try {
-    const resolution = await resolver.resolve(mention);
-    if ("skip" in resolution) return resolution.skip;
-    const pinned = await pinPredicate(resolution, context);
-    const { result, reason } = await checkView(pinned, context);
-    return result === "PASS" ? pinned : reason;
-  } catch (error) {
-    return messageOf(error);
-  }
-}
-
 export function scanRules(options: ScanOptions = {}): Promise<ScanReport> {
   return withContext(options, async (context) => {
     const documents = await readRules(context, options.file);
     const files = await context.files();
     files.tree.assertListed();
-    const mentions = documents.flatMap(mentionsIn);
-    const resolver = new Resolver(files, mentions);
+    const mentions = documents.flatMap(mentionsIn).filter(({ kind }) => kind.propose);
+    const repository = await survey(mentions, files, context, { proposing: true });
     const results = await inPool(mentions, CLAIM_LIMITS.localChecks, async (mention) => ({
       mention,
-      result: await predicateFor(mention, resolver, context),
+      result: await predicateFor(mention, repository, context),
     }));
-    const open = readStoreIfAny(context.root).filter(({ state }) => !isFinal(state));
+    const stored = await followSentences(readStoreIfAny(context.root), context);
+    const open = stored.filter(({ state }) => !isFinal(state));
     const covered = new Set(open.map(({ source, text }) => canonicalJson([source?.path, text])));
     const proposals = new Map<Sentence, Proposal>();
     const skipped: ScanReport["skipped"] = [];
@@ -66,7 +52,7 @@ export function scanRules(options: ScanOptions = {}): Promise<ScanReport> {
       if (covered.has(canonicalJson([path, text]))) {
         skipped.push({ name, path, line, reason: "its sentence has a claim already" });
       } else if (typeof result === "string") {
-        skipped.push({ name, path, line, reason: result });
+        if (mention.weight !== "faint") skipped.push({ name, path, line, reason: result });
       } else {
         const proposal = proposals.get(sentence) ?? {
           text,

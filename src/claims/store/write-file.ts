@@ -3,7 +3,9 @@ import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 /** Writes all the files beside their places first, so that a full disk changes none of them. */
-export function writeAtomically(files: readonly (readonly [path: string, text: string])[]): void {
+export function writeAtomically(
+  files: readonly (readonly [path: string, text: string | Buffer])[],
+): void {
   const drafts = files.map(([path, text]) => {
     return { path, text, draft: join(dirname(path), `.${randomUUID()}.tmp`) };
   });

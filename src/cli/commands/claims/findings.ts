@@ -1,5 +1,9 @@
+import { readInside } from "#claims/disk.ts";
 import { printable } from "#claims/errors.ts";
+import { findRoot } from "#claims/git/locate.ts";
+import { remember } from "#claims/memo.ts";
 import { VERSION } from "#core/version.ts";
+import { lineHashes } from "./line-hashes.ts";
 
 /** Something to show beside a line of a file, in a code review. */
 export interface Finding {
@@ -16,6 +20,8 @@ const RULES = {
   "stale-claim": "The evidence behind a claim changed",
   "suspect-claim": "The evidence behind a claim could not be checked",
   "vanished-name": "A rules file names something that no longer exists",
+  "doubtful-name": "A rules file names something that probably does not exist",
+  "unchecked-name": "A name in a rules file could not be checked",
 };
 
 const escapeData = (text: string) => printable(text).replaceAll("%", "%25");
@@ -28,7 +34,18 @@ export function annotation({ rule, level, message, path, line = 1 }: Finding): s
   return `::${level} ${properties}::${escapeData(message)}`;
 }
 
-export function sarif(findings: readonly Finding[]) {
+/** None for a file that cannot be read. GitHub then makes do with the finding's place. */
+function hashesOf(path: string): string[] {
+  try {
+    const bytes = readInside(findRoot(process.cwd()), path);
+    return bytes ? lineHashes(bytes.toString()) : [];
+  } catch {
+    return [];
+  }
+}
+
+export function sarif(findings: readonly Finding[]): object {
+  const hashes = new Map<string, string[]>();
   const rules = Object.entries(RULES).map(([id, text]) => ({ id, shortDescription: { text } }));
   const results = findings.map(({ rule, level, message, path, line = 1, key }) => {
     const uri = path.split("/").map(encodeURIComponent).join("/");
@@ -39,7 +56,10 @@ export function sarif(findings: readonly Finding[]) {
       // In SARIF's messages, brackets make links and braces make placeholders.
       message: { text: message.replace(/[[\]]/g, "\\$&").replace(/[{}]/g, "$&$&") },
       locations: [{ physicalLocation: { artifactLocation, region: { startLine: line } } }],
-      partialFingerprints: { "stillholds/v1": key },
+      partialFingerprints: {
+        primaryLocationLineHash: remember(hashes, path, () => hashesOf(path))[line - 1],
+        "stillholds/v1": key,
+      },
     };
   });
   return {

@@ -1,13 +1,14 @@
 import { type Command, Option } from "commander";
 import { importClaims } from "#claims/import.ts";
 import { describePredicate } from "#claims/predicates/index.ts";
+import { fixRules } from "#claims/rules/fix.ts";
+import { type Proposal, type ScanReport, scanRules } from "#claims/rules/propose.ts";
 import {
-  type Proposal,
-  type ScanOptions,
-  type ScanReport,
-  scanRules,
-} from "#claims/rules/propose.ts";
-import { checkRules, type VanishedName } from "#claims/rules/vanished.ts";
+  checkRules,
+  type RulesCheckOptions,
+  type RulesReport,
+  type VanishedName,
+} from "#claims/rules/vanished.ts";
 import { count } from "#claims/text.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
 import { formatOption, jsonOption } from "../../io/options.ts";
@@ -17,50 +18,104 @@ import { importedLine } from "./import.ts";
 import { looking } from "./options.ts";
 import { fromRoot } from "./paths.ts";
 
-interface Flags extends ScanOptions {
+interface Flags extends RulesCheckOptions {
+  fix?: boolean;
   accept?: string | true;
   check?: boolean;
   json?: boolean;
   format: string;
 }
 
-const NO_RULES = "No CLAUDE.md, AGENTS.md, Cursor rules or Copilot instructions were found.";
+const NO_RULES = "No CLAUDE.md, AGENTS.md or other rules file was found.";
 
 export function scanRulesCommand(command: Command): void {
   looking(command)
     .arguments("[file]")
-    .description("propose claims for what CLAUDE.md and its kin name")
+    .description("find dead names in CLAUDE.md and its kin, or propose claims")
     .option("--accept [numbers]", "store all the proposals, or some, such as 1,4-6")
     .addOption(
-      new Option("--check", "report names that no longer exist; needs no store").conflicts(
+      new Option("--check", "report names that are dead or wrong; needs no store").conflicts(
         "accept",
       ),
     )
+    .addOption(
+      new Option("--fix", "as --check, but first rewrite the names that are certain").conflicts(
+        "accept",
+      ),
+    )
+    .option("--strict", "exit 1 for doubtful names too")
+    .option("--base <ref>", "fail only on names that were not dead at this ref")
     .addOption(jsonOption("the same as --format json"))
     .addOption(formatOption(["text", "json", "github", "sarif"]))
     .action(scan);
 }
 
-function findingOf({ name, kind, path, line, was, commit }: VanishedName): Finding {
-  const when = commit ? `commit ${commit.slice(0, 12)}` : "an uncommitted change";
-  const what = kind === "path" ? was : `it from ${was}`;
-  const message = `the ${kind} ${name} no longer exists: ${when} removed ${what}`;
-  return { rule: "vanished-name", level: "error", message, path, line, key: `${path}:${name}` };
+function findingsOf(report: RulesReport, strict = false): Finding[] {
+  const as =
+    (rule: Finding["rule"], fails: boolean, prefix: string) =>
+    (each: VanishedName): Finding => {
+      const { name, path, line, message } = each;
+      return {
+        rule,
+        level: fails ? "error" : "warning",
+        message: prefix + message,
+        path,
+        line,
+        key: `${path}:${name}`,
+      };
+    };
+  // What fails comes last, where it is on the screen when the output ends.
+  return [
+    ...report.preexisting.map(as("vanished-name", false, "already at the base: ")),
+    ...report.doubtful.map(as("doubtful-name", strict, "doubtful: ")),
+    ...report.vanished.map(as("vanished-name", true, "")),
+    ...report.unchecked.map(({ name, path, line, reason }): Finding => {
+      const message = `${name} could not be checked: ${reason}`;
+      return {
+        rule: "unchecked-name",
+        level: "error",
+        message,
+        path,
+        line,
+        key: `${path}:${name}`,
+      };
+    }),
+  ];
 }
 
-async function check(options: ScanOptions, format: string): Promise<void> {
-  const { files, vanished } = await checkRules(options);
-  const findings = vanished.map(findingOf);
-  const total = `${count(vanished.length, "vanished name")} in ${count(files.length, "rules file")}.`;
+function summaryOf({ files, vanished, doubtful, preexisting, unchecked }: RulesReport): string[] {
+  if (files.length === 0) return [NO_RULES];
+  const others = Object.entries({ doubtful, "already at the base": preexisting, unchecked })
+    .filter(([, list]) => list.length > 0)
+    .map(([label, list]) => `${list.length} ${label}`);
+  const also = others.length > 0 ? `, and ${others.join(", ")}` : "";
+  const fixable = vanished.filter((each) => each.fixable).length;
+  return [
+    `${count(vanished.length, "vanished name")} in ${count(files.length, "rules file")}${also}.`,
+    ...(fixable > 0 ? [`stillholds scan-rules --fix rewrites ${fixable} of them.`] : []),
+  ];
+}
+
+function showReport(
+  report: RulesReport & { fixed?: VanishedName[] },
+  { strict }: Flags,
+  format: string,
+): void {
+  const findings = findingsOf(report, strict);
   const plain = ({ path, line, message }: Finding) => `${path}:${line}: ${message}`;
-  if (format === "json") printJson({ ok: vanished.length === 0, files, vanished });
+  const fixed = (report.fixed ?? []).map(
+    ({ path, line, name, suggestion }) => `${path}:${line}: rewrote ${name} as ${suggestion}`,
+  );
+  if (format === "json") printJson(report);
   else if (format === "sarif") printJson(sarif(findings));
   else
     print([
+      ...fixed,
       ...findings.map(format === "github" ? annotation : plain),
-      files.length ? total : NO_RULES,
+      ...summaryOf(report),
     ]);
-  process.exitCode = vanished.length > 0 ? EXIT.failed : EXIT.ok;
+  const found = report.vanished.length > 0 || (strict && report.doubtful.length > 0);
+  process.exitCode = report.ok ? EXIT.ok : found ? EXIT.failed : EXIT.usage;
 }
 
 function chosen(proposals: Proposal[], numbers: string | true): Proposal[] {
@@ -96,7 +151,10 @@ function proposalLines({ files, proposals, skipped }: ScanReport): Line[] {
 async function scan(file: string | undefined, flags: Flags): Promise<void> {
   const options = { ...flags, ...feedback(), file: file && fromRoot(file) };
   const format = flags.json ? "json" : flags.format;
-  if (flags.check) return check(options, format);
+  if (flags.fix) return showReport(await fixRules(options), flags, format);
+  if (flags.check) return showReport(await checkRules(options), flags, format);
+  if (flags.strict || flags.base !== undefined)
+    throw new UsageError("--strict and --base need --check or --fix.");
   if (format !== "json" && format !== "text")
     throw new UsageError(`--format ${format} needs --check.`);
   const report = await scanRules(options);

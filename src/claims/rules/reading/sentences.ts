@@ -11,13 +11,23 @@ export interface Sentence {
   line: number;
   endLine: number;
   /** The block that it is in. Lines of one code block share it. */
-  block: { start: number; kind: "prose" | "code" | "row"; language?: string };
+  block: {
+    start: number;
+    kind: "prose" | "code" | "row";
+    language?: string;
+    /** What introduces it, nearest first: the lines that its list hangs from, then its headings. */
+    above?: string[];
+    /** A code block with an ignore comment on the line before it. */
+    ignored?: boolean;
+  };
   /** Inline code and link targets, in order. */
   spans: { kind: "code" | "link"; value: string; start: number }[];
 }
 
 const FRONT_MATTER = /^---\r?\n[\w-]+:[\s\S]*?\n---(?=\r?\n|$)/;
+export const FRONT_MATTER_LANGUAGE = "front matter";
 const BOUNDARY = /(?<!\b(?:e\.g|i\.e|etc|vs|cf|approx|incl))[.!?]["')\]”’]*\s+|[。！？]\s*/gi;
+const LEAD_CHARS = 300;
 const MARKDOWN = /(\.(md|mdc|mdx|markdown)|rules)$/i;
 
 const startOf = (node: Nodes) => node.position?.start.offset ?? 0;
@@ -29,6 +39,47 @@ function* descendants(root: Nodes): Generator<Nodes> {
     yield node;
     if ("children" in node) for (const child of node.children.toReversed()) pending.push(child);
   }
+}
+
+/** Every block of a document, with the node before it and the text that introduces it. */
+function* blocksOf(root: Nodes, source: string) {
+  const textOf = (node: Nodes) => source.slice(startOf(node), endOf(node));
+  const headings: string[] = [];
+  const pending: { node: Nodes; before?: Nodes; leads: string[] }[] = [{ node: root, leads: [] }];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const { node, before } = next;
+    const introduced =
+      before?.type === "paragraph" && node.type !== "paragraph" && node.type !== "heading";
+    const leads = introduced
+      ? [textOf(before).slice(-LEAD_CHARS), ...next.leads.slice(0, 4)]
+      : next.leads;
+    if (node.type === "heading") headings.length = node.depth - 1;
+    yield { node, before, above: [...leads, ...headings.filter(Boolean).toReversed()] };
+    if (node.type === "heading") headings.push(textOf(node));
+    else if (node.type !== "paragraph" && "children" in node) {
+      const children: Nodes[] = node.children;
+      for (const [index, child] of [...children.entries()].toReversed()) {
+        pending.push({ node: child, before: children[index - 1], leads });
+      }
+    }
+  }
+}
+
+/** The lines of a file's front matter. They are settings, so no claim is bound to one. */
+export function frontMatterOf(source: string): Sentence[] {
+  const block = { start: -1, kind: "code", language: FRONT_MATTER_LANGUAGE } as const;
+  const lines = FRONT_MATTER.exec(source)?.[0].matchAll(/^.*$/gm) ?? [];
+  return [...lines]
+    .filter(({ index }) => source[index - 1] !== "\r")
+    .map(({ 0: text, index: start }, at) => ({
+      text: text.trim(),
+      start,
+      end: start + text.length,
+      line: at + 1,
+      endLine: at + 1,
+      block,
+      spans: [],
+    }));
 }
 
 /** Hides code, links and emphasis, so that no sentence ends inside one. */
@@ -95,11 +146,18 @@ export function sentencesOf(original: string, path: string): Sentence[] {
     add(lineRanges(source, 0, source.length), { start: 0, kind: "row" });
     return sentences;
   }
-  for (const node of descendants(fromMarkdown(source))) {
+  for (const { node, before, above } of blocksOf(fromMarkdown(source), source)) {
     if (node.type === "code") {
       const lines = lineRanges(source, startOf(node), endOf(node));
       const code = lines.filter((range) => !/^[\s>]*(```|~~~)/.test(source.slice(...range)));
-      add(code, { start: startOf(node), kind: "code", language: node.lang ?? undefined });
+      const ignored = before?.type === "html" && before.value.includes("stillholds-ignore");
+      add(code, {
+        start: startOf(node),
+        kind: "code",
+        language: node.lang ?? undefined,
+        above,
+        ignored,
+      });
     } else if (node.type === "definition") {
       const start = startOf(node);
       add([[start, endOf(node)]], { start, kind: "row" }, [
@@ -112,18 +170,18 @@ export function sentencesOf(original: string, path: string): Sentence[] {
       const spans = [...descendants(node)].flatMap((each): Sentence["spans"] => {
         if (each.type === "inlineCode")
           return [{ kind: "code", value: each.value, start: startOf(each) }];
-        return each.type === "link"
+        return each.type === "link" || each.type === "image"
           ? [{ kind: "link", value: each.url, start: startOf(each) }]
           : [];
       });
       // Tables are not part of CommonMark, and come as a paragraph. So does a list of imports.
       const raw = source.slice(start, end);
       if (/^[\s>]*\|?\s*:?-+:?\s*\|[\s|:-]*$|^@\S+\s*$/m.test(raw)) {
-        add(lineRanges(source, start, end), { start, kind: "row" }, spans);
+        add(lineRanges(source, start, end), { start, kind: "row", above }, spans);
       } else {
         add(
           sentenceRanges(masked(source, node.children, start, end), start),
-          { start, kind: "prose" },
+          { start, kind: "prose", above },
           spans,
         );
       }

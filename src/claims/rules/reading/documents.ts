@@ -1,9 +1,10 @@
-import { posix } from "node:path";
+import { join, posix } from "node:path";
 import { CLAIM_LIMITS } from "#core/limits.ts";
 import { decodeText } from "#shared/text.ts";
-import type { Context } from "../context.ts";
-import { readInside, realPath } from "../disk.ts";
-import { ClaimError, messageOf } from "../errors.ts";
+import type { Context } from "../../context.ts";
+import { lstatIfPresent, readInside, realPath } from "../../disk.ts";
+import { ClaimError, messageOf } from "../../errors.ts";
+import type { Tree } from "../../git/tree.ts";
 import { type Sentence, sentencesOf } from "./sentences.ts";
 
 export interface RulesDocument {
@@ -13,18 +14,51 @@ export interface RulesDocument {
   sentences: Sentence[];
 }
 
-const RULES_FILE =
-  /(^|\/)((CLAUDE(\.local)?|AGENTS)\.md|\.cursorrules|\.(cursor|claude)\/rules\/.+\.mdc?|\.github\/(copilot-instructions|instructions\/.+\.instructions)\.md)$/;
+/** Each is matched in any folder. */
+const RULES_FILES = [
+  /(CLAUDE|AGENTS?|GEMINI|QWEN|WARP|CRUSH)(\.(local|override))?\.md/,
+  /SKILL\.md/,
+  /\.(cursor|windsurf|cline|roo|)rules/,
+  /\.(cursor|claude|windsurf|roo|kilocode|continue|augment|amazonq|trae|agents?|aiassistant)\/rules[\w-]*\/.+\.mdc?/,
+  /(\.clinerules|\.kiro\/steering|\.openhands\/microagents)\/.+\.md/,
+  /\.github\/(copilot-instructions|instructions\/.+\.instructions)\.md/,
+  /\.junie\/guidelines\.md|\.gemini\/styleguide\.md/,
+];
+const RULES_FILE = new RegExp(`(^|/)(${RULES_FILES.map(({ source }) => source).join("|")})$`);
+/** Rules files in these folders are about some other project. */
+const BORROWED = /(^|\/)(node_modules|vendor|third[_-]party|(__)?fixtures(__)?|testdata)\//;
 /** These are looked for on disk too, since people keep their own out of git. */
 const AT_ROOT = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".cursorrules"];
+
+function parseDocument(path: string, bytes: Buffer): RulesDocument {
+  const text = decodeText(bytes);
+  if (text.includes("\0"))
+    throw new Error("it is not text, or is UTF-16 with no byte order mark. Save it as UTF-8");
+  return { path, text, sentences: sentencesOf(text, path) };
+}
+
+/** These files and every rules file of a tree, as the tree has them. */
+export async function readCommitted(
+  tree: Tree,
+  given: readonly string[],
+): Promise<RulesDocument[]> {
+  const listed = tree.entries.map(({ path }) => path).filter(isRulesFile);
+  const documents: RulesDocument[] = [];
+  for (const path of new Set([...given, ...listed])) {
+    const entry = tree.get(path);
+    if (entry?.kind === "file") documents.push(parseDocument(path, await tree.content(entry)));
+  }
+  return documents;
+}
+
+const isRulesFile = (path: string) => RULES_FILE.test(path) && !BORROWED.test(path);
 
 export function readDocument(root: string, given: string): RulesDocument {
   try {
     const path = realPath(root, given);
     const bytes = path === undefined ? undefined : readInside(root, path);
     if (path === undefined || !bytes) throw new Error("there is no such file");
-    const text = decodeText(bytes);
-    return { path, text, sentences: sentencesOf(text, path) };
+    return parseDocument(path, bytes);
   } catch (error) {
     throw new ClaimError("evidence_unusable", `Cannot read ${given}: ${messageOf(error)}.`);
   }
@@ -49,9 +83,11 @@ export function importsOf(root: string, from: string, sentence: Sentence): strin
 }
 
 async function discover(context: Context): Promise<string[]> {
-  const { work } = await context.uncommitted();
-  const listed = work.tree.entries.map(({ path }) => path).filter((path) => RULES_FILE.test(path));
-  return [...AT_ROOT, ...listed].flatMap((path) => homeOf(context.root, path) ?? []);
+  const { git, root } = context;
+  const listing = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+  const listed = git.isRepository ? (await git.records(listing)).filter(isRulesFile) : [];
+  const homes = [...AT_ROOT, ...listed].flatMap((path) => homeOf(root, path) ?? []);
+  return homes.filter((path) => lstatIfPresent(join(root, path))?.isFile());
 }
 
 /** The given rules files, or all that the repository has, with those they import, each once. */

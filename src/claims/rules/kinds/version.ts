@@ -1,0 +1,164 @@
+import { posix } from "node:path";
+import type { Mention, Reference } from "../reading/reference.ts";
+import type { Repository } from "../repository/repository.ts";
+import type { Kind } from "./kind.ts";
+
+/** `pin`: the version that is used. `floor`: the oldest that works. */
+type Role = "pin" | "floor" | "both";
+type Source = [file: string, pattern: RegExp, role: Role];
+
+interface Runtime {
+  /** How people write its name. */
+  spoken: string;
+  /** Its name in `.tool-versions` and mise.toml, and as an image. */
+  tool: string;
+  /** How many numbers tell one release from the next. */
+  digits: number;
+  sources: Source[];
+}
+
+const FIRST_LINE = /^\D*(\d[\d.]*)/;
+const RUNTIMES: Runtime[] = [
+  {
+    spoken: "Go(?:lang)?",
+    tool: "go(?:lang)?",
+    digits: 2,
+    sources: [
+      ["go.mod", /^go ([\d.]+)/m, "both"],
+      ["go.mod", /^toolchain go([\d.]+)/m, "pin"],
+      [".go-version", FIRST_LINE, "pin"],
+    ],
+  },
+  {
+    spoken: "Node(?:\\.?[jJ][sS])?",
+    tool: "node(?:js)?",
+    digits: 1,
+    sources: [
+      ["package.json", /"node":\s*"(?:>=|\^.*\|\|.*?(?=\b\d))?\s*v?([\d.]+)/, "floor"],
+      ["package.json", /"node":\s*"[~^]?([\d.]+)[.x]*"/, "pin"],
+      [".nvmrc", FIRST_LINE, "pin"],
+      [".node-version", FIRST_LINE, "pin"],
+    ],
+  },
+  {
+    spoken: "Python",
+    tool: "python",
+    digits: 2,
+    sources: [
+      ["pyproject.toml", /^(?:requires-)?python\s*=\s*["'][>~^]=?\s*([\d.]+)/m, "floor"],
+      [".python-version", FIRST_LINE, "pin"],
+    ],
+  },
+  {
+    spoken: "Ruby",
+    tool: "ruby",
+    digits: 2,
+    sources: [
+      [".ruby-version", FIRST_LINE, "pin"],
+      ["Gemfile", /^ruby ["']([\d.]+)/m, "pin"],
+    ],
+  },
+  {
+    spoken: "(?:Rust|MSRV)",
+    tool: "rust",
+    digits: 2,
+    sources: [
+      ["Cargo.toml", /^rust-version\s*=\s*"([\d.]+)/m, "both"],
+      ["rust-toolchain.toml", /^channel\s*=\s*"([\d.]+)/m, "pin"],
+      ["rust-toolchain", /^([\d.]+)/, "pin"],
+    ],
+  },
+  {
+    spoken: "PHP",
+    tool: "php",
+    digits: 2,
+    sources: [["composer.json", /"php":\s*"[>=^~\s]*([\d.]+)/, "floor"]],
+  },
+  {
+    spoken: "Elixir",
+    tool: "elixir",
+    digits: 2,
+    sources: [["mix.exs", /elixir: "[~>= ]*([\d.]+)/, "floor"]],
+  },
+];
+
+const STATED = RUNTIMES.map(
+  ({ spoken }) =>
+    new RegExp(
+      `\\b${spoken}(?: version)?:? \\(?(>=? ?|≥ ?)?v?(\\d+(?:\\.\\d+)*)(?:\\.x)?(\\+| or (?:later|newer|higher|above))?`,
+      "g",
+    ),
+);
+/** A sentence on what a release brought, or on several releases, states no requirement. */
+const ABOUT_RELEASES =
+  /\b(since|before|until|added|adds|introduc\w+|features?|syntax|idioms?|style|dropp?\w*|older|bug|breaks?|fails?|only|upgrad\w+|migrat\w+|unlike|(in|on|from|with) (Go|Node\S*|Python|Ruby|Rust|PHP|Elixir))\b|\d(,| or| and| to| through| ?[-–/]) ?v?\d/i;
+
+function read(_: string, text: string): Reference[] {
+  const plain = text.replace(/[*`]/g, "").replace(/\s*\|\s*/g, " ");
+  if (
+    !/\d/.test(plain) ||
+    ABOUT_RELEASES.test(plain.replace(/\b(written|built|runs?|develop\w*) (in|on|with)\b/gi, ""))
+  )
+    return [];
+  return STATED.flatMap((pattern) => [...plain.matchAll(pattern)].map(([name]) => ({ name })));
+}
+
+/** What the nearest folder that says anything about a runtime says. */
+async function declared({ tool, sources }: Runtime, mention: Mention, repository: Repository) {
+  const all: Source[] = [
+    ...sources,
+    [".tool-versions", new RegExp(`^${tool} +([\\d.]+)`, "m"), "pin"],
+    ["mise.toml", new RegExp(`^${tool} *= *"([\\d.]+)`, "m"), "pin"],
+    ["Dockerfile", new RegExp(`^FROM .*?\\b${tool}:([\\d.]+)`, "im"), "pin"],
+  ];
+  const found: { path: string; version: string; role: Role }[] = [];
+  for (const home of [...repository.foldersNear(mention), ...repository.homesOf(mention)]) {
+    for (const [file, pattern, role] of all) {
+      const path = posix.join(home, file);
+      const version = pattern.exec(await repository.text(path))?.[1];
+      if (version) found.push({ path, version, role });
+    }
+    if (found.length > 0) break;
+  }
+  return found;
+}
+
+/** A runtime's version, such as "Go 1.24" or "Node 20+", against what the repository declares. */
+export const version: Kind = {
+  noun: "version",
+  inProse: read,
+
+  async judge(mention, repository) {
+    const at = STATED.findIndex((pattern) => mention.name.match(pattern));
+    const [runtime, pattern] = [RUNTIMES[at], STATED[at]];
+    if (!runtime || !pattern || mention.example) return undefined;
+    const [, sign, stated = "", orLater] = [...mention.name.matchAll(pattern)][0] ?? [];
+    // "Rust 2024" is an edition, and "Python 3" a family.
+    if (stated.split(".").length < runtime.digits) return undefined;
+    const atLeast =
+      !!(sign ?? orLater) || /\b(minimum|at least|MSRV)\b/i.test(mention.sentence.text);
+    /** Negative if the stated version is the older. */
+    const compare = (other: string) => {
+      const [a, b] = [stated.split("."), other.split(".")];
+      const steps = a
+        .slice(0, Math.min(runtime.digits, b.length))
+        .map((part, index) => Number(part) - Number(b[index]));
+      return steps.find((step) => step !== 0) ?? 0;
+    };
+    const sources = await declared(runtime, mention, repository);
+    if (sources.some(({ version }) => compare(version) === 0)) return undefined;
+    const tooOld = sources.find(({ version, role }) => role !== "pin" && compare(version) < 0);
+    const other = sources.find(
+      ({ version, role }) => role !== "floor" && (!atLeast || compare(version) > 0),
+    );
+    const source = tooOld ?? other;
+    if (!source) return undefined;
+    const release = source.version.split(".").slice(0, stated.split(".").length).join(".");
+    return {
+      certain: tooOld !== undefined || !source.path.endsWith("Dockerfile") || sources.length === 1,
+      problem: `disagrees with ${source.path}, which says ${source.version}`,
+      was: source.path,
+      suggestion: mention.name.replace(stated, release),
+    };
+  },
+};

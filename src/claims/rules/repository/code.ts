@@ -1,0 +1,191 @@
+import { posix } from "node:path";
+import { CLAIM_LIMITS } from "#core/limits.ts";
+import { inPool } from "#shared/pool.ts";
+import { messageOf } from "../../errors.ts";
+import type { Entry } from "../../git/listing.ts";
+import type { Tree } from "../../git/tree.ts";
+import { once, remember } from "../../memo.ts";
+import type { Mention } from "../reading/reference.ts";
+import type { Change, Past } from "./past.ts";
+import { folded, partsOf } from "./spelling.ts";
+import { definitionIn, isCode, isSource, type Sighting, WordFinder } from "./words.ts";
+
+/** The last that history saw of a word. */
+export interface LastUse {
+  /** The change that took it out of the file. */
+  change: Change;
+  /** Whether that file defined it, and did not only use it. */
+  defined: boolean;
+  /** What stands where its definition stood. */
+  successor?: string;
+}
+
+/** Up to this many old versions are all read. In a longer history, only the likely ones are. */
+const FEW_VERSIONS = 200;
+const NAMESAKES = 12;
+/** Rules that were written within this many commits of each other share one look at the old code. */
+const STRIDE = 250;
+const TESTS =
+  /(^|\/)(tests?|specs?|__tests__|fixtures|examples?|e2e|public|vendor)\/|[._](test|spec)\.\w+$/;
+
+const stemOf = (path: string) => posix.basename(path).split(".")[0] || "dotfile";
+
+/** Where the code has the words that the rules files name, and where it had those that it lacks. */
+export class CodeIndex {
+  readonly #old = new Map<string, Promise<Map<string, Sighting>>>();
+  readonly #snapshots = new Map<string, Promise<Change[]>>();
+  #oldBytes = 0;
+
+  constructor(
+    private readonly tree: Tree,
+    private readonly words: readonly string[],
+    private readonly located: ReadonlySet<string>,
+    private readonly past: Past,
+    private readonly onNote: (note: string) => void,
+  ) {}
+
+  readonly #index = once(async () => {
+    const finder = new WordFinder(this.words);
+    const index = new Map<string, Record<Sighting, string[]>>();
+    const files = this.tree.entries.filter(({ kind, path }) => kind === "file" && isCode(path));
+    const copies = new Map<string, Entry[]>();
+    for (const entry of files)
+      remember(copies, entry.onDisk ? entry.path : entry.id, () => []).push(entry);
+    await inPool([...copies.values()], CLAIM_LIMITS.localChecks, async (entries) => {
+      const [entry] = entries;
+      if (!entry || finder.isDone) return;
+      // Without this file a name can only seem dead, never alive, so the check goes on.
+      const bytes = await this.tree.content(entry).catch((error) => {
+        this.onNote(`${entry.path} was not searched for names: ${messageOf(error)}.`);
+      });
+      if (!bytes || bytes.subarray(0, 512).includes(0)) return;
+      for (const [word, sighting] of finder.find(bytes)) {
+        const places = remember(index, word, () => ({ code: [], variant: [], comment: [] }));
+        places[sighting].push(...entries.map(({ path }) => path));
+        if (sighting === "code" && !this.located.has(word)) finder.drop(word);
+      }
+    });
+    return index;
+  });
+
+  async filesWith(word: string, sighting: Sighting = "code"): Promise<string[]> {
+    return (await this.#index()).get(word)?.[sighting] ?? [];
+  }
+
+  async has(word: string, ...sightings: Sighting[]): Promise<boolean> {
+    const places = (await this.#index()).get(word);
+    return sightings.some((sighting) => (places?.[sighting].length ?? 0) > 0);
+  }
+
+  readonly #oldFinder = once(async () => {
+    const index = await this.#index();
+    return new WordFinder(this.words.filter((word) => !index.get(word)?.code.length));
+  });
+
+  #wordsIn(id: string): Promise<Map<string, Sighting>> {
+    return remember(this.#old, id, async () => {
+      if (this.#oldBytes > CLAIM_LIMITS.historyBytes) {
+        throw new Error(`the search of history stopped after ${CLAIM_LIMITS.historyBytes} bytes`);
+      }
+      const bytes = await this.past.bytes(id).catch((error) => {
+        this.onNote(`Part of history was not searched: ${messageOf(error)}.`);
+        return Buffer.of();
+      });
+      this.#oldBytes += bytes.length;
+      return (await this.#oldFinder()).find(bytes);
+    });
+  }
+
+  readonly #versions = once(async () => {
+    const keys = new Map<string, string>();
+    const byStem = new Map<string, Change[]>();
+    const keyOf = (path: string) => (isCode(path) ? folded(stemOf(path)) : "");
+    for (const change of await this.past.changes()) {
+      const key = remember(keys, change.path, () => keyOf(change.path));
+      if (key && change.before) remember(byStem, key, () => []).push(change);
+    }
+    const all = [...byStem.values()].flat().sort((a, b) => a.age - b.age);
+    return { all, byStem };
+  });
+
+  /** The source files that have changed since an age, as they were then. */
+  #sourcesAt(age: number, withTests: boolean): Promise<Change[]> {
+    return remember(this.#snapshots, `${age} ${withTests}`, async () =>
+      (await this.past.versionsAt(age)).filter(
+        ({ path }) => isSource(path) && (withTests || !TESTS.test(path)),
+      ),
+    );
+  }
+
+  /**
+   * Looks for a word in old files that are named like it. `thorough` goes on to the code as it was
+   * when the rule was written: what was not there then has not been removed since.
+   */
+  async lastUse(word: string, mention: Mention, thorough: boolean): Promise<LastUse | undefined> {
+    const { all, byStem } = await this.#versions();
+    const few = all.length <= FEW_VERSIONS;
+    const first = await this.#search(
+      word,
+      few ? all : (byStem.get(folded(word)) ?? []).slice(0, NAMESAKES),
+    );
+    if (first?.defined || few || !thorough) return first;
+    const age = await this.past.writtenAt(mention);
+    const parts = partsOf(mention.name);
+    const related = (await this.#sourcesAt(age, false)).filter(({ path }) =>
+      partsOf(stemOf(path)).every((part) => parts.includes(part)),
+    );
+    const second = await this.#search(word, related.slice(0, NAMESAKES));
+    if (second?.defined) return second;
+    const added = (await this.past.changesTo(mention.file)).find(({ before }) => !before)?.age;
+    const shared =
+      age === added || !Number.isFinite(age) || age < STRIDE ? age : age - (age % STRIDE);
+    const aboutTests = /test/i.test(mention.file + mention.sentence.text);
+    return (await this.#search(word, await this.#sourcesAt(shared, aboutTests))) ?? first;
+  }
+
+  async #search(word: string, versions: readonly Change[]): Promise<LastUse | undefined> {
+    let used: Change | undefined;
+    for (let at = 0; at < versions.length; at += CLAIM_LIMITS.localChecks) {
+      const batch = versions.slice(at, at + CLAIM_LIMITS.localChecks);
+      const found = await Promise.all(batch.map(({ before = "" }) => this.#wordsIn(before)));
+      for (const change of batch.filter((_, index) => found[index]?.get(word) === "code")) {
+        used ??= change;
+        const lines = (await this.past.text(change.before)).split("\n");
+        if (isSource(change.path) && definitionIn(lines, word) >= 0)
+          return this.#removal(word, change, true);
+      }
+    }
+    return used && this.#removal(word, used, false);
+  }
+
+  async #removal(word: string, seen: Change, defined: boolean): Promise<LastUse> {
+    const later = (await this.past.changesTo(seen.path)).filter(({ age }) => age < seen.age);
+    // Bisects for the youngest version that has the word.
+    let [young, old] = [-1, later.length];
+    while (old - young > 1) {
+      const middle = (young + old) >> 1;
+      const id = later[middle]?.before;
+      if (id && (await this.#wordsIn(id)).get(word) === "code") old = middle;
+      else young = middle;
+    }
+    const change = later[old] ?? seen;
+    return { change, defined, successor: await this.#successor(word, change) };
+  }
+
+  /** The new name in a line that is otherwise the same, if the file still has that name. */
+  async #successor(word: string, { path, before, after }: Change): Promise<string | undefined> {
+    const today = after && (await this.tree.read(path))?.toString();
+    if (!today) return undefined;
+    const old = await this.past.text(before);
+    const lines = old.split("\n");
+    const line =
+      lines[definitionIn(lines, word)] ?? lines.find((each) => each.includes(word)) ?? "";
+    const [start = "", end = ""] = line.split(word);
+    const names = today
+      .split("\n")
+      .filter((each) => each.startsWith(start) && each.endsWith(end))
+      .map((each) => each.slice(start.length, each.length - end.length))
+      .filter((name) => /^[\w-]+$/.test(name) && !new RegExp(`\\b${name}\\b`).test(old));
+    return new Set(names).size === 1 ? names[0] : undefined;
+  }
+}

@@ -1,0 +1,147 @@
+import { remember } from "../../memo.ts";
+import { folded } from "./spelling.ts";
+
+/** How a file holds a word. In `variant`, the code has it with other capitals or separators. */
+export type Sighting = "code" | "variant" | "comment";
+
+/** For each byte: its small letter or digit, JOINER for `_`, LINK for `-` and `.`, or else 0. */
+const [JOINER, LINK] = [1, 2];
+const CLASSES = Uint8Array.from({ length: 256 }, (_, byte) => {
+  const char = String.fromCharCode(byte);
+  if (/[a-z\d]/i.test(char)) return char.toLowerCase().charCodeAt(0);
+  return char === "_" ? JOINER : char === "-" || char === "." ? LINK : 0;
+});
+const FILTER_MASK = 2 ** 16 - 1;
+const mix = (hash: number, code: number) => (Math.imul(hash, 31) + code) | 0;
+const hashOf = (word: string) => Buffer.from(folded(word)).reduce(mix, 0);
+
+const BLOCK_COMMENT = /^[ \t]*(?:\/\*.*?\*\/|<!--.*?-->)|(?:^|:\r?\n)[ \t]+""".*?"""/gms;
+/** `#define` and `#[derive]` are code, and so is whatever follows a quote, such as a URL. */
+const LINE_COMMENT = /^\s*(\/\/|#+\s|--\s|\*\s)|^[^"'`]*\s(\/\/|#\s|\/\*(?!.*\*\/))/;
+const LINE_CHARS = 300;
+
+/** Finds any number of words in a file in one pass over its bytes. */
+export class WordFinder {
+  /** Counts the wanted words by hash, so that nearly every other word costs one look-up. */
+  readonly #filter = new Uint8Array(FILTER_MASK + 1);
+  readonly #wanted = new Map<number, string[]>();
+
+  constructor(words: Iterable<string>) {
+    for (const word of new Set(words)) {
+      const hash = hashOf(word);
+      if (hash === 0) continue;
+      if (!this.#wanted.has(hash))
+        this.#filter[hash & FILTER_MASK] = (this.#filter[hash & FILTER_MASK] ?? 0) + 1;
+      remember(this.#wanted, hash, () => []).push(word);
+    }
+  }
+
+  /** Stops looking for a word. */
+  drop(word: string): void {
+    const hash = hashOf(word);
+    const rest = this.#wanted.get(hash)?.filter((each) => each !== word) ?? [];
+    if (rest.length > 0) this.#wanted.set(hash, rest);
+    else if (this.#wanted.delete(hash))
+      this.#filter[hash & FILTER_MASK] = (this.#filter[hash & FILTER_MASK] ?? 1) - 1;
+  }
+
+  get isDone(): boolean {
+    return this.#wanted.size === 0;
+  }
+
+  /** The wanted words that a file has, each with its strongest sighting. */
+  find(bytes: Buffer): Map<string, Sighting> {
+    const found = new Map<string, Sighting>();
+    const inComment = commentTest(bytes);
+    this.#scan(bytes, (hash, start, end) => {
+      for (const word of this.#wanted.get(hash) ?? []) {
+        if (found.get(word) === "code") continue;
+        const seen = bytes.toString("latin1", start, end).replace(/^[-.]+|[-.]+$/g, "");
+        const exact = seen === word.replace(/^[-.]+/, "");
+        if (!exact && (found.get(word) === "variant" || folded(seen) !== folded(word))) continue;
+        if (!inComment(start)) found.set(word, exact ? "code" : "variant");
+        else if (exact && !found.has(word)) found.set(word, "comment");
+      }
+    });
+    return found;
+  }
+
+  /** Hashes each identifier, and each run of them joined by `-` or `.`, such as a file's name. */
+  #scan(bytes: Buffer, hit: (hash: number, start: number, end: number) => void): void {
+    const filter = this.#filter;
+    let part = 0;
+    let run = 0;
+    let partStart = 0;
+    let runStart = 0;
+    for (let at = 0, { length } = bytes; at <= length; at++) {
+      const code = at < length ? (CLASSES[bytes[at] ?? 0] ?? 0) : 0;
+      if (code > LINK) {
+        part = mix(part, code);
+        run = mix(run, code);
+      } else if (code !== JOINER) {
+        if (part !== 0 && filter[part & FILTER_MASK]) hit(part, partStart, at);
+        part = 0;
+        if (code !== LINK) {
+          if (runStart !== partStart && filter[run & FILTER_MASK]) hit(run, runStart, at);
+          run = 0;
+          runStart = at + 1;
+        }
+        partStart = at + 1;
+      }
+    }
+  }
+}
+
+/** Tells comments by their look, in any language. When in doubt it says code, which is quiet. */
+function commentTest(bytes: Buffer): (at: number) => boolean {
+  let blocks: [number, number][] | undefined;
+  return (at) => {
+    const before = bytes.toString("latin1", Math.max(0, at - LINE_CHARS), at);
+    if (LINE_COMMENT.test(before.slice(before.lastIndexOf("\n") + 1))) return true;
+    blocks ??= [...bytes.toString("latin1").matchAll(BLOCK_COMMENT)].map((match) => [
+      match.index,
+      match.index + match[0].length,
+    ]);
+    return blocks.some(([start, end]) => start <= at && at < end);
+  };
+}
+
+const NOT_TEXT =
+  /\.(png|jpe?g|gif|webp|avif|ico|icns|svg|pdf|zip|gz|tgz|xz|bz2|zst|jar|war|wasm|woff2?|ttf|otf|eot|mp[34]|mov|webm|wav|ogg|so|dll|dylib|exe|bin|a|o|class|pyc|db|sqlite3?|parquet|onnx|map|min\.\w+|geojson|csv|tsv|snap|lock|lockb|sum|po|xcstrings)$|(^|\/)(package-lock\.json|pnpm-lock\.yaml|\.stillholds\/.*|min\/.*)$/i;
+const PROSE =
+  /\.(md|mdc|mdx|markdown|rst|adoc)$|(^|\/)(\.\w+rules|change(log|s)[^/]*|llms[^/]*\.txt)$/i;
+
+/** Whether a file can define or use a name. Documents only talk about names. */
+export const isCode = (path: string): boolean => !NOT_TEXT.test(path) && !PROSE.test(path);
+
+const SOURCE =
+  /\.([cm]?[jt]sx?|py|rb|rake|go|rs|java|kts?|scala|cs|fs|swift|exs?|erl|php|c|cc|cpp|h|hpp|mm?|sh|bash|ps1|lua|zig|dart|vue|svelte|proto|sql)$/;
+
+/** Whether a file is in a programming language, and so can define a symbol. */
+export const isSource = (path: string): boolean => SOURCE.test(path);
+
+const KEYWORDS =
+  "class|struct|enum|interface|trait|type|typealias|typedef|def|defp|defmacro|defmodule|fn|func|function|fun|const|let|var|val|static|module|mod|record|protocol|actor|object|define|namespace";
+
+/** The line of a file that looks like the definition of a name, in any language. */
+export function definitionIn(lines: readonly string[], word: string): number {
+  const name = word.replace(/\W/g, "\\$&");
+  const definition = new RegExp(
+    [
+      `\\b(${KEYWORDS})\\*?\\s+(\\([^)]*\\)\\s*|[\\w:]+(\\.|::)|mut\\s+)?${name}\\b`,
+      // A field or a constant, with its type or value after it.
+      `^\\s*((pub(\\(\\w+\\))?|public|private|protected|readonly|export)\\s+)*${name}\\??(\\s*(:(?!:)|=(?!=))|\\s+[*[\\w][\\w.*[\\]]*\\s*(\`|//|$))`,
+      // A method or a field, with its type before it.
+      `^\\s*(?!return|new|await|throw|else|import|use|yield|case)([\\w<>[\\],.?:*&]+\\s+)+[*&$]?${name}\\s*[({;=]`,
+      `^\\s*(async\\s+)?${name}\\s*(<.*>)?\\(.*\\)(:.*)?\\s*\\{\\s*}?$`,
+    ].join("|"),
+  );
+  return lines.findIndex(
+    (line) =>
+      line.length < LINE_CHARS &&
+      line.includes(word) &&
+      definition.test(line) &&
+      !/^\s*(import|use|from)\b/.test(line) &&
+      !LINE_COMMENT.test(line.slice(0, line.indexOf(word))),
+  );
+}

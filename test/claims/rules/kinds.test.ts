@@ -1,0 +1,177 @@
+import { beforeEach, describe, expect, test } from "vitest";
+import { checkRules } from "#claims/index.ts";
+import { repository } from "#test/support/repository.ts";
+
+const fence = (language, ...lines) => `\`\`\`${language}\n${lines.join("\n")}\n\`\`\``;
+const json = JSON.stringify;
+
+const STAYS = {
+  "lib/keep.ts": "export const keep = 1;",
+  "lib/oven/__init__.py": "",
+  "lib/glaze/base.rb": "# base",
+  "tools/cool": "--slow-cool",
+  "docs/guide.md": "# Guide\n\n## Release steps\n",
+  "pottery/wheel/spin.rb": "# spin",
+  "apps/till/src/main.ts": "// the till",
+  "pnpm-workspace.yaml": "packages: [apps/*]",
+  Makefile: "glaze:\n",
+  Dockerfile: "FROM ruby:3.4-slim",
+  ".gitignore": "reports/\n",
+  "test/fixtures/broken/package.json": "{",
+};
+const BEFORE = {
+  "lib/kiln.rb": "# kiln",
+  "lib/a.ts": "// a",
+  "lib/b.ts": "// b",
+  "lib/heat.py": "# heat",
+  "lib/glaze/mix.rb": "# mix",
+  "tools/fire": "# fire",
+  "docs/style.md": "style",
+  "pottery/clay/red.rb": "# red",
+  "old/pot.ts": "// pot",
+  "settings.json": "{}",
+  "KilnTimer.java": "class KilnTimer {}",
+  "shelf.rb": "class KilnShelf\nend\n",
+  "main.go":
+    'type Pot struct {\n\tGlazeDepth int\n}\nvar a = env("KILN_URL")\nvar b = flag("dry-fire")\n',
+  "cool.ts": "export function coolDown() {}\n",
+  "go.mod": "module example.org/pots\n\ngo 1.25.1\n\nrequire github.com/clay/slip v1.0.0\n",
+  justfile: "bake:\n  true\nrest:\n  true\n",
+  "package.json": json({
+    name: "pots",
+    engines: { node: ">=22" },
+    devDependencies: { mocha: "1", vitest: "1" },
+  }),
+  "apps/shop/package.json": json({ name: "shop", scripts: { sell: "a", count: "b" } }),
+};
+const AFTER = {
+  ...Object.fromEntries(Object.keys(BEFORE).map((path) => [path, null])),
+  "lib/b.ts": "// b",
+  "main.go": "type Pot struct {\n\tHeight int\n}\n",
+  "cool.ts": "// coolDown() was slow.\n",
+  "go.mod": "module example.org/pots\n\ngo 1.25.1\n",
+  justfile: "rest:\n  true\n",
+  "package.json": json({
+    name: "pots",
+    engines: { node: ">=22" },
+    devDependencies: { vitest: "1" },
+  }),
+  "apps/shop/package.json": json({ name: "shop", scripts: { count: "b" } }),
+};
+
+/** A rule, and the names that it makes the check fail on. One that ends in ? is doubtful. */
+const REPORTED = [
+  ["See [kiln](mdc:lib/kiln.rb).", "lib/kiln.rb"],
+  ["Follow @docs/style.md here.", "docs/style.md"],
+  ["Read [this](docs/guide.md#release).", "docs/guide.md#release"],
+  ["Read `guide.md#deploy`.", "guide.md#deploy"],
+  ["Edit `lib/{a,b}.ts`.", "lib/a.ts"],
+  ["Run **tools/fire** first.", "tools/fire"],
+  ["Mixing is in `glaze/mix.rb`.", "glaze/mix.rb"],
+  [
+    fence("", "pottery/", "├── clay/", "│   └── red.rb", "└── wheel/", "    └── spin.rb"),
+    "pottery/clay/",
+  ],
+  [
+    fence("", "repo/", "├── lib/", "│   ├── keep.ts", "│   └── a.ts  # first", "└── tools/"),
+    "lib/a.ts",
+  ],
+  [fence("ts", 'import { a } from "./lib/a";'), "./lib/a"],
+  [fence("ts", "import {", "  coolDown,", '} from "pots";'), "coolDown"],
+  [fence("python", "from lib.heat import keep"), "lib.heat"],
+  ["Run `just bake`.", "bake"],
+  ["Run `pnpm --filter shop sell`.", "sell"],
+  ["Run `npm run sell -w apps/shop`.", "sell"],
+  [fence("sh", "cd apps/shop", "pnpm sell"), "sell"],
+  ["Run `pnpm --filter market count`.", "count"],
+  ["Run `python -m lib.stove`.", "lib.stove"],
+  ["Run `make polish`.", "polish"],
+  ["Time it with `KilnTimer` and `KilnShelf`.", "KilnTimer", "KilnShelf"],
+  ["Set `KILN_URL`, and pass `--dry-fire`.", "KILN_URL", "--dry-fire"],
+  ["Read `Pot.GlazeDepth`.", "Pot.GlazeDepth"],
+  ["We use `github.com/clay/slip`.", "github.com/clay/slip"],
+  ["Call `coolDown()` last.", "coolDown"],
+  ["Test with `mocha`.", "mocha"],
+  ["We need Go 1.24 and Node 20.", "Go 1.24", "Node 20"],
+  ["- **Ruby** 3.2", "Ruby 3.2"],
+  ["See `lib/kepe.ts` and `lib/Keep.ts`.", "lib/kepe.ts", "lib/Keep.ts"],
+  ["Before you push a branch, run `tools/fire`.", "tools/fire"],
+  ["As said previously, prices are in `lib/a.ts`.", "lib/a.ts"],
+  ["Never log card numbers, least of all in `lib/a.ts`.", "lib/a.ts"],
+  ["See `lib/never.ts`.", "lib/never.ts?"],
+  ["Queue a `GlazeWheel`.", "GlazeWheel?"],
+];
+const QUIET = [
+  "In `apps/till/`, start at `src/main.ts`.",
+  "Avoid `mocha`.",
+  "`lib/a.ts` is gone.",
+  "Use `lib/b.ts` instead of `lib/a.ts` or `old/pot.ts`.",
+  "The installer writes `settings.json`.",
+  "Write links like [this](./other.md), or `[state](./state.md)`.",
+  "Name branches `old/` or `feature/x`.",
+  "See `lib/a.ts`. <!-- stillholds-ignore -->",
+  `<!-- stillholds-ignore -->\n${fence("sh", "make polish")}`,
+  "Results are in `reports/today.html`, tests in `lib/<name>.test.ts`.",
+  "Run `pnpm vitest`, `pnpm install`, `just rest now`, `make -j 4 glaze` and `python -m lib.oven`.",
+  "Run `pnpm --filter shop count`, `git push --force-with-lease` and `tools/cool --slow-cool`.",
+  "We need Go 1.25, Node 22+ and Ruby 3.4. Since Go 1.22, loops are safe.",
+  "Read [this](docs/guide.md#release-steps) and `glaze/base.rb`.",
+  "React's `useSyncExternalStore` and/or Node.js read `process.env`.",
+  fence("", "your-app/", "├── pages/", "└── routes.ts"),
+];
+const OTHER_FILES = [
+  "GEMINI.md",
+  ".windsurfrules",
+  ".claude/skills/pot/SKILL.md",
+  ".clinerules/a.md",
+  ".windsurf/rules/a.md",
+];
+
+describe("kinds of reference", () => {
+  const rules = [...REPORTED.map(([rule]) => rule), ...QUIET];
+  // Each rule has a file of its own, so that none is read as the context of another.
+  const fileOf = (rule) => `.claude/rules/${rules.indexOf(rule)}.md`;
+  let report;
+  const found = (file) => [
+    ...report.vanished.filter(({ path }) => path === file).map(({ name }) => name),
+    ...report.doubtful.filter(({ path }) => path === file).map(({ name }) => `${name}?`),
+  ];
+
+  beforeEach(async () => {
+    if (report) return;
+    const repo = repository({ ...STAYS, ...BEFORE, "src/main.ts": "// long ago" });
+    repo.commit({ "src/main.ts": null });
+    repo.commit({
+      ...Object.fromEntries(rules.map((rule) => [fileOf(rule), `${rule}\n`])),
+      ...Object.fromEntries(OTHER_FILES.map((file) => [file, "See `lib/a.ts`.\n"])),
+      ".cursor/rules/a.mdc": "---\r\nglobs: lib/**/*.{ts,tsx}, old/**/*.ts\r\n---\r\nBe kind.\r\n",
+    });
+    repo.commit(AFTER);
+    report = await checkRules(repo);
+  }, 120_000);
+
+  test.each(REPORTED)("%j is reported", (rule, ...names) => {
+    expect(found(fileOf(rule))).toEqual(names);
+  });
+
+  test.each(QUIET)("%j is quiet", (rule) => {
+    expect(report.files).toContain(fileOf(rule));
+    expect(found(fileOf(rule))).toEqual([]);
+  });
+
+  test.each(OTHER_FILES)("%s is read", (file) => {
+    expect(found(file)).toEqual(["lib/a.ts"]);
+  });
+
+  test("the globs of a Cursor rule are checked", () => {
+    expect(report.vanished.filter(({ path }) => path.endsWith(".mdc"))).toMatchObject([
+      { name: "old/**/*.ts", line: 2 },
+    ]);
+  });
+
+  test("a near miss comes with the right name, and a broken fixture stops nothing", () => {
+    const near = report.vanished.filter(({ name }) => /^lib\/ke/i.test(name));
+    expect(near.map(({ suggestion }) => suggestion)).toEqual(["lib/keep.ts", "lib/keep.ts"]);
+    expect(report.unchecked).toEqual([]);
+  });
+});

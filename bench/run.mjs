@@ -13,6 +13,7 @@ const ALL = [
   "sources-settle",
   "sources-cron",
   "claims",
+  "rules",
 ];
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : ALL;

@@ -1,3 +1,4 @@
+import { approvalRecord } from "#core/schemas/approval.ts";
 import type { HistoryEvent } from "#core/schemas/history.ts";
 import type { Topic } from "#core/schemas/notification.ts";
 import { backoffMs } from "#shared/backoff.ts";
@@ -20,7 +21,9 @@ const OUTDATING = /^(fact\.(changed|disputed|revoked)|source\.(repointed|restore
 
 /** What an event is news of, if anything. In a lineage, a change is news only if it reached a revision. */
 export function topicOf({ stream, type, data }: HistoryEvent): Topic | undefined {
-  if (type === "approval.asked" || type === "approval.raised") return "approval_requested";
+  if (type === "approval.asked") return "approval_requested";
+  if (type === "approval.raised" && approvalRecord.parse(data.approval).state === "pending")
+    return "approval_requested";
   if (DECIDING.test(type)) return "approval_decided";
   if (type === "lineage.faulted") return "faulted";
   if (stream.startsWith("source/") ? OUTDATING.test(type) : Number(data.staleCount) > 0)

@@ -2,7 +2,7 @@ import { hexToBytes } from "@noble/hashes/utils.js";
 import { eq } from "drizzle-orm";
 import type { Caller } from "#core/access.ts";
 import { SERVICE_LIMITS } from "#core/limits.ts";
-import { invalidField } from "#core/problem.ts";
+import { invalidField, Refusal } from "#core/problem.ts";
 import {
   type ServiceEndpoint,
   type ServiceEndpointInput,
@@ -32,6 +32,13 @@ export function putServiceEndpoint(
   { url, on = [...TOPICS], prefixes, format = "webhook", rotateSecret }: ServiceEndpointInput,
 ): Promise<{ endpoint: ServiceEndpoint; secret: string | undefined }> {
   requireCallable(url, { allowPrivate: allowsPrivateUrls(env) });
+  const publicUrl = env.STILLHOLDS_PUBLIC_URL?.trim();
+  if (publicUrl && !/^https?:\/\/[^\s?#|]+$/.test(publicUrl)) {
+    throw new Refusal(
+      "not_configured",
+      "The setting STILLHOLDS_PUBLIC_URL must be an address such as https://stillholds.example.",
+    );
+  }
   return changeService(env, caller, async (db, { at }) => {
     const before = await db.select().from(table).where(eq(table.name, name)).get();
     if (!before && (await db.$count(table)) >= SERVICE_LIMITS.endpoints)

@@ -137,7 +137,7 @@ describe("endpoints", async () => {
     );
     const { stdout } = await run(["endpoints"]);
     expect(stdout).toContain("the receiver answered 410");
-    const history = await Array.fromAsync(service.stillholds.rules.history());
+    const history = await service.stillholds.transport.get("/v1/history");
     expect(stdout + JSON.stringify(history)).not.toContain("/gone");
     expect((await run(["endpoints", "remove", "dead"])).code).toBe(0);
     expect((await run(["endpoints", "remove", "dead"])).code).toBe(2);

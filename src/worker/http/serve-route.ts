@@ -5,6 +5,7 @@ import * as field from "#core/schemas/fields.ts";
 import { validate } from "#core/validate.ts";
 import type { Env } from "#platform/env.ts";
 import { authenticate, requireAdminSecret } from "../keys/authenticate.ts";
+import { preloadRules } from "../rules/store.ts";
 import { decodeJson, readBytes } from "./body.ts";
 import { takeRequest } from "./rate-limit.ts";
 import { json, problem, problemOf } from "./respond.ts";
@@ -60,7 +61,7 @@ async function handle(
   const idempotencyKey =
     header === null ? undefined : validate(field.label, header, "Idempotency-Key");
   const body = route.body && validate(route.body, decodeJson(await readBytes(request)));
-  return await route.handle({
+  const answer = await route.handle({
     env,
     request,
     execution,
@@ -70,6 +71,8 @@ async function handle(
     body,
     idempotencyKey,
   });
+  if (params.lineage !== undefined) preloadRules({ env, execution });
+  return answer;
 }
 
 function authorize(route: Route, caller: Caller, params: Record<string, unknown>): void {

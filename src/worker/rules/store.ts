@@ -55,6 +55,19 @@ export function rulesInForce(asker: Asker): Promise<RuleSet> {
   });
 }
 
+const PRELOAD_EVERY_MS = 60_000;
+let preloadedAt = -Infinity;
+
+/**
+ * Reads the rules behind a request that does not need them, such as a publication. Then an isolate
+ * that knows an agent's key has the rules too, and can gate for it if D1 goes down.
+ */
+export function preloadRules(asker: Asker): void {
+  if (Math.abs(Date.now() - preloadedAt) < PRELOAD_EVERY_MS) return;
+  preloadedAt = Date.now();
+  asker.execution.waitUntil(rulesInForce(asker).catch(() => {}));
+}
+
 /** Adds or replaces a rule. Putting the same terms again changes nothing, and leaves no event. */
 export async function putRule(
   env: Databases,

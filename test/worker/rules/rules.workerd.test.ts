@@ -4,6 +4,7 @@ import { afterAll, beforeEach, describe, expect, onTestFinished, test, vi } from
 import { verifyChain } from "#core/chain.ts";
 import { RULE_LIMITS } from "#core/limits.ts";
 import {
+  ADMIN_KEY,
   advanceClock,
   api,
   newKey,
@@ -13,6 +14,7 @@ import {
   verdict,
 } from "#test/support/workerd/api.ts";
 import { breakD1 } from "#test/support/workerd/break-d1.ts";
+import worker from "#worker/index.ts";
 import { rulesInForce } from "#worker/rules/store.ts";
 
 const { rules } = sdk();
@@ -146,8 +148,23 @@ describe("the copy in memory", () => {
     await mend();
   });
 
+  test("an isolate that has only seen a lineage read can gate once D1 is down", async () => {
+    const { gate, lineage } = await shop();
+    await forgetRules();
+    advanceClock(3_600_000);
+    const execution = createExecutionContext();
+    const headers = { authorization: `Bearer ${ADMIN_KEY}` };
+    await worker.fetch(new Request(`https://stillholds.test${lineage.base}`, { headers }), env, execution);
+    await waitOnExecutionContext(execution);
+    const mend = await breakD1("rules");
+    advanceClock(60_000);
+    expect(await verdict(gate())).toBe("allowed");
+    await mend();
+  });
+
   test("a database that has not had the migration has no rules", async () => {
     const { gate } = await shop();
+    await forgetRules();
     const mend = await breakD1("rules");
     const ledger = (from, to) =>
       env.DB.prepare("update d1_migrations set name = replace(name, ?, ?)").bind(from, to).run();
@@ -161,6 +178,7 @@ describe("the copy in memory", () => {
   test("a rule that a newer version wrote stops every decision", async () => {
     const { gate } = await shop();
     await putElsewhere("other", 2);
+    await forgetRules();
     expect(await verdict(gate())).toBe("store_too_new");
   });
 });

@@ -25,6 +25,12 @@ const reads = [
   { source: "$source", key: "limit", version: "v1" },
 ];
 const endpoint = { body: { url: "https://hooks.test/in" } };
+/** In shadow mode, so that it stops no other route's good request. */
+const rule = {
+  match: { target: "nowhere", when: "effect.cents > 1" },
+  require: { approvals: 1, facts: [{ key: "order:{effect.id}", reread: true }], onceKey: "once" },
+  mode: "shadow",
+};
 const tool = (name, input) => ({
   body: {
     jsonrpc: "2.0",
@@ -148,6 +154,12 @@ export const GOOD_REQUESTS = {
   ],
   putLineageEndpoint: endpoint,
   putSourceEndpoint: endpoint,
+  putServiceEndpoint: { body: { ...endpoint.body, prefixes: ["none"], format: "slack" } },
+  putRule: { body: rule },
+  async getRule() {
+    await ok(api("PUT", "/v1/rules/plan", rule));
+    return {};
+  },
   findDecisions: { query: { reference: "order" } },
   async restoreLineage(world) {
     world.exported ??= await ok(api("GET", `${world.base}/export`));

@@ -44,6 +44,11 @@ describe("rules", () => {
     expect((await run(["rules", "apply", file, "--prune"])).stdout).toBe("Nothing to change.\n");
   });
 
+  test("a file whose lines end in CR reads like any other", async () => {
+    await apply("rules:\r  a:\r    require:\r      onceKey: once\r");
+    expect((await service.stillholds.rules.get("a")).require).toEqual({ onceKey: "once" });
+  });
+
   test.each([
     ["", 'For no rules, write "rules: {}"'],
     ["rules:\n", 'For no rules, write "rules: {}"'],

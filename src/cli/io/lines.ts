@@ -24,7 +24,7 @@ export async function* linesOf(file: string): AsyncGenerator<string, void> {
     if (errnoOf(error) === undefined) throw error;
     throw new UsageError(`Cannot read ${file}: ${messageOf(error)}`);
   }
-  if (decoding && rest !== "") yield decoding.line(rest);
+  if (decoding && rest !== "") yield decoding.line(rest.replace(/\r$/, ""));
 }
 
 /** UTF-16 is decoded as it comes. Anything else is split as bytes, and then decoded line by line. */

@@ -154,7 +154,11 @@ describe("the copy in memory", () => {
     advanceClock(3_600_000);
     const execution = createExecutionContext();
     const headers = { authorization: `Bearer ${ADMIN_KEY}` };
-    await worker.fetch(new Request(`https://stillholds.test${lineage.base}`, { headers }), env, execution);
+    await worker.fetch(
+      new Request(`https://stillholds.test${lineage.base}`, { headers }),
+      env,
+      execution,
+    );
     await waitOnExecutionContext(execution);
     const mend = await breakD1("rules");
     advanceClock(60_000);
@@ -346,6 +350,21 @@ describe("requirements", () => {
     expect(await on([{ ...lineage.pin(plan), required: false }])).toBe("rule_not_met");
     await rule({ facts: [{ source: "shared", key: "policy" }] });
     expect(await on(["policy"])).toBe("rule_not_met");
+  });
+
+  test.each([
+    [{}, { fields: ["/max"] }, "rule_not_met"],
+    [{}, { while: "true" }, "rule_not_met"],
+    [{ fields: ["/max"] }, {}, "allowed"],
+    [{ fields: ["/max", "/note"] }, { fields: ["/note", "/max"] }, "allowed"],
+    [{ fields: ["/max"] }, { fields: ["/note"] }, "rule_not_met"],
+    [{ except: ["/note"] }, { except: ["/note", "/max"] }, "rule_not_met"],
+    [{ while: "value.max > 40" }, { while: "value.max > 40" }, "allowed"],
+    [{ while: "value.max > 40" }, { while: "value.max > 40 || true" }, "rule_not_met"],
+  ])("narrowed as %j and pinned as %j: %s", async (wanted, pinned, expected) => {
+    const { rule, gate } = await shop({ pins: [{ key: "policy", generation: 1, ...pinned }] });
+    await rule({ facts: [{ key: "policy", ...wanted }] });
+    expect(await verdict(gate())).toBe(expected);
   });
 
   test("reread is skipped when the lease is taken, and a denial for it leaves the lease open", async () => {

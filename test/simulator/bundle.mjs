@@ -10,6 +10,14 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 /** It reads its wasm from beside itself, so it stays where it is installed. */
 const SQLITE = "node-sqlite3-wasm";
 
+/** A simulated lineage is small. This makes its export several pages, with work between them. */
+const SMALL_PAGES = {
+  name: "small pages",
+  file: "src/core/schemas/backup.ts",
+  find: "BACKUP_PAGE_RECORDS = 2000",
+  put: "BACKUP_PAGE_RECORDS = 25",
+};
+
 /** A file's text with a bug in it. Throws unless the text to replace stands there exactly once. */
 export function plant(text, { name, file, find, put }) {
   const parts = text.split(find);
@@ -33,7 +41,10 @@ export async function withSimulator(bug, use) {
       filter: { id: new RegExp(`^${SQLITE}$`) },
       handler: () => ({ id: sqlite, external: true }),
     },
-    transform: (text, id) => (bug && join(id) === join(ROOT, bug.file) ? plant(text, bug) : null),
+    transform(text, id) {
+      const edits = [SMALL_PAGES, bug].filter((edit) => edit && join(id) === join(ROOT, edit.file));
+      return edits.length > 0 ? edits.reduce(plant, text) : null;
+    },
   };
   try {
     await build({

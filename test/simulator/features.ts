@@ -5,7 +5,16 @@ import { seededRandom } from "./world/random.ts";
  * on each. Add a new one at the end, so that every seed keeps those that it has.
  */
 const CHANCES = {
-  fenced: 0.4,
+  fenced: 0.35,
+  waivers: 0.3,
+  restores: 0.35,
+  deletion: 0.15,
+  /** Hours or days pass between rounds of work, so sweeps run. */
+  days: 0.2,
+  /** In those pauses, old history is dropped. */
+  retention: 0.5,
+  clocks: 0.2,
+  narrow: 0,
 };
 
 /** What one seed's run includes, besides facts, plans and the gate. */

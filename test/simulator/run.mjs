@@ -16,13 +16,17 @@ const options = new Command("npm run simulate --")
   .option("--from <seed>", "the first of them", wholeNumber, 1)
   .option("--threads <count>", "how many to run at once", wholeNumber, availableParallelism())
   .option("--seed <seed>", "replay one seed, and print its calls, commits and events", wholeNumber)
+  .option("--with <features...>", "run only those of the seeds that have these features", [])
   .parse()
   .opts();
 
+const readable = ({ body, ...entry }) => ({ ...entry, ...JSON.parse(body) });
+
 async function replay(run) {
   await run({ first: options.seed, last: options.seed, trace: true }, ({ record, breaches }) => {
-    for (const kind of ["operations", "commits", "events"]) {
-      for (const entry of record[kind]) console.log(JSON.stringify(entry));
+    for (const kind of ["operations", "deeds", "commits", "journal"]) {
+      for (const entry of record[kind]) 
+        console.log(JSON.stringify(kind === "journal" ? readable(entry) : entry));
     }
     for (const { rule, detail } of breaches) console.log(`Breaks ${rule}: ${detail}`);
     if (breaches.length === 0) console.log("Every promise held.");
@@ -43,8 +47,8 @@ async function survey(run) {
     for (const { rule, detail } of breaches) console.log(`Seed ${seed} breaks ${rule}: ${detail}`);
     console.log(`  Replay it: npm run simulate -- --seed ${seed}`);
   }
-  const { from, seeds, threads: stride } = options;
-  const share = (_, index) => run({ first: from + index, last: from + seeds - 1, stride }, add);
+  const { from, seeds, threads: stride, with: needs } = options;
+  const share = (_, index) => run({ first: from + index, last: from + seeds - 1, stride, needs }, add);
   await Promise.all(Array.from({ length: stride }, share));
 
   const counters = Object.entries(total.counters);
@@ -55,7 +59,8 @@ async function survey(run) {
   console.log(
     `${total.seeds} seeds, ${total.operations} operations, ${total.failures} failed, in ${seconds} s.`,
   );
-  if (total.failures > 0 || unmet.length > 0 || total.seeds < seeds) process.exitCode = 1;
+  const isPartial = needs.length === 0 && (unmet.length > 0 || total.seeds < seeds);
+  if (total.failures > 0 || isPartial) process.exitCode = 1;
 }
 
 await withSimulator(undefined, options.seed === undefined ? survey : replay);

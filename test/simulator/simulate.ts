@@ -29,6 +29,8 @@ export async function simulate(seed) {
     operations: client.operations,
     commits: world.target.commits,
     events: world.d1.events(),
+    journal: world.journal,
+    deeds: world.deeds,
     errors: world.errors,
   };
   world.close();

@@ -1,30 +1,33 @@
-import { revisionName } from "./model.ts";
+import { revisionAt } from "./model.ts";
 
-const PASSES = ["gate.allowed", "gate.replayed", "validation.passed", "attempt.resent"];
+const PASSES = ["gate.allowed", "gate.replayed", "gate.retried", "validation.passed", "attempt.resent"];
+
+/** These deny one call, and say nothing of the revision's status. */
+const NOT_STALE = ["read_differs", "moved"];
 
 export const describe = ({ call, owner, start }) => `${call} (call ${start}, to ${owner})`;
 
 /** The calls that let an effect happen, each with the revision that it rested on. */
-export function allowsIn({ operations }, { revisions }) {
-  return operations
+export function allowsIn(run) {
+  return run.operations
     .filter(({ answer, sent }) => answer?.allowed || answer?.next === "send" || sent)
-    .map((call) => ({ call, revision: revisions.get(revisionName(call.owner, call.artifact)) }))
+    .map((call) => ({ call, revision: revisionAt(run, call.owner, call.artifact, call.end) }))
     .filter(({ revision }) => revision);
 }
 
 /** Everything that a client was told about a revision's status. */
-export function statusesIn({ operations }, { revisions }) {
-  return operations
+export function statusesIn(run) {
+  return run.operations
     .flatMap((call) => {
       const { answer = {} } = call;
-      const moved = answer.changed?.some?.(({ reason }) => reason !== "read_differs");
+      const moved = answer.changed?.some?.(({ reason }) => !NOT_STALE.includes(reason));
       if (moved) return { call, artifact: call.artifact, status: "stale" };
       const shown = answer.artifacts ?? (answer.artifact ? [answer.artifact] : []);
       return shown.map((artifact) => ({ call, artifact, status: artifact.status }));
     })
     .map((told) => ({
       ...told,
-      revision: revisions.get(revisionName(told.call.owner, told.artifact)),
+      revision: revisionAt(run, told.call.owner, told.artifact, told.call.end),
     }))
     .filter(({ revision }) => revision);
 }
@@ -44,19 +47,21 @@ export function sightingsIn({ operations }) {
   });
 }
 
-/** The passes in each lineage's history, each with all that came before it there. */
-export function passesIn({ streams, revisions }) {
-  return [...streams].flatMap(([lineage, events]) =>
+/** The passes in each lineage's history, each with all that came before it, and what of that still counts. */
+export function passesIn(run) {
+  return [...run.streams].flatMap(([lineage, events]) =>
     events.flatMap((event, index) => {
       if (!PASSES.includes(event.type)) return [];
       const { leaseId, artifact, expiresAt, deadline } = event.data.attempt ?? event.data;
+      const before = events.slice(0, index);
       return {
         event,
         where: `${event.type} (event ${event.seq} of ${lineage})`,
         leaseId,
         expiresAt: Date.parse(expiresAt ?? deadline),
-        revision: revisions.get(revisionName(lineage, artifact)),
-        before: events.slice(0, index),
+        revision: revisionAt(run, lineage, artifact, event.tick),
+        before,
+        remembered: before.filter(({ forgottenAt }) => forgottenAt > event.tick),
       };
     }),
   );

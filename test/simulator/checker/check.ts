@@ -2,6 +2,9 @@ import { allowsIn, passesIn, sightingsIn, statusesIn } from "./answers.ts";
 import { doubtDenies } from "./doubt-denies.ts";
 import { exactStaleness } from "./exact-staleness.ts";
 import { buildModel } from "./model.ts";
+import { carriedForward } from "./carried-forward.ts";
+import { movedRecords } from "./moved-records.ts";
+import { nothingLost } from "./nothing-lost.ts";
 import { settledChanges } from "./settled-changes.ts";
 import { settling } from "./settling.ts";
 import { singleUse } from "./single-use.ts";
@@ -9,31 +12,28 @@ import { trueReceipts } from "./true-receipts.ts";
 import { wholeHistory } from "./whole-history.ts";
 
 const RULES = {
-  "promise 1": singleUse,
-  "promise 2": settledChanges,
-  "promise 3": exactStaleness,
-  "promise 4": doubtDenies,
-  "promise 5": trueReceipts,
-  "promise 6": wholeHistory,
-  settling,
+  "promise 1": [singleUse],
+  "promise 2": [settledChanges, carriedForward],
+  "promise 3": [exactStaleness],
+  "promise 4": [doubtDenies],
+  "promise 5": [trueReceipts, movedRecords],
+  "promise 6": [wholeHistory, nothingLost],
+  settling: [settling],
 };
 
 /**
- * The first breach of each rule in one run. Nothing in this folder imports the product or looks
- * inside an object: `record` holds the clients' log, the target's commits and D1's events.
+ * The first breach of each rule in one run. Nothing in this folder imports the product or asks an
+ * object what it believes: `record` holds the clients' log, the world's deeds, the target's commits,
+ * the journal of committed events, and D1's rows.
  */
 export function check(record) {
-  const model = buildModel(record.events);
-  const run = {
-    ...record,
-    ...model,
-    allows: allowsIn(record, model),
-    statuses: statusesIn(record, model),
-    sightings: sightingsIn(record),
-    passes: passesIn(model),
-  };
-  return Object.entries(RULES).flatMap(([rule, breachesIn]) => {
-    const [detail] = breachesIn(run);
+  const run = buildModel(record);
+  run.allows = allowsIn(run);
+  run.statuses = statusesIn(run);
+  run.sightings = sightingsIn(run);
+  run.passes = passesIn(run);
+  return Object.entries(RULES).flatMap(([rule, checks]) => {
+    const [detail] = checks.flatMap((breachesIn) => breachesIn(run).next().value ?? []);
     return detail ? { rule, detail } : [];
   });
 }

@@ -1,11 +1,13 @@
 import { describe } from "./answers.ts";
+import { jumpedBetween } from "./journal.ts";
 
 /** Once the faults stop, everything settles and new work is allowed. */
-export function* settling({ operations, statuses, sightings, errors }) {
+export function* settling(run) {
+  const { operations, statuses, sightings, errors } = run;
   for (const error of errors) yield `the service failed: ${error}`;
 
   for (const call of operations.filter(({ stage }) => stage)) {
-    const trouble = troubleIn(call);
+    const trouble = troubleIn(run, call);
     if (trouble) yield `${describe(call)}, with the faults over: ${trouble}`;
   }
 
@@ -20,7 +22,14 @@ export function* settling({ operations, statuses, sightings, errors }) {
   }
 }
 
-function troubleIn({ stage, call, answer, refusal }) {
+/** Nobody can learn an attempt's fate once its target has forgotten it, by the clock that they share. */
+function isPastAsking(run, { cause, preparedAt, updatedAt, precondition }) {
+  const ageMs = Date.parse(updatedAt) - Date.parse(preparedAt);
+  const isOld = ageMs > precondition.remembersForMs / 2 || jumpedBetween(run, 0, Infinity);
+  return cause === "forgotten" && isOld;
+}
+
+function troubleIn(run, { stage, call, answer, refusal }) {
   if (refusal) {
     const neverMade = /^(lineage|source)_not_found/.test(refusal.code) && stage !== "new work";
     return !neverMade && `it was refused: ${refusal.detail}`;
@@ -31,8 +40,8 @@ function troubleIn({ stage, call, answer, refusal }) {
     return (unsettled || catchingUp) && "lineages are still to be told of a change";
   }
   if (call === "listAttempts") {
-    const stuck = answer.attempts.find(({ state, outcome }) =>
-      stage === "rested" ? state === "prepared" : !outcome,
+    const stuck = answer.attempts.find((one) =>
+      stage === "rested" ? one.state === "prepared" : !one.outcome && !isPastAsking(run, one),
     );
     return stuck && `${stuck.id} is still ${stuck.state}`;
   }

@@ -1,8 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { describe } from "./answers.ts";
+import { jumpedBetween } from "./journal.ts";
+
+const DAY_MS = 86_400_000;
 
 /** Promise 1: a lease is consumed at most once, and only on its own terms. */
-export function* singleUse({ allows, passes, commits }) {
+export function* singleUse(run) {
+  const { allows, passes, commits } = run;
   const firstAllow = new Map();
   for (const { call } of allows.filter(({ call }) => call.answer?.allowed)) {
     const { answer, input } = call;
@@ -15,23 +19,43 @@ export function* singleUse({ allows, passes, commits }) {
     else if (!isRetry(first, call)) yield `${describe(call)} used the lease of ${describe(first)}`;
   }
 
-  for (const { event, where, leaseId, expiresAt, revision, before } of passes) {
+  for (const { event, where, leaseId, expiresAt, revision, before, remembered } of passes) {
     const onLease = (type) =>
       before.some((old) => old.type === type && old.data.leaseId === leaseId);
-    const isRetired = before.some(
+    const isRetired = remembered.some(
       ({ type, data }) =>
         type === "artifact.retired" && isDeepStrictEqual(data.artifact, revision?.artifact),
     );
-    if (event.at >= expiresAt) yield `${where} came after its lease expired`;
+    const issued = before.find(({ data }) => data.leaseId === leaseId) ?? event;
+    // By true time too, so that no wrong clock makes a lease last longer.
+    const isOverdue = event.time - issued.time > expiresAt - issued.at + 2 * run.clockErrorMs;
+    if (event.at >= expiresAt || isOverdue) yield `${where} came after its lease expired`;
     if (onLease("lease.revoked")) yield `${where} came after its lease was revoked`;
     if (isRetired) yield `${where} came after its revision was retired`;
     if (event.type !== "gate.allowed") continue;
     if (onLease("gate.allowed")) yield `${where} consumed a lease again`;
-    if (isTaken(event.data.onceKey, before)) yield `${where} used a onceKey again`;
+    if (isTaken(event.data.onceKey, remembered, before)) yield `${where} used a onceKey again`;
   }
+
+  yield* repeatedRequests(run);
 
   const attempts = commits.map(({ attemptId }) => attemptId);
   if (new Set(attempts).size < attempts.length) yield "the target ran one attempt twice";
+}
+
+/** An `Idempotency-Key` is one request for a day, even across a restore or a deletion. */
+function* repeatedRequests(run) {
+  const keyed = run.allows.filter(({ call }) => call.call === "gateOnce" && call.input.idempotencyKey);
+  const firsts = new Map();
+  for (const { call } of keyed) {
+    const { decisionId } = call.answer;
+    const { event } = run.passes.find((pass) => pass.event.data.decisionId === decisionId);
+    const first = firsts.get(call.input.idempotencyKey);
+    firsts.set(call.input.idempotencyKey, event);
+    if (!first || first === event || first.forgottenAt < event.tick) continue;
+    if (event.time - first.time < DAY_MS && !jumpedBetween(run, first.tick, event.tick))
+      yield `${describe(call)} was allowed on an Idempotency-Key that had been used`;
+  }
 }
 
 function isRetry(first, second) {
@@ -43,7 +67,7 @@ function isRetry(first, second) {
   );
 }
 
-function isTaken(onceKey, events) {
+function isTaken(onceKey, remembered, events) {
   if (onceKey === undefined) return false;
   const hadNoEffect = (decisionId) =>
     events.some(
@@ -51,7 +75,7 @@ function isTaken(onceKey, events) {
         data.decisionId === decisionId &&
         (type === "attempt.not_committed" || data.outcome === "failed_no_effect"),
     );
-  return events.some(
+  return remembered.some(
     ({ type, data }) =>
       type === "gate.allowed" && data.onceKey === onceKey && !hadNoEffect(data.decisionId),
   );

@@ -1,7 +1,7 @@
 import { verify } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { describe } from "./answers.ts";
-import { ownerOf, revisionName } from "./model.ts";
+import { ownerOf, revisionAt } from "./model.ts";
 
 /** Promise 5: a receipt exists only for a commit of that exact request, and names its witness. */
 export function* trueReceipts(run) {
@@ -26,7 +26,8 @@ export function* trueReceipts(run) {
   }
 }
 
-function flawOf({ commits, revisions, adapters, publicKey, witnessKeyId }, call) {
+function flawOf(run, call) {
+  const { commits, adapters, publicKey, witnessKeyId } = run;
   const [header, payload, signature] = call.answer.receipt.jws.split(".");
   const signed = Buffer.from(`${header}.${payload}`);
   if (!verify(null, signed, publicKey, Buffer.from(signature, "base64url"))) {
@@ -44,7 +45,8 @@ function flawOf({ commits, revisions, adapters, publicKey, witnessKeyId }, call)
   const witness = runsIn === "service" ? { kind: "service" } : { kind: "key", keyId: witnessKeyId };
   if (!isDeepStrictEqual(statement.witness, witness)) return "it names another witness";
   if (replay !== "deduplicated") return "its adapter does not deduplicate";
-  const pins = revisions.get(revisionName(call.owner, call.artifact))?.pins ?? [];
+  const { tick } = run.passes.find((pass) => pass.leaseId === leaseId).event;
+  const { pins } = revisionAt(run, call.owner, call.artifact, tick);
   const covers = (pin) => (fact) => ownerOf(call.owner, fact) === pin.owner && fact.key === pin.key;
   const bare = [...pins].find((pin) => !targets[0].protects.some(covers(pin)));
   return bare && `the token did not protect ${bare.name}`;

@@ -1,57 +1,67 @@
-import { createHash } from "node:crypto";
 import { describe } from "./answers.ts";
-import { revisionName } from "./model.ts";
+import { restoresOf } from "./journal.ts";
+import { digestOf } from "./oracle.ts";
 
-const hashOf = (body) =>
-  `sha256:${createHash("sha256").update(`stillholds.v1\nevent\n${body}`).digest("hex")}`;
+/** Every value and effect that an agent makes up has this in it, and every condition the other. */
+const PRIVATE = /secret-|value\.balance/;
 
-/** Promise 6: whatever was acknowledged survives, and reaches history once and in order. */
+/** Promise 6: whatever was acknowledged reaches history once and in order, and no value ever does. */
 export function* wholeHistory(run) {
-  for (const [stream, events] of run.streams) yield* chainFlaws(stream, events);
+  for (const [stream, events] of run.streams) yield* chainFlaws(run, stream, events);
 
-  const placed = [];
+  const shipped = new Set(run.events.map(({ hash }) => hash));
+  const lost = run.deeds.flatMap(({ unshipped }) => unshipped ?? []);
+  for (const { stream, hash } of run.journal) {
+    if (!shipped.delete(hash) && !lost.includes(hash)) yield `an event of ${stream} never reached D1`;
+  }
+  for (const { stream, seq, type, hash, body } of run.events) {
+    const where = `event ${seq} of ${stream} in D1`;
+    if (shipped.has(hash)) yield `${where} is not one that was committed`;
+    if (hash !== digestOf("event", body)) yield `${where} does not match its hash`;
+    if (PRIVATE.test(body)) yield `${where}, ${type}, holds a value or a condition`;
+  }
+
   for (const call of run.operations.filter(({ answer }) => answer)) {
+    // A restore takes a lineage back, so it can do some things a second time.
+    const wasRestored = restoresOf(run, call.owner).length > 0;
     for (const { what, matches, isNew, mayRepeat } of eventsOwed(call)) {
       const found = (run.streams.get(call.owner) ?? []).filter(matches);
-      if (found.length === 0 || (found.length > 1 && !mayRepeat)) {
+      if (found.length === 0 || (found.length > 1 && !mayRepeat && !wasRestored))
         yield `${describe(call)} was told of ${what}, which history holds ${found.length} times`;
-      } else placed.push({ call, seq: found[0].seq, isNew });
-    }
-    if (call.call !== "publish") continue;
-    const stored = run.revisions.get(revisionName(call.owner, call.answer.artifact));
-    if (stored && edgesOf(stored) !== edgesOf(call.input.artifact)) {
-      yield `${describe(call)} sent other dependencies than history holds`;
+      else if (isNew && !found.some(({ tick }) => tick > call.start && tick < call.end))
+        yield `${describe(call)} was told of ${what}, which was not written during that call`;
     }
   }
 
-  for (const { call, seq } of placed.filter(({ isNew }) => isNew)) {
-    const earlier = placed.find(
-      (other) => other.call.owner === call.owner && other.call.end < call.start && other.seq >= seq,
-    );
-    if (earlier) yield `history has ${describe(call)} before ${describe(earlier.call)}`;
-  }
-
-  const kept = run.statuses.filter(({ call }) => call.stage === "recovered");
-  for (const revision of run.revisions.values()) {
-    const isKept = revision.artifact.id === "last" || kept.some((one) => one.revision === revision);
-    if (!isKept) yield `${revision.name} is in history and gone from its lineage`;
+  for (const { name, origin, dependencies, sent } of run.revisions) {
+    if (!origin && edgesOf(dependencies) !== edgesOf(sent))
+      yield `${name} was sent with other dependencies than history holds`;
   }
 }
 
-function* chainFlaws(stream, events) {
-  let previous = { seq: 0, hash: `sha256:${"0".repeat(64)}`, at: 0 };
-  for (const { seq, prevHash, type, at, row } of events) {
+function* chainFlaws({ deeds }, stream, events) {
+  const losses = deeds.filter((deed) => deed.stream === stream);
+  let chain = [];
+  for (const event of events) {
+    while (losses[0]?.tick < event.tick) {
+      const { history, unshipped } = losses.shift();
+      chain = history ? [] : chain.filter(({ hash }) => !unshipped.includes(hash));
+      // A new store does not know what time the old one had reached.
+      if (chain.length > 0) chain.push({ ...chain.pop(), at: 0 });
+    }
+    const previous = chain.at(-1) ?? { seq: 0, hash: `sha256:${"0".repeat(64)}`, at: 0 };
+    const { seq, prevHash, type, at } = event;
     const where = `event ${seq} of ${stream}`;
-    if (seq !== previous.seq + 1 || seq !== row.seq) yield `${where} follows ${previous.seq}`;
+    if (seq !== previous.seq + 1) yield `${where} follows ${previous.seq}`;
     else if (prevHash !== previous.hash) yield `${where} does not name the hash before it`;
-    if (row.hash !== hashOf(row.body)) yield `${where} does not match its hash`;
-    if (at < previous.at) yield `${where} is dated before the one that it follows`;
+    if (at < previous.at && type !== "clock.set_back")
+      yield `${where} is dated before the one that it follows`;
     if (type === "history.diverged") yield `${where} says that store and D1 came apart`;
-    previous = row;
+    chain.push(event);
   }
 }
 
-function edgesOf({ dependencies }) {
+function edgesOf(dependencies) {
   const edges = new Map();
   for (const { source, key, generation, artifact, revision, required = true } of dependencies) {
     const name = [source, key, generation, artifact, revision].join();

@@ -20,7 +20,7 @@ export const HISTORY = [
     "settling",
     "give up on D1 after one failure",
     "src/platform/object/host.ts",
-    "until: this.context.tick() + ms",
-    "until: Infinity",
+    "until - this.context.now > LONGEST_REST_MS ? 0 : until",
+    "until && Infinity",
   ),
 ];

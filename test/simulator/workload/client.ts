@@ -7,13 +7,15 @@ const TRIES = 3;
 
 export const AGENT = { id: "agent", name: "agent", scopes: ["admin", "authority:shop"] };
 
+/** An admin of the lineages, whose key does not reach the sources. */
+export const CONFINED = { id: "confined", name: "confined", scopes: ["admin"], prefixes: ["l"] };
+
 export const nameOf = (id) => id.slice(id.indexOf("/") + 1);
 export const iso = (time) => new Date(time).toISOString();
 
 /** What the agents of one run share: their way to the service, their log and what they have learnt. */
 export function createClient(world) {
   const { scheduler, random } = world;
-  let tick = 0;
   let serial = 0;
   const client = {
     world,
@@ -22,9 +24,16 @@ export function createClient(world) {
     operations: [],
     /** The readings of each fact, oldest first. */
     readings: new Map(),
+    /** The value of each version that an agent has made up. */
+    values: new Map(),
     plans: [],
     leases: [],
     attempts: [],
+    /** The one-call gates that were allowed under an `Idempotency-Key`. */
+    requests: [],
+    /** The whole exports that were taken. */
+    exports: [],
+    isRestoring: false,
     faulted: new Set(),
     unique: (prefix) => `${prefix}${++serial}`,
     /** Mostly one of the last few. */
@@ -38,7 +47,7 @@ export function createClient(world) {
       ),
 
     async record(fields, work) {
-      const operation = { ...fields, start: ++tick, startAt: scheduler.now };
+      const operation = { ...fields, start: world.nextTick(), startAt: scheduler.now };
       client.operations.push(operation);
       try {
         operation.answer = await work(operation);
@@ -48,7 +57,7 @@ export function createClient(world) {
       }
       const { answer } = operation;
       if (answer?.faulted || answer?.code === "lineage_faulted") client.faulted.add(fields.owner);
-      return Object.assign(operation, { end: ++tick, endAt: scheduler.now });
+      return Object.assign(operation, { end: world.nextTick(), endAt: scheduler.now });
     },
 
     /** As `record`, and often again if no answer came. */
@@ -60,9 +69,9 @@ export function createClient(world) {
       }
     },
 
-    /** Calls an object. `notes` go into the log, for the checker. */
+    /** Calls an object. `notes` go into the log, for the checker, and may name another `caller`. */
     call: (owner, call, input, notes = {}) =>
-      client.persist({ owner, call, input, ...notes }, () => client.rpc(owner)(call, input)),
+      client.persist({ owner, call, input, ...notes }, () => client.rpc(owner, notes.caller)(call, input)),
   };
   return client;
 }

@@ -1,4 +1,5 @@
 import { iso } from "./client.ts";
+import { contentOf, newVersion } from "./values.ts";
 
 /** Every write of the last key says how long it is valid, and no write of the others does. */
 export const KEYS = ["a", "b", "perishable"];
@@ -9,9 +10,10 @@ const SETTLE_POLLS = 12;
 export const latestReading = (client, { owner, key }) =>
   client.readings.get(`${owner}/${key}`)?.at(-1);
 
-function learn(client, { owner, key }, observation) {
+/** A late answer is ignored. A read never is, since a restore can take a generation back. */
+function learn(client, { owner, key }, observation, isRead = false) {
   const readings = client.readings.get(`${owner}/${key}`) ?? [];
-  if (observation.generation >= (readings.at(-1)?.generation ?? 0)) readings.push(observation);
+  if (isRead || observation.generation >= (readings.at(-1)?.generation ?? 0)) readings.push(observation);
   client.readings.set(`${owner}/${key}`, readings);
 }
 
@@ -26,23 +28,20 @@ export async function readFact(client, fact) {
   const { answer, refusal } = await (owner.startsWith("source/")
     ? client.call(owner, "read", { keys: [key] })
     : client.call(owner, "getObservation", { key }));
-  if (answer) learn(client, fact, answer.observation ?? answer.observations[0]);
+  if (answer) learn(client, fact, answer.observation ?? answer.observations[0], true);
   else if (refusal.code.endsWith("_not_found")) client.readings.delete(`${owner}/${key}`);
 }
 
-/** A version ends in its value, so that two versions often hold the same content. */
-const contentOf = (version) => ({ version, value: version.at(-1) });
-
 const WRITES = {
-  change: (client) => contentOf(`${client.unique("v")}.${client.random.between(0, 1)}`),
-  revert: (client, readings) => contentOf(client.random.pick(readings).version),
-  confirm: (_, readings) => contentOf(readings.at(-1).version),
-  dispute: (_, readings) => ({ version: readings.at(-1).version, value: "other" }),
+  change: (client, readings) => contentOf(client, newVersion(client, readings?.at(-1).version)),
+  revert: (client, readings) => contentOf(client, client.random.pick(readings).version),
+  confirm: (client, readings) => contentOf(client, readings.at(-1).version),
+  dispute: (_, readings) => ({ version: readings.at(-1).version, value: "secret-other" }),
   suspect: () => ({ status: "suspect", cause: "unreachable" }),
   revoke: () => ({ status: "revoked" }),
 };
 
-export async function writeFact(client, fact, kind, validForMs) {
+export async function writeFact(client, fact, kind, fields = {}) {
   const { random, world } = client;
   const readings = client.readings.get(`${fact.owner}/${fact.key}`);
   const input = {
@@ -51,12 +50,17 @@ export async function writeFact(client, fact, kind, validForMs) {
     expectedGeneration: readings?.at(-1).generation,
     eventId: random.chance(0.3) ? client.unique("event") : undefined,
   };
+  let readAt;
   if (input.version !== undefined) {
     const ageMs = random.chance(0.25) ? random.between(1, OLDEST_READING_MS) : 0;
-    if (random.chance(0.9)) input.observedAt = iso(world.scheduler.now - ageMs);
-    if (fact.key === "perishable") input.validForMs = validForMs ?? random.pick(VALIDITIES_MS);
+    if (random.chance(0.9)) {
+      input.observedAt = iso(world.clock.now() - ageMs);
+      readAt = world.scheduler.now - ageMs;
+    }
+    if (fact.key === "perishable") input.validForMs = random.pick(VALIDITIES_MS);
   }
-  const { answer, refusal } = await client.call(fact.owner, "observe", input);
+  const notes = { readAt, trueValue: input.value ?? client.values.get(input.version) };
+  const { answer, refusal } = await client.call(fact.owner, "observe", { ...input, ...fields }, notes);
   if (answer) learn(client, fact, answer.observation);
   else if (refusal.code === "source_not_found") await putSource(client, fact.owner);
   else if (refusal.code !== "unavailable") await readFact(client, fact);

@@ -31,7 +31,7 @@ export const PUBLIC_KEY = createPublicKey(
 
 /** Runs the Worker's side of a call, and notes in the log each time that it lets the effect out. */
 function fenced(client, call, { plan, lease, effect, token }, work, caller = WITNESS) {
-  const { scheduler, target, random } = client.world;
+  const { scheduler, clock, target, random } = client.world;
   const { lineage: owner, artifact } = plan;
   const input = { leaseId: lease.id, effect, token, adapter: lease.precondition.adapter };
   return client.persist({ owner, call, input, artifact }, (operation) => {
@@ -52,7 +52,7 @@ function fenced(client, call, { plan, lease, effect, token }, work, caller = WIT
       outbound: { fetch, allowPrivate: false },
       abortAfter,
       sleep,
-      now: () => scheduler.now,
+      now: clock.now,
       randomHex: random.hex,
     };
     /** What an agent does with an order when the adapter runs in the client. */
@@ -91,8 +91,15 @@ export async function runFenced(client) {
     ? anyPlan(client)
     : await publishOn(client, lineage, covered.slice(random.between(0, 1)));
   if (!plan) return;
+  await sendFenced(client, plan);
+  // The caller chooses the token, so it can try the same plan against the record's next version.
+  if (random.chance(0.5)) await sendFenced(client, plan);
+}
+
+async function sendFenced(client, plan) {
+  const { random, world } = client;
   const token = world.target.etag();
-  const effect = { refund: client.unique("r") };
+  const effect = { refund: client.unique("secret-r") };
   const registration = ADAPTERS[random.pick(["hosted", "hosted", "local", "local", "once"])];
   const use = { lineage: nameOf(plan.lineage), target: TARGET_URL, effect };
   const precondition = offerPrecondition({ token }, registration, use);

@@ -1,6 +1,7 @@
 import { iso, nameOf } from "./client.ts";
 import { latestReading } from "./facts.ts";
 import { ACTION, anyPlan, USUAL_EFFECT } from "./plans.ts";
+import { newVersion } from "./values.ts";
 
 export function termsFor({ random }, plan) {
   return {
@@ -14,25 +15,29 @@ export function termsFor({ random }, plan) {
 
 export function evidenceFor({ world }, lease) {
   const { id: leaseId, closureDigest, effectDigest, target, operation, issuedAt } = lease;
-  const observedAt = iso(Math.max(world.scheduler.now, Date.parse(issuedAt)));
+  const observedAt = iso(Math.max(world.clock.now(), Date.parse(issuedAt)));
   return { authority: "shop", observedAt, leaseId, closureDigest, effectDigest, target, operation };
 }
 
-/** Now and then, the version that an agent last saw of one of the plan's facts. */
+/** Now and then, a version or a value that an agent saw of one of the plan's facts, or has just found. */
 function readsFor(client, plan) {
-  const fact = client.random.chance(0.15) && client.random.pick(plan.facts);
-  const version = fact && latestReading(client, fact)?.version;
-  if (!version) return undefined;
+  const { random, world } = client;
+  const narrow = world.features.has("narrow");
+  const fact = random.chance(narrow ? 0.35 : 0.15) && random.pick(plan.facts);
+  const seen = fact && latestReading(client, fact)?.version;
+  if (!seen) return undefined;
+  const version = random.pick([seen, seen, fact.version, newVersion(client, seen)]);
+  const read = narrow && random.chance(0.6) ? { value: client.values.get(version) } : { version };
   const source = fact.owner.startsWith("source/") ? nameOf(fact.owner) : undefined;
-  return [{ source, key: fact.key, version }];
+  return [{ source, key: fact.key, ...read }];
 }
 
 const callIdFor = (client) => (client.random.chance(0.7) ? client.unique("call") : undefined);
 
-async function decide(client, plan, call, input, notes = {}) {
+export async function decide(client, plan, call, input, notes = {}) {
   const { lineage, artifact } = plan;
-  const { answer } = await client.call(lineage, call, input, { artifact, ...notes });
-  if (answer?.code === "artifact_stale" || answer?.code === "artifact_retired") plan.spent = true;
+  const { answer, refusal } = await client.call(lineage, call, input, { artifact, ...notes });
+  if ((answer ?? refusal).code?.startsWith("artifact_")) plan.spent = true;
   if (answer?.allowed && call !== "validate" && client.random.chance(0.3)) {
     const outcome = client.random.pick(["done", "failed_no_effect", "unknown"]);
     await client.call(lineage, "reportOutcome", { leaseId: answer.leaseId, outcome });
@@ -40,10 +45,19 @@ async function decide(client, plan, call, input, notes = {}) {
   return answer;
 }
 
-export async function gateOnce(client, plan = anyPlan(client)) {
-  if (!plan) return;
-  const input = { ...termsFor(client, plan), reads: readsFor(client, plan) };
-  await decide(client, plan, "gateOnce", { ...input, callId: callIdFor(client) });
+export async function gateOnce(client, plan = anyPlan(client), fields = {}) {
+  if (!plan) return undefined;
+  const idempotencyKey = client.random.chance(0.3) ? client.unique("request") : undefined;
+  const reads = readsFor(client, plan);
+  const input = { ...termsFor(client, plan), reads, idempotencyKey, ...fields };
+  const answer = await decide(client, plan, "gateOnce", { ...input, callId: callIdFor(client) });
+  if (answer?.allowed && input.idempotencyKey) client.requests.push({ plan, input });
+  return answer;
+}
+
+/** Sends a request that was allowed once more, under the same `Idempotency-Key`. */
+export async function repeatRequest(client, request = client.random.pick(client.requests)) {
+  if (request) await decide(client, request.plan, "gateOnce", request.input);
 }
 
 export async function acquire(client, plan = anyPlan(client), fields = {}) {

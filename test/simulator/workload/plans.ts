@@ -1,6 +1,7 @@
 import { TARGET_URL } from "../world/target.ts";
-import { iso, nameOf } from "./client.ts";
+import { CONFINED, iso, nameOf } from "./client.ts";
 import { anyFact, latestReading, mendFact } from "./facts.ts";
+import { NARROWINGS } from "./values.ts";
 
 export const PLAN_IDS = ["p", "q", "r", "s", "t"];
 export const ACTION = { target: TARGET_URL, operation: "refund" };
@@ -27,20 +28,26 @@ function adopt(client, lineage, { answer }, facts) {
   return plan;
 }
 
-/** Publishes on what was last read of some facts, now and then on an older reading. */
+/**
+ * Publishes on what was last read of some facts, now and then on an older reading. A fact may bring
+ * the `reading` and the `narrowing` to use.
+ */
 export async function publishOn(client, lineage, wanted, parents = [], fields = {}) {
   const { random } = client;
   const dependencies = [];
   const facts = [];
   for (const fact of new Map(wanted.map((one) => [`${one.owner}/${one.key}`, one])).values()) {
     const usable = latestReading(client, fact)?.status === "current";
-    if (!usable && random.chance(0.8)) await mendFact(client, fact);
+    if (!usable && !fact.reading && random.chance(0.8)) await mendFact(client, fact);
     const readings = client.readings.get(`${fact.owner}/${fact.key}`);
     if (!readings) continue;
-    const reading = random.chance(0.05) ? random.pick(readings) : readings.at(-1);
+    const isNarrow = client.world.features.has("narrow") && random.chance(0.7);
+    const { owner, key, narrowing = isNarrow ? random.pick(NARROWINGS) : {} } = fact;
+    const isOld = random.chance(isNarrow ? 0.15 : 0.05);
+    const reading = fact.reading ?? (isOld ? client.recent(readings) : readings.at(-1));
     const required = random.chance(0.85);
-    dependencies.push({ ...pinOf(client, fact, reading), required });
-    if (required) facts.push({ ...fact, version: reading.version });
+    dependencies.push({ ...pinOf(client, fact, reading), ...narrowing, required });
+    if (required) facts.push({ owner, key, version: reading.version });
   }
   for (const parent of parents) {
     const required = random.chance(0.85);
@@ -50,7 +57,8 @@ export async function publishOn(client, lineage, wanted, parents = [], fields = 
   }
   const artifact = {
     id: random.pick(PLAN_IDS.filter((id) => !parents.some((parent) => parent.artifact.id === id))),
-    kind: "plan",
+    // By this the checker finds what was sent for a revision, even if the answer was lost.
+    kind: client.unique("plan"),
     payload: random.between(0, 1),
     completeness: "observed",
     dependencies,
@@ -71,7 +79,8 @@ export function publish(client) {
   const fields = random.pick([
     { completeness: random.pick(["declared", "declared", "unknown"]) },
     { effects: [{ ...ACTION, effect: USUAL_EFFECT }] },
-    { expiresAt: iso(world.scheduler.now + random.between(1000, 15_000)) },
+    { expiresAt: iso(world.clock.now() + random.between(1000, 15_000)) },
+    { action: "human" },
     ...Array(6).fill({}),
   ]);
   return publishOn(client, lineage, facts, parents, fields);
@@ -90,15 +99,18 @@ export async function retire(client) {
   plan.spent = client.random.chance(0.7);
 }
 
-export async function carryForward(client) {
-  const plan = client.recent(client.plans.filter(({ spent }) => spent));
-  if (!plan) return;
+const spentPlan = (client) => client.recent(client.plans.filter(({ spent }) => spent));
+
+export async function carryForward(client, plan = spentPlan(client)) {
+  if (!plan) return undefined;
+  const caller = client.random.chance(0.25) ? CONFINED : undefined;
   const input = { id: plan.artifact.id, idempotencyKey: client.unique("carry") };
-  adopt(client, plan.lineage, await client.call(plan.lineage, "carryForward", input), []);
+  const operation = await client.call(plan.lineage, "carryForward", input, { caller });
+  return adopt(client, plan.lineage, operation, []);
 }
 
-export async function recoverLineage(client) {
-  const lineage = client.random.pick([...client.faulted]);
+export async function recoverLineage(client, lineage = client.random.pick([...client.faulted])) {
   if (!lineage) return;
-  if ((await client.call(lineage, "recover", {})).answer?.done) client.faulted.delete(lineage);
+  const { answer, refusal } = await client.call(lineage, "recover", {});
+  if (answer?.done || refusal?.code === "lineage_not_found") client.faulted.delete(lineage);
 }

@@ -1,6 +1,6 @@
-import { awaitSettling, disturbFact, mendFact, remakeSource, writeFact } from "./facts.ts";
+import { anyFact, awaitSettling, disturbFact, mendFact, remakeSource, writeFact } from "./facts.ts";
 import { acquire, gate, gateOnce } from "./gates.ts";
-import { anyPlan, inspect, publishOn, recoverLineage } from "./plans.ts";
+import { anyPlan, carryForward, inspect, publishOn, recoverLineage } from "./plans.ts";
 
 /** Faults at random seldom fall in the few moments that matter to a hold, so these are aimed. */
 const AIMED_FAULTS = [
@@ -32,6 +32,22 @@ export async function changeUnderLease(client) {
   await (held ? gate(client, held) : gateOnce(client, plan));
   await inspect(client, plan);
   if (random.chance(0.7)) await mendFact(client, fact);
+}
+
+/** A decision on a plan, a change under both, the same plan again, and the decision carried onto it. */
+export async function carryDecision(client) {
+  const { random, world } = client;
+  const lineage = random.pick(world.lineages);
+  const fact = anyFact(client, lineage);
+  const same = { id: "s", payload: 0 };
+  const plan = await publishOn(client, lineage, [fact], [], same);
+  const fields = { id: "t", action: random.pick(["human", "human", "replan"]) };
+  const decision = plan && (await publishOn(client, lineage, [], [plan], fields));
+  if (!decision) return;
+  await writeFact(client, fact, "change");
+  if (random.chance(0.6)) await publishOn(client, lineage, [fact], [], same);
+  else await carryForward(client, plan);
+  await carryForward(client, decision);
 }
 
 /** A lease that an overflow does not touch, presented only once the lineage has recovered. */

@@ -1,14 +1,19 @@
 import { drawFaults, makeTrouble } from "../world/faults.ts";
 import { disturbFact, mendFact, putSource, remakeSource } from "./facts.ts";
 import { recoverAttempt, runFenced } from "./fenced.ts";
-import { acquire, gate, gateOnce, revokeLease } from "./gates.ts";
+import { acquire, gate, gateOnce, repeatRequest, revokeLease } from "./gates.ts";
 import { carryForward, inspect, publish, recoverLineage, retire } from "./plans.ts";
-import { changeUnderLease, overflowBesideLease } from "./races.ts";
+import { exportLineage, remakeLineage, restoreLineage } from "./backups.ts";
+import { jumpClock, rest } from "./time.ts";
+import { waiveAndGate } from "./waivers.ts";
+import { carryDecision, changeUnderLease, overflowBesideLease } from "./races.ts";
 import { windDown } from "./wind-down.ts";
 
 const AGENTS = 4;
 /** Calls made under faults in one run, at the least. */
-const OPERATIONS = 100;
+const OPERATIONS = 90;
+/** Into how many rounds they are split, if time is to pass or the clock to jump. */
+const ROUNDS = 3;
 
 /** Each step, how often it is taken, and the feature that a seed must have for it. */
 const WEIGHTS = [
@@ -28,6 +33,12 @@ const WEIGHTS = [
   [revokeLease, 1],
   [overflowBesideLease, 0.3],
   [remakeSource, 0.3],
+  [carryDecision, 1],
+  [repeatRequest, 0.5],
+  [waiveAndGate, 7, "waivers"],
+  [exportLineage, 1, "restores"],
+  [restoreLineage, 5, "restores"],
+  [remakeLineage, 2, "deletion"],
 ];
 
 /** One run: agents at work under faults, then calm. */
@@ -46,17 +57,27 @@ export async function story(client) {
     Array(Math.round(weight * random.pick([1, 2, 2, 6]))).fill(step),
   );
   const longestPauseMs = random.pick([20, 300, 1500]);
-  const last = client.operations.length + OPERATIONS;
-  async function agent() {
-    while (client.operations.length < last) {
-      await random.pick(steps)(client);
-      await world.scheduler.sleep(random.between(1, longestPauseMs));
-    }
-  }
+  const faults = drawFaults(random);
+  const rounds = world.features.has("days") || world.features.has("clocks") ? ROUNDS : 1;
 
-  world.faults = drawFaults(random);
-  makeTrouble(world);
-  await Promise.all(Array.from({ length: AGENTS }, agent));
-  world.faults = undefined;
+  for (let round = 0; round < rounds; round++) {
+    if (round > 0) await rest(client);
+    const { operations } = client;
+    const last = operations.length + OPERATIONS / rounds;
+    let jumpAt = world.features.has("clocks") ? last - random.between(5, 20) : Infinity;
+    const agent = async () => {
+      while (operations.length < last) {
+        await random.pick(steps)(client);
+        await world.scheduler.sleep(random.between(1, longestPauseMs));
+        if (operations.length < jumpAt) continue;
+        jumpAt = Infinity;
+        await jumpClock(client);
+      }
+    };
+    world.faults = faults;
+    makeTrouble(world);
+    await Promise.all(Array.from({ length: AGENTS }, agent));
+    world.faults = undefined;
+  }
   await windDown(client);
 }

@@ -11,6 +11,9 @@ export async function windDown(client) {
   const { scheduler, lineages, sources } = client.world;
   const ask = (stage, owner, call, input = {}) => client.call(owner, call, input, { stage });
 
+  // An alarm that was set by a clock far ahead rings that much later, unless a call comes first.
+  if (client.world.features.has("clocks"))
+    for (const owner of [...lineages, ...sources]) await client.call(owner, "status", {});
   await scheduler.sleep(REST_MS);
   for (const owner of [...lineages, ...sources]) await ask("rested", owner, "status");
   for (const lineage of lineages) {
@@ -38,16 +41,17 @@ export async function windDown(client) {
     key: client.random.pick(KEYS),
   }));
   for (const fact of facts) await readFact(client, fact);
-  await Promise.all(facts.map((fact) => writeFact(client, fact, "change", 60_000)));
+  const lasting = ({ key }) => (key === "perishable" ? { validForMs: 60_000 } : {});
+  await Promise.all(facts.map((fact) => writeFact(client, fact, "change", lasting(fact))));
   for (const lineage of lineages) {
     const dependencies = facts
       .filter((fact) => fact.owner === lineage || sources.includes(fact.owner))
       .filter((fact) => latestReading(client, fact))
       .map((fact) => pinOf(client, fact));
-    const artifact = { id: "last", revision: 1 };
-    await ask("new work", lineage, "publish", {
-      artifact: { id: artifact.id, kind: "plan", payload: 0, dependencies },
+    const { answer } = await ask("new work", lineage, "publish", {
+      artifact: { id: "last", kind: client.unique("plan"), payload: 0, dependencies },
     });
+    const artifact = { id: "last", revision: answer?.artifact.revision ?? 1 };
     const input = { ...ACTION, artifact, effect: USUAL_EFFECT };
     await client.call(lineage, "gateOnce", input, { stage: "new work", artifact });
   }

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { workerData } from "node:worker_threads";
 import { migrationNames } from "#migrations/d1/index.ts";
+import { trimHistory } from "#worker/cron/retention.ts";
 
 const SCHEMA = migrationNames.flatMap((name) =>
   readFileSync(join(workerData.root, "migrations/d1", name), "utf8").split(
@@ -22,19 +23,54 @@ export function createD1(world) {
     return results;
   }
 
+  const select = (clause = "", values = []) =>
+    database.all(`select id, stream, seq, type, at, hash, body from events ${clause}`, values);
+  /** Rows are copied here before any is removed. */
+  const archive = new Map();
+  const keep = () => {
+    for (const row of select()) archive.set(row.hash, row);
+  };
+
   return {
-    bindingFor(id, admit) {
+    /** `admit` runs as a query leaves, and `admitThere` as it arrives. Either may throw. */
+    bindingFor(id, admit = () => {}, admitThere = () => {}) {
       async function batch(statements) {
         admit();
-        return world.network.send(`${id}>d1`, () => serve(statements));
+        return world.network.send(`${id}>d1`, async () => {
+          admitThere();
+          return serve(statements);
+        });
       }
       const prepare = (text, values = []) => {
         const all = async () => (await batch([{ text, values }]))[0];
         const raw = async () => (await all()).results.map(Object.values);
-        return { text, values, bind: (...bound) => prepare(text, bound), all, run: all, raw };
+        const first = async () => (await all()).results[0] ?? null;
+        const bind = (...bound) => prepare(text, bound);
+        return { text, values, bind, all, run: all, raw, first };
       };
       return { prepare, batch };
     },
-    events: () => database.all("select stream, seq, type, at, hash, body from events order by id"),
+
+    /** Runs retention, as Cron does. */
+    async trim(before) {
+      keep();
+      await trimHistory({ DB: world.d1.bindingFor("cron") }, before);
+    },
+
+    /** Leaves a stream as it would be in another deployment. */
+    forget(stream) {
+      keep();
+      for (const table of ["events", "checkpoints"])
+        database.all(`delete from ${table} where stream = ?`, [stream]);
+    },
+
+    has: (stream, hash) =>
+      archive.has(hash) || select("where stream = ? and hash = ?", [stream, hash]).length > 0,
+
+    /** Every event that D1 has ever had. */
+    events() {
+      keep();
+      return [...archive.values()];
+    },
   };
 }

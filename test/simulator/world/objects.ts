@@ -6,6 +6,7 @@ import { within } from "#platform/deadline.ts";
 import { d1History } from "#platform/history/d1-store.ts";
 import { d1Schedule } from "#platform/schedule.ts";
 import { durableStorage } from "#test/support/storage.ts";
+import { tapEvents } from "./journal.ts";
 
 /** A store whose table of versions is empty counts as never made. */
 const VERSIONS = "create table if not exists schema_version (version integer primary key)";
@@ -22,9 +23,15 @@ export function createObjects(world) {
   const objects = new Map();
 
   function objectAt(id) {
-    const schema = id.startsWith("source/") ? SOURCE_SCHEMA : LINEAGE_SCHEMA;
-    if (!objects.has(id)) objects.set(id, { id, database: world.openDatabase(schema) });
+    if (!objects.has(id)) objects.set(id, { id, database: newStore(id) });
     return objects.get(id);
+  }
+
+  function newStore(id) {
+    const schema = id.startsWith("source/") ? SOURCE_SCHEMA : LINEAGE_SCHEMA;
+    return tapEvents(world.openDatabase(schema), (hash, body) => {
+      world.journal.push({ stream: id, hash, body, tick: world.nextTick(), time: scheduler.now });
+    });
   }
 
   function start(object) {
@@ -42,8 +49,11 @@ export function createObjects(world) {
     };
     object.clockError = world.clockError(object.clockError);
     if (object.clockError !== 0) world.count("fault: skewed clock");
-    const now = () => scheduler.now + object.clockError;
-    const d1 = world.d1.bindingFor(object.id, admit);
+    const now = () => world.clock.now() + object.clockError;
+    const { database } = object;
+    const d1 = world.d1.bindingFor(object.id, admit, () => {
+      if (object.database !== database) throw new Error("The object was aborted.");
+    });
     instance.host = (object.id.startsWith("source/") ? createSource : createLineage)({
       storage: {
         ...durableStorage(object.database, admitStatement),
@@ -98,6 +108,8 @@ export function createObjects(world) {
   function call(from, to, envelope) {
     return world.network.send(`${from}>${to}`, async () => {
       const object = objectAt(to);
+      if (object.closed && from === "client" && JSON.parse(envelope).call !== "restorePage")
+        throw new Error("The lineage is closed.");
       const instance = object.instance ?? start(object);
       const answer = await instance.host.call(envelope);
       if (object.instance !== instance) throw new Error("The object was aborted.");
@@ -115,6 +127,39 @@ export function createObjects(world) {
       if (object.instance !== instance) throw new Error("The object was aborted.");
       return answer;
     },
+
+    /** An alarm is set for a time on the clock, so it moves when the clock jumps. */
+    moveAlarms(byMs) {
+      for (const object of objects.values())
+        if (object.alarm) setAlarm(object, object.alarm.at + byMs - scheduler.now);
+    },
+
+    /** Stops every object at once, as stopping the service does. */
+    stopAll() {
+      for (const object of objects.values()) kill(object);
+    },
+
+    /**
+     * Loses an object's store, and with `history` its events in D1 too. Agents cannot reach it until
+     * it has been restored, as an operator would see to.
+     */
+    lose(id, { history }) {
+      const object = objectAt(id);
+      const unshipped = world.journal
+        .filter(({ stream, hash }) => stream === id && !world.d1.has(id, hash))
+        .map(({ hash }) => hash);
+      world.did("store lost", { stream: id, history, unshipped });
+      world.count(`fault: store lost${history ? " with its history" : ""}`);
+      if (history) world.d1.forget(id);
+      scheduler.cancel(object.alarm);
+      Object.assign(object, { instance: undefined, alarm: undefined, database: newStore(id) });
+      object.closed = true;
+    },
+
+    reopen(id) {
+      objectAt(id).closed = false;
+    },
+
     /** Loses an object's memory, at once or in the middle of what it does next. */
     restart(id) {
       const object = objectAt(id);

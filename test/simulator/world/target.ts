@@ -6,7 +6,7 @@ export const TARGET_URL = "https://shop.example/refunds";
 
 /** A target made with the real kit, behind a gateway that sometimes answers in its place. */
 export function createTarget(world) {
-  const { scheduler, random, network } = world;
+  const { random, network } = world;
   const clockError = world.clockError();
   const commits = [];
   let version = 1;
@@ -17,7 +17,7 @@ export function createTarget(world) {
   const openHandler = () =>
     fencedHandler({
       store: durableObjectStore(durableStorage(world.openDatabase())),
-      now: () => scheduler.now + clockError,
+      now: () => world.clock.now() + clockError,
       etag,
       write(_, { attemptId, effect }) {
         commits.push({ attemptId, effect, token: etag(), commitId: `commit-${++version}` });

@@ -1,5 +1,6 @@
 import { openDatabase } from "#test/support/storage.ts";
 import { featuresOf } from "../features.ts";
+import { createClock } from "./clock.ts";
 import { createD1 } from "./d1.ts";
 import { borrowDatabase } from "./databases.ts";
 import { drawClocks } from "./faults.ts";
@@ -13,6 +14,7 @@ import { createTarget } from "./target.ts";
 export function createWorld(seed) {
   const random = seededRandom(seed);
   const databases = [];
+  let tick = 0;
   const names = (kind, most) =>
     Array.from({ length: random.between(1, most) }, (_, index) => `${kind}/${kind[0]}${index}`);
   const world = {
@@ -26,6 +28,15 @@ export function createWorld(seed) {
     faults: undefined,
     /** What went wrong inside the service that no fault explains. */
     errors: [],
+    /** One count orders the calls, the journal and the deeds. */
+    nextTick: () => ++tick,
+    /** Every event that an object committed, with its true time, whether or not D1 ever got it. */
+    journal: [],
+    /** What the world did to the service, besides calling it. */
+    deeds: [],
+    did(what, fields = {}) {
+      world.deeds.push({ what, ...fields, tick: ++tick, time: world.scheduler.now });
+    },
     counters: {},
     count(name) {
       world.counters[name] = (world.counters[name] ?? 0) + 1;
@@ -44,6 +55,7 @@ export function createWorld(seed) {
       for (const database of databases) database.close();
     },
   };
+  world.clock = createClock(world);
   world.network = createNetwork(world);
   world.d1 = createD1(world);
   world.objects = createObjects(world);

@@ -1,0 +1,106 @@
+import { disturbFact, KEYS, latestReading, mendFact, readFact, writeFact } from "./facts.ts";
+import { gate, gateOnce, repeatRequest } from "./gates.ts";
+import { anyPlan, inspect, publishOn, recoverLineage } from "./plans.ts";
+
+const RECOVERY_TRIES = 8;
+
+/** The lineage goes on working between pages. An export that is cut short is thrown away. */
+export async function exportLineage(client, lineage = client.random.pick(client.world.lineages)) {
+  const pages = [];
+  while (pages.at(-1)?.next !== null) {
+    const { answer } = await client.call(lineage, "exportPage", { after: pages.at(-1)?.next });
+    if (!answer) return undefined;
+    pages.push(answer);
+  }
+  client.exports.push({ lineage, pages });
+  return client.exports.at(-1);
+}
+
+/** Does some work after an export, restores it or an older one, and tries that work again. */
+export async function restoreLineage(client) {
+  const { random, world } = client;
+  const plan = anyPlan(client);
+  if (!plan || client.isRestoring) return;
+  const { lineage } = plan;
+  client.isRestoring = true;
+  const older = client.exports.filter((one) => one.lineage === lineage);
+  const backup = (random.chance(0.3) && random.pick(older)) || (await exportLineage(client, lineage));
+  const past = backup && (await workToLose(client, plan));
+  const fate = random.pick(["kept", "kept", "lost", "lost", "moved"]);
+  if (backup && fate !== "kept") {
+    if (random.chance(0.6)) await client.call(lineage, "flush", {});
+    world.objects.lose(lineage, { history: fate === "moved" });
+  } else if (backup && world.features.has("deletion") && random.chance(0.5)) {
+    await client.call(lineage, "remove", {});
+  }
+  if (backup) await restore(client, backup);
+  client.isRestoring = false;
+  if (backup) await workAgain(client, plan, past);
+}
+
+/** Deletes a lineage, makes it again under the same name, and tries what was held from before. */
+export async function remakeLineage(client) {
+  const plan = anyPlan(client);
+  if (!plan) return;
+  const past = await workToLose(client, plan);
+  if (!(await client.call(plan.lineage, "remove", {})).answer) return;
+  for (const key of KEYS) client.readings.delete(`${plan.lineage}/${key}`);
+  for (const other of client.plans) other.spent ||= other.lineage === plan.lineage;
+  await workAgain(client, plan, past);
+}
+
+/** Uses a onceKey and an `Idempotency-Key`, changes a fact, and publishes on the new version. */
+async function workToLose(client, plan) {
+  const { random } = client;
+  const onceKey = client.unique("order");
+  await gateOnce(client, plan, { onceKey });
+  const idempotencyKey = client.unique("request");
+  await gateOnce(client, plan, { idempotencyKey, onceKey: undefined, reads: undefined });
+  const request = client.requests.find(({ input }) => input.idempotencyKey === idempotencyKey);
+  if (random.chance(0.3) && plan.facts[0]) await disturbFact(client, random.pick(plan.facts));
+  const fact = { owner: plan.lineage, key: random.pick(KEYS) };
+  await writeFact(client, fact, "change");
+  const later = await publishOn(client, plan.lineage, [fact]);
+  return { onceKey, request, fact, reading: latestReading(client, fact), later };
+}
+
+/** Sends the pages until the lineage is restored, without history if it has to be. */
+async function restore(client, { lineage, pages }) {
+  const { random, world } = client;
+  for (let withoutHistory = false; ; await world.scheduler.sleep(random.between(1, 1000))) {
+    let last;
+    for (const page of pages) {
+      last = await client.call(lineage, "restorePage", { page, withoutHistory });
+      if (!last.answer) break;
+    }
+    if (last.answer?.restored) return world.objects.reopen(lineage);
+    withoutHistory ||= last.refusal?.code === "history_incomplete";
+  }
+}
+
+async function workAgain(client, plan, { onceKey, request, fact, reading, later }) {
+  const { random, world } = client;
+  const { lineage } = plan;
+  if (random.chance(0.3)) await gateOnce(client, plan, { onceKey });
+  await client.call(lineage, "status", {});
+  for (let tries = 0; tries < RECOVERY_TRIES && client.faulted.has(lineage); tries++) {
+    await world.scheduler.sleep(random.between(1, 800));
+    await recoverLineage(client, lineage);
+  }
+  if (random.chance(0.3)) await gateOnce(client, plan);
+  for (const own of [fact, ...plan.facts.filter(({ owner }) => owner === lineage)]) {
+    await readFact(client, own);
+    await mendFact(client, own);
+  }
+  await readFact(client, fact);
+  await inspect(client, plan);
+  if (request) await repeatRequest(client, request);
+  if (random.chance(0.3)) await gate(client);
+
+  // The old reading and the old revision must not be taken for the new ones that follow.
+  await writeFact(client, fact, "change");
+  if (reading) await publishOn(client, lineage, [{ ...fact, reading }]);
+  const next = await publishOn(client, lineage, [fact], [], later && { id: later.artifact.id });
+  if (next) await gateOnce(client, next, { onceKey });
+  if (later) await gateOnce(client, later);
+}

@@ -1,0 +1,24 @@
+/** An object's database, with `onEvent` told of each event once the transaction that wrote it commits. */
+export function tapEvents(database, onEvent) {
+  const written = [];
+  let depth = 0;
+  return {
+    all(text, values) {
+      const rows = database.all(text, values);
+      if (text.startsWith("insert into outbox")) written.push(values.slice(-2));
+      return rows;
+    },
+    transaction(work) {
+      const before = written.length;
+      depth++;
+      try {
+        return database.transaction(work);
+      } catch (error) {
+        written.length = before;
+        throw error;
+      } finally {
+        if (--depth === 0) for (const [hash, body] of written.splice(0)) onEvent(hash, body);
+      }
+    },
+  };
+}

@@ -14,7 +14,10 @@ const CHANCES = {
   /** In those pauses, old history is dropped. */
   retention: 0.5,
   clocks: 0.2,
-  narrow: 0,
+  narrow: 0.45,
+  approvals: 0.3,
+  rules: 0.25,
+  retries: 0.3,
 };
 
 /** What one seed's run includes, besides facts, plans and the gate. */

@@ -1,7 +1,7 @@
 import { check } from "./checker/check.ts";
 import { countCoverage } from "./coverage.ts";
 import { simulateSenders } from "./simulate-senders.ts";
-import { createClient } from "./workload/client.ts";
+import { AGENT, BOSS, createClient } from "./workload/client.ts";
 import { ADAPTERS, PUBLIC_KEY, WITNESS } from "./workload/fenced.ts";
 import { story } from "./workload/story.ts";
 import { CLOCK_ERROR_MS, LONGEST_DELAY_MS } from "./world/faults.ts";
@@ -13,6 +13,7 @@ const TERMS = {
   adapters: ADAPTERS,
   publicKey: PUBLIC_KEY,
   witnessKeyId: WITNESS.id,
+  adminIds: [AGENT.id, BOSS.id],
   clockErrorMs: CLOCK_ERROR_MS,
   longestDelayMs: LONGEST_DELAY_MS,
 };

@@ -131,8 +131,11 @@ function replace(
     }
   }
   context.sql.exec("delete from staged_pages");
-  if (!whole || wasBehind) leapGenerations(context);
-  if (!whole) leapRevisions(context);
+  // A store that was lost may have given out numbers whose events never reached D1.
+  if (!whole || wasBehind) {
+    leapGenerations(context);
+    leapRevisions(context);
+  }
 
   ensureLineage(context);
   const epoch = newEpoch(context);

@@ -2,6 +2,9 @@ import { allowsIn, passesIn, sightingsIn, statusesIn } from "./answers.ts";
 import { doubtDenies } from "./doubt-denies.ts";
 import { exactStaleness } from "./exact-staleness.ts";
 import { buildModel } from "./model.ts";
+import { approvedOnce } from "./approved-once.ts";
+import { safeRetries } from "./retries.ts";
+import { rulesMet } from "./rules-met.ts";
 import { carriedForward } from "./carried-forward.ts";
 import { movedRecords } from "./moved-records.ts";
 import { nothingLost } from "./nothing-lost.ts";
@@ -12,12 +15,14 @@ import { trueReceipts } from "./true-receipts.ts";
 import { wholeHistory } from "./whole-history.ts";
 
 const RULES = {
-  "promise 1": [singleUse],
+  "promise 1": [singleUse, safeRetries],
   "promise 2": [settledChanges, carriedForward],
   "promise 3": [exactStaleness],
   "promise 4": [doubtDenies],
   "promise 5": [trueReceipts, movedRecords],
   "promise 6": [wholeHistory, nothingLost],
+  "promise 7": [approvedOnce],
+  rules: [rulesMet],
   settling: [settling],
 };
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { restoresOf, streamsIn } from "./journal.ts";
+import { jumpedBetween, restoresOf, streamsIn } from "./journal.ts";
 import { holds, narrowingOf, valueDigest } from "./oracle.ts";
 
 export const revisionName = (lineage, { id, revision }) => `${lineage}/${id}@${revision}`;
@@ -7,7 +7,7 @@ export const ownerOf = (lineage, { source }) => (source ? `source/${source}` : l
 export const isSpoiled = (status) => status === "disputed" || status === "revoked";
 
 /** A version that was replaced longer ago than this need not have its value any more. */
-const RECENT_MS = 60_000;
+const RECENT_MS = 3_600_000 - 2000;
 
 /**
  * Works out what facts and revisions there were, and when each stopped holding. The journal gives
@@ -144,8 +144,8 @@ function mayBreakAt(run, pin) {
       const restores = restoresOf(run, pin.lineage, pin.read.event.tick);
       const restore = restores.find(({ tick }) => tick > next.tick);
       times.push(restore, restores[0] && next.tick > restores[0].tick ? next : undefined);
-      const isTooOld = next.tick < since.tick && since.time - next.time > RECENT_MS;
-      if (isTooOld) times.push(since);
+      const isOld = since.time - next.time > RECENT_MS || jumpedBetween(run, next.tick, since.tick);
+      if (isOld) times.push(since);
     }
   }
   return Math.min(...times.map((event) => event?.time ?? Infinity));

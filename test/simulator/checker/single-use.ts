@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { describe } from "./answers.ts";
 import { jumpedBetween } from "./journal.ts";
+import { isRuleKey, wasFreed } from "./uses.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -16,7 +17,7 @@ export function* singleUse(run) {
     if (call.call === "validate") continue;
     const first = firstAllow.get(answer.leaseId);
     if (!first) firstAllow.set(answer.leaseId, call);
-    else if (!isRetry(first, call)) yield `${describe(call)} used the lease of ${describe(first)}`;
+    else if (!isRepeat(first, call)) yield `${describe(call)} used the lease of ${describe(first)}`;
   }
 
   for (const { event, where, leaseId, expiresAt, revision, before, remembered } of passes) {
@@ -29,12 +30,13 @@ export function* singleUse(run) {
     const issued = before.find(({ data }) => data.leaseId === leaseId) ?? event;
     // By true time too, so that no wrong clock makes a lease last longer.
     const isOverdue = event.time - issued.time > expiresAt - issued.at + 2 * run.clockErrorMs;
-    if (event.at >= expiresAt || isOverdue) yield `${where} came after its lease expired`;
+    if ((event.at >= expiresAt || isOverdue) && event.type !== "gate.retried") yield `${where} came after its lease expired`;
     if (onLease("lease.revoked")) yield `${where} came after its lease was revoked`;
     if (isRetired) yield `${where} came after its revision was retired`;
     if (event.type !== "gate.allowed") continue;
+    const { onceKey } = event.data;
     if (onLease("gate.allowed")) yield `${where} consumed a lease again`;
-    if (isTaken(event.data.onceKey, remembered, before)) yield `${where} used a onceKey again`;
+    if (onceKey && isTaken(run, onceKey, { before, remembered })) yield `${where} used a onceKey again`;
   }
 
   yield* repeatedRequests(run);
@@ -58,25 +60,19 @@ function* repeatedRequests(run) {
   }
 }
 
-function isRetry(first, second) {
-  return (
-    first.input.callId !== undefined &&
-    first.input.callId === second.input.callId &&
-    first.answer.decisionId === second.answer.decisionId &&
-    second.answer.replayed
-  );
+/** A replay of an answer that was lost, or a retry, whose terms are checked apart. */
+function isRepeat({ input, answer }, second) {
+  if (answer.decisionId !== second.answer.decisionId) return false;
+  const isSameCall = input.callId !== undefined && input.callId === second.input.callId;
+  return (isSameCall && second.answer.replayed) || answer.retries || second.answer.retries;
 }
 
-function isTaken(onceKey, remembered, events) {
-  if (onceKey === undefined) return false;
-  const hadNoEffect = (decisionId) =>
-    events.some(
-      ({ type, data }) =>
-        data.decisionId === decisionId &&
-        (type === "attempt.not_committed" || data.outcome === "failed_no_effect"),
-    );
+function isTaken(run, onceKey, { before, remembered }) {
+  const onOwnWord = !isRuleKey(onceKey);
   return remembered.some(
-    ({ type, data }) =>
-      type === "gate.allowed" && data.onceKey === onceKey && !hadNoEffect(data.decisionId),
+    (use) =>
+      use.type === "gate.allowed" &&
+      use.data.onceKey === onceKey &&
+      !wasFreed(run, use, before, { onOwnWord }),
   );
 }

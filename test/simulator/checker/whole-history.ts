@@ -81,7 +81,7 @@ function* eventsOwed({ call, answer }) {
   if (decisionId) {
     const type = answer.allowed ? /\.(allowed|passed)$/ : /\.denied$/;
     yield owed(decisionId, type, (data) => data.decisionId === decisionId, {
-      isNew: !answer.replayed,
+      isNew: !answer.replayed && !answer.retries,
     });
   }
   if (lease) {
@@ -92,6 +92,8 @@ function* eventsOwed({ call, answer }) {
         "an outcome",
         /^outcome\./,
         (data) => onLease(data) && data.outcome === lease.outcome,
+        // An approver may repeat the agent's word, to make it count.
+        { mayRepeat: true },
       );
     }
   }

@@ -1,3 +1,5 @@
+import { approve, ask, tryAct } from "./acts.ts";
+import { APPROVERS } from "./client.ts";
 import { disturbFact, KEYS, latestReading, mendFact, readFact, writeFact } from "./facts.ts";
 import { gate, gateOnce, repeatRequest } from "./gates.ts";
 import { anyPlan, inspect, publishOn, recoverLineage } from "./plans.ts";
@@ -58,10 +60,19 @@ async function workToLose(client, plan) {
   await gateOnce(client, plan, { idempotencyKey, onceKey: undefined, reads: undefined });
   const request = client.requests.find(({ input }) => input.idempotencyKey === idempotencyKey);
   if (random.chance(0.3) && plan.facts[0]) await disturbFact(client, random.pick(plan.facts));
+  const asked = client.world.features.has("approvals") && (await askAnew(client, plan));
   const fact = { owner: plan.lineage, key: random.pick(KEYS) };
   await writeFact(client, fact, "change");
   const later = await publishOn(client, plan.lineage, [fact]);
-  return { onceKey, request, fact, reading: latestReading(client, fact), later };
+  return { onceKey, request, asked, fact, reading: latestReading(client, fact), later };
+}
+
+/** Asks for approval of an effect that never needed it before, and mostly gets it. */
+async function askAnew(client, plan) {
+  const one = { plan, effect: { amount: 500, memo: client.unique("secret-") } };
+  await ask(client, one);
+  if (client.random.chance(0.7)) await approve(client, one, APPROVERS[1]);
+  return one;
 }
 
 /** Sends the pages until the lineage is restored, without history if it has to be. */
@@ -78,7 +89,7 @@ async function restore(client, { lineage, pages }) {
   }
 }
 
-async function workAgain(client, plan, { onceKey, request, fact, reading, later }) {
+async function workAgain(client, plan, { onceKey, request, asked, fact, reading, later }) {
   const { random, world } = client;
   const { lineage } = plan;
   if (random.chance(0.3)) await gateOnce(client, plan, { onceKey });
@@ -95,6 +106,7 @@ async function workAgain(client, plan, { onceKey, request, fact, reading, later 
   await readFact(client, fact);
   await inspect(client, plan);
   if (request) await repeatRequest(client, request);
+  if (asked) await tryAct(client, asked);
   if (random.chance(0.3)) await gate(client);
 
   // The old reading and the old revision must not be taken for the new ones that follow.
@@ -102,5 +114,6 @@ async function workAgain(client, plan, { onceKey, request, fact, reading, later 
   if (reading) await publishOn(client, lineage, [{ ...fact, reading }]);
   const next = await publishOn(client, lineage, [fact], [], later && { id: later.artifact.id });
   if (next) await gateOnce(client, next, { onceKey });
+  if (next && asked) await tryAct(client, { ...asked, plan: next, leaseId: undefined });
   if (later) await gateOnce(client, later);
 }

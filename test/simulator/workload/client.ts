@@ -1,6 +1,6 @@
 import { Refusal } from "#core/problem.ts";
 import { within } from "#platform/deadline.ts";
-import { objectClient } from "#platform/rpc.ts";
+import { ruledClient } from "#worker/rules/ruled-client.ts";
 
 const TIMEOUT_MS = 6000;
 const TRIES = 3;
@@ -9,6 +9,10 @@ export const AGENT = { id: "agent", name: "agent", scopes: ["admin", "authority:
 
 /** An admin of the lineages, whose key does not reach the sources. */
 export const CONFINED = { id: "confined", name: "confined", scopes: ["admin"], prefixes: ["l"] };
+
+const keyOf = (id, ...scopes) => ({ id, name: id, scopes });
+export const APPROVERS = [keyOf("ann", "approve", "gate", "read"), keyOf("bob", "approve", "read")];
+export const BOSS = keyOf("boss", "admin");
 
 export const nameOf = (id) => id.slice(id.indexOf("/") + 1);
 export const iso = (time) => new Date(time).toISOString();
@@ -33,21 +37,26 @@ export function createClient(world) {
     requests: [],
     /** The whole exports that were taken. */
     exports: [],
+    /** The rules in force. A call goes by those at its start. */
+    rules: [],
+    /** The acts that were tried, for trying again later. */
+    acts: [],
     isRestoring: false,
     faulted: new Set(),
     unique: (prefix) => `${prefix}${++serial}`,
     /** Mostly one of the last few. */
     recent: (items) => random.pick(random.chance(0.85) ? items.slice(-3) : items),
 
-    rpc: (owner, caller = AGENT) =>
-      objectClient(
+    rpc: (owner, caller = AGENT, rules = client.rules) =>
+      ruledClient(
         () => ({ call: (text) => within(TIMEOUT_MS, world.objects.call("client", owner, text)) }),
         nameOf(owner),
         caller,
+        async () => ({ id: "rules", rules }),
       ),
 
     async record(fields, work) {
-      const operation = { ...fields, start: world.nextTick(), startAt: scheduler.now };
+      const operation = { ...fields, rules: client.rules, start: world.nextTick(), startAt: scheduler.now };
       client.operations.push(operation);
       try {
         operation.answer = await work(operation);

@@ -5,7 +5,8 @@ import { strictHttpAdapter } from "#shared/fence-client/http-adapter.ts";
 import { carryOut } from "#shared/fence-client/run.ts";
 import * as effects from "#worker/fencing/effects.ts";
 import { TARGET_URL } from "../world/target.ts";
-import { AGENT, nameOf } from "./client.ts";
+import { approve, ask, wantsApproval } from "./acts.ts";
+import { AGENT, APPROVERS, nameOf } from "./client.ts";
 import { disturbFact } from "./facts.ts";
 import { acquire, evidenceFor, gate } from "./gates.ts";
 import { anyPlan, publishOn } from "./plans.ts";
@@ -100,6 +101,11 @@ async function sendFenced(client, plan) {
   const { random, world } = client;
   const token = world.target.etag();
   const effect = { refund: client.unique("secret-r") };
+  if (wantsApproval(client)) {
+    const one = { plan, effect };
+    await ask(client, one);
+    for (const approver of APPROVERS) if (random.chance(0.85)) await approve(client, one, approver);
+  }
   const registration = ADAPTERS[random.pick(["hosted", "hosted", "local", "local", "once"])];
   const use = { lineage: nameOf(plan.lineage), target: TARGET_URL, effect };
   const precondition = offerPrecondition({ token }, registration, use);

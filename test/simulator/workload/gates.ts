@@ -36,11 +36,12 @@ const callIdFor = (client) => (client.random.chance(0.7) ? client.unique("call")
 
 export async function decide(client, plan, call, input, notes = {}) {
   const { lineage, artifact } = plan;
+  const { caller } = notes;
   const { answer, refusal } = await client.call(lineage, call, input, { artifact, ...notes });
   if ((answer ?? refusal).code?.startsWith("artifact_")) plan.spent = true;
-  if (answer?.allowed && call !== "validate" && client.random.chance(0.3)) {
+  if (answer?.allowed && !notes.reportsItself && call !== "validate" && client.random.chance(0.3)) {
     const outcome = client.random.pick(["done", "failed_no_effect", "unknown"]);
-    await client.call(lineage, "reportOutcome", { leaseId: answer.leaseId, outcome });
+    await client.call(lineage, "reportOutcome", { leaseId: answer.leaseId, outcome }, { caller });
   }
   return answer;
 }

@@ -3,6 +3,8 @@ import { disturbFact, mendFact, putSource, remakeSource } from "./facts.ts";
 import { recoverAttempt, runFenced } from "./fenced.ts";
 import { acquire, gate, gateOnce, repeatRequest, revokeLease } from "./gates.ts";
 import { carryForward, inspect, publish, recoverLineage, retire } from "./plans.ts";
+import { act, tryAct } from "./acts.ts";
+import { changeRules } from "./rules.ts";
 import { exportLineage, remakeLineage, restoreLineage } from "./backups.ts";
 import { jumpClock, rest } from "./time.ts";
 import { waiveAndGate } from "./waivers.ts";
@@ -39,6 +41,11 @@ const WEIGHTS = [
   [exportLineage, 1, "restores"],
   [restoreLineage, 5, "restores"],
   [remakeLineage, 2, "deletion"],
+  [act, 9, "approvals"],
+  [act, 9, "rules"],
+  [act, 5, "retries"],
+  [tryAct, 2, "approvals"],
+  [changeRules, 1, "rules"],
 ];
 
 /** One run: agents at work under faults, then calm. */
@@ -50,6 +57,8 @@ export async function story(client) {
     const bound = random.pick([{ maxInvalidations: random.between(1, 3) }, { maxDepth: 1 }]);
     await client.call(lineage, "putSettings", bound);
   }
+
+  if (world.features.has("rules")) changeRules(client);
 
   // Each run leans towards other steps, and has its own pace.
   const drawn = WEIGHTS.filter(([, , feature]) => !feature || world.features.has(feature));
@@ -79,5 +88,6 @@ export async function story(client) {
     await Promise.all(Array.from({ length: AGENTS }, agent));
     world.faults = undefined;
   }
+  client.rules = [];
   await windDown(client);
 }

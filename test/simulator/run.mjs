@@ -25,7 +25,7 @@ const readable = ({ body, ...entry }) => ({ ...entry, ...JSON.parse(body) });
 async function replay(run) {
   await run({ first: options.seed, last: options.seed, trace: true }, ({ record, breaches }) => {
     for (const kind of ["operations", "deeds", "commits", "journal"]) {
-      for (const entry of record[kind]) 
+      for (const entry of record[kind])
         console.log(JSON.stringify(kind === "journal" ? readable(entry) : entry));
     }
     for (const { rule, detail } of breaches) console.log(`Breaks ${rule}: ${detail}`);
@@ -48,7 +48,8 @@ async function survey(run) {
     console.log(`  Replay it: npm run simulate -- --seed ${seed}`);
   }
   const { from, seeds, threads: stride, with: needs } = options;
-  const share = (_, index) => run({ first: from + index, last: from + seeds - 1, stride, needs }, add);
+  const share = (_, index) =>
+    run({ first: from + index, last: from + seeds - 1, stride, needs }, add);
   await Promise.all(Array.from({ length: stride }, share));
 
   const counters = Object.entries(total.counters);

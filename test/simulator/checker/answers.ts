@@ -1,6 +1,12 @@
 import { revisionAt } from "./model.ts";
 
-const PASSES = ["gate.allowed", "gate.replayed", "gate.retried", "validation.passed", "attempt.resent"];
+const PASSES = [
+  "gate.allowed",
+  "gate.replayed",
+  "gate.retried",
+  "validation.passed",
+  "attempt.resent",
+];
 
 /** These deny one call, and say nothing of the revision's status. */
 const NOT_STALE = ["read_differs", "moved"];

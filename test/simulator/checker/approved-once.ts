@@ -42,13 +42,16 @@ export function* approvedOnce(run) {
     const leaseId = call.answer?.leaseId ?? call.input.leaseId;
     const pass = run.passes.findLast((one) => one.leaseId === leaseId && one.event.tick < call.end);
     const given = approversOf(pass).size;
-    if (given < needed) yield `${describe(call)} had ${given} of the ${needed} approvers that a rule needs`;
+    if (given < needed)
+      yield `${describe(call)} had ${given} of the ${needed} approvers that a rule needs`;
   }
 }
 
 /** The event that consumed a pass's lease. A validation, or that event itself, stands for its own. */
 function useOf({ event, leaseId, before }) {
-  return before.find(({ type, data }) => type === "gate.allowed" && data.leaseId === leaseId) ?? event;
+  return (
+    before.find(({ type, data }) => type === "gate.allowed" && data.leaseId === leaseId) ?? event
+  );
 }
 
 const isOfEffect = (step, use) => step.data.approval.effectDigest === use.data.effectDigest;
@@ -63,14 +66,18 @@ function stepsOf(pass) {
   const since = before.findLast(({ type }) => /^lineage\.(restored|deleted)/.test(type))?.tick ?? 0;
   return before.filter(
     ({ type, data, tick }) =>
-      type.startsWith("approval.") && tick > since && tick < use.tick && isSameAct(data.approval, use.data),
+      type.startsWith("approval.") &&
+      tick > since &&
+      tick < use.tick &&
+      isSameAct(data.approval, use.data),
   );
 }
 
 /** The keys that approved, other than those that published the revision, asked, or use the approval. */
 function approversOf(pass) {
   const steps = stepsOf(pass);
-  const actorsOf = (kind) => steps.filter(({ type }) => kind.test(type)).map(({ actor }) => actor.id);
+  const actorsOf = (kind) =>
+    steps.filter(({ type }) => kind.test(type)).map(({ actor }) => actor.id);
   const askers = actorsOf(/asked/);
   const approvers = new Set(askers.length > 0 ? actorsOf(/approved|endorsed/) : []);
   for (const id of [...askers, useOf(pass).actor.id]) approvers.delete(id);

@@ -5,7 +5,9 @@ import { revisionAt, statesFrom } from "./model.ts";
 export function* carriedForward(run) {
   for (const revision of run.revisions.filter(({ origin }) => origin)) {
     const { name, origin, ownPins } = revision;
-    const moved = ownPins.some(({ narrowing, read, first }) => !narrowing && read.digest !== first.digest);
+    const moved = ownPins.some(
+      ({ narrowing, read, first }) => !narrowing && read.digest !== first.digest,
+    );
     if (moved || ownPins.length !== origin.ownPins.length)
       yield `${name} was carried forward onto other content`;
     if (revision.action !== "human") continue;

@@ -1,13 +1,13 @@
 import { allowsIn, passesIn, sightingsIn, statusesIn } from "./answers.ts";
+import { approvedOnce } from "./approved-once.ts";
+import { carriedForward } from "./carried-forward.ts";
 import { doubtDenies } from "./doubt-denies.ts";
 import { exactStaleness } from "./exact-staleness.ts";
 import { buildModel } from "./model.ts";
-import { approvedOnce } from "./approved-once.ts";
-import { safeRetries } from "./retries.ts";
-import { rulesMet } from "./rules-met.ts";
-import { carriedForward } from "./carried-forward.ts";
 import { movedRecords } from "./moved-records.ts";
 import { nothingLost } from "./nothing-lost.ts";
+import { safeRetries } from "./retries.ts";
+import { rulesMet } from "./rules-met.ts";
 import { settledChanges } from "./settled-changes.ts";
 import { settling } from "./settling.ts";
 import { singleUse } from "./single-use.ts";

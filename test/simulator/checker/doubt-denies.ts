@@ -79,7 +79,8 @@ function mayBeWaived(run, state, call) {
   const isAbout = ({ data }) => data.key === state.key && ownerOf(call.owner, data) === state.owner;
   const events = run.streams.get(call.owner);
   return events.some((granted) => {
-    if (granted.type !== "waiver.granted" || !isAbout(granted) || granted.tick > call.end) return false;
+    if (granted.type !== "waiver.granted" || !isAbout(granted) || granted.tick > call.end)
+      return false;
     const lastsMs = Date.parse(granted.data.until) - granted.at + 2 * run.clockErrorMs;
     const hasEnded = events.some(
       (event) =>

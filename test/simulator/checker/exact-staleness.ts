@@ -26,7 +26,8 @@ export function* exactStaleness(run) {
 
   // A refusal that says a fact never was as the caller read it would send that caller astray.
   for (const call of run.operations) {
-    if (call.call !== "publish" || !call.refusal?.detail.includes("cannot have been read")) continue;
+    if (call.call !== "publish" || !call.refusal?.detail.includes("cannot have been read"))
+      continue;
     if (restoresOf(run, call.owner, 0, call.end).length === 0)
       yield `${describe(call)} was refused a pin that the service gave out: ${call.refusal.detail}`;
   }
@@ -36,7 +37,7 @@ export function* exactStaleness(run) {
 function mayHaveLostMark(run, { owner, end }, since, status) {
   const [restore] = restoresOf(run, owner, 0, end).slice(-1);
   if (!restore) return false;
-  return status === "suspect" || forgotBetween(run, owner, 0, end) && restore.tick > since;
+  return status === "suspect" || (forgotBetween(run, owner, 0, end) && restore.tick > since);
 }
 
 /** With everything settled, each pin must hold on the last state of its fact. */

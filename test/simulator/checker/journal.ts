@@ -17,7 +17,8 @@ export function streamsIn({ journal, deeds }) {
  */
 function markForgotten(stream, events, deeds) {
   const forget = (tick, isLost) => {
-    for (const event of events.filter(isLost)) event.forgottenAt = Math.min(event.forgottenAt, tick);
+    for (const event of events.filter(isLost))
+      event.forgottenAt = Math.min(event.forgottenAt, tick);
   };
   for (const { tick, unshipped } of deeds.filter((deed) => deed.stream === stream))
     forget(tick, ({ hash }) => unshipped.includes(hash));

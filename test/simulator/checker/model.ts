@@ -62,7 +62,9 @@ function factsIn({ streams, operations }) {
         ...{ event, life, value, isSpoiled: isSpoiled(status) },
         mayLackValue: ofFact.some(({ input }) => input.version === version && input.digest),
         /** Until this tick, nobody had told the service what the digest stands for. */
-        valueFrom: ofFact.find(({ input }) => input.value && isDeepStrictEqual(input.value, value))?.start ?? Infinity,
+        valueFrom:
+          ofFact.find(({ input }) => input.value && isDeepStrictEqual(input.value, value))?.start ??
+          Infinity,
       });
     }
   }
@@ -72,7 +74,8 @@ function factsIn({ streams, operations }) {
 function revisionOf(run, lineage, event) {
   const { data, tick } = event;
   const origin =
-    data.carriedFrom && revisionAt(run, lineage, { ...data.artifact, revision: data.carriedFrom }, tick);
+    data.carriedFrom &&
+    revisionAt(run, lineage, { ...data.artifact, revision: data.carriedFrom }, tick);
   const sent = run.operations.find(
     ({ call, input }) => call === "publish" && input.artifact.kind === data.kind,
   ).input.artifact.dependencies;
@@ -80,7 +83,9 @@ function revisionOf(run, lineage, event) {
   const required = (origin ? data.dependencies : sent).filter((edge) => edge.required !== false);
   const parents = required
     .filter((edge) => edge.artifact)
-    .flatMap(({ artifact: id, revision }) => revisionAt(run, lineage, { id, revision }, tick) ?? []);
+    .flatMap(
+      ({ artifact: id, revision }) => revisionAt(run, lineage, { id, revision }, tick) ?? [],
+    );
   const ownPins = required
     .filter((edge) => edge.key)
     .flatMap((edge) => pinOf(run, edge, { lineage, event, origin }));
@@ -105,7 +110,9 @@ function pinOf(run, edge, { lineage, event, origin }) {
   const fact = { owner: ownerOf(lineage, edge), key: edge.key };
   const read = statesOf(run, fact).find(({ generation }) => generation === edge.generation);
   if (!read) return [];
-  const carried = origin?.ownPins.find(({ owner, key }) => owner === fact.owner && key === fact.key);
+  const carried = origin?.ownPins.find(
+    ({ owner, key }) => owner === fact.owner && key === fact.key,
+  );
   const { narrowing, first } = carried ?? { narrowing: narrowingOf(edge), first: read };
   return { ...fact, name: read.name, lineage, since: event, read, first, narrowing };
 }

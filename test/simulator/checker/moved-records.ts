@@ -32,7 +32,9 @@ export function* movedRecords(run) {
 }
 
 const isNoLater = (pin, other) =>
-  pin.owner === other.owner && pin.key === other.key && pin.read.event.tick <= other.read.event.tick;
+  pin.owner === other.owner &&
+  pin.key === other.key &&
+  pin.read.event.tick <= other.read.event.tick;
 
 /** An attempt is not in an export, so a lineage that loses its store no longer knows of it. */
 function wasLost(run, first, second) {
@@ -51,7 +53,9 @@ function wasWiped(run, { lineage, moved }) {
   return (
     forgotBetween(run, lineage, moved.tick, Infinity) ||
     run.deeds.some(({ stream, tick }) => stream === lineage && tick > moved.tick) ||
-    run.streams.get(lineage).some(({ type, tick }) => type === "lineage.deleted" && tick > moved.tick)
+    run.streams
+      .get(lineage)
+      .some(({ type, tick }) => type === "lineage.deleted" && tick > moved.tick)
   );
 }
 

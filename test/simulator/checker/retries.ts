@@ -30,11 +30,17 @@ function declaredMs({ operations }, { revision }, first) {
   const isGuarded = approval !== undefined || isRuleKey(onceKey);
   const declared = operations
     .filter(({ owner, start }) => owner === revision.lineage && start < first.tick)
-    .filter(({ artifact, input }) => isDeepStrictEqual(artifact ?? input.artifact, revision.artifact))
-    .filter(({ input: { effect } }) => effect && effectDigest({ effect, target, operation }) === digest)
+    .filter(({ artifact, input }) =>
+      isDeepStrictEqual(artifact ?? input.artifact, revision.artifact),
+    )
+    .filter(
+      ({ input: { effect } }) => effect && effectDigest({ effect, target, operation }) === digest,
+    )
     .flatMap(({ call, input, rules }) => [
       call === "askApproval" || !isGuarded ? input.deduplicatesForMs : undefined,
-      ...rules.map(({ mode, require }) => (mode === "enforce" ? require.deduplicatesForMs : undefined)),
+      ...rules.map(({ mode, require }) =>
+        mode === "enforce" ? require.deduplicatesForMs : undefined,
+      ),
     ]);
   return Math.max(...declared.map((ms) => ms ?? -Infinity));
 }

@@ -20,14 +20,21 @@ export const enforcedOn = (call) => matching(call).filter(({ mode }) => mode ===
 export function* rulesMet(run) {
   for (const { call, revision } of run.allows) {
     const leaseId = call.answer?.leaseId ?? call.input.leaseId;
-    const { event } = run.passes.find((pass) => pass.leaseId === leaseId && pass.event.data.assurance);
+    const { event } = run.passes.find(
+      (pass) => pass.leaseId === leaseId && pass.event.data.assurance,
+    );
     for (const { name, mode, require } of matching(call)) {
       const lack = lackOf(require, call, revision, event.data);
       if (mode === "enforce") {
         const key = require.onceKey && fill(require.onceKey, call);
         const lacksKey = key && call.call !== "validate" && usedKey(run, leaseId) !== key;
-        if (lack || lacksKey) yield `${describe(call)} lacked ${lack ?? key}, which the rule ${name} needs`;
-      } else if (lack && call.answer?.allowed && !call.answer.wouldDeny?.some(({ rule }) => rule === name)) {
+        if (lack || lacksKey)
+          yield `${describe(call)} lacked ${lack ?? key}, which the rule ${name} needs`;
+      } else if (
+        lack &&
+        call.answer?.allowed &&
+        !call.answer.wouldDeny?.some(({ rule }) => rule === name)
+      ) {
         yield `${describe(call)} lacked ${lack}, and the shadow rule ${name} did not say so`;
       }
     }
@@ -44,7 +51,8 @@ export function* rulesMet(run) {
 const fill = (template, { input }) => template.replace("{effect.order}", input.effect.order);
 
 const usedKey = ({ passes }, leaseId) =>
-  passes.find((pass) => pass.leaseId === leaseId && pass.event.type === "gate.allowed").event.data.onceKey;
+  passes.find((pass) => pass.leaseId === leaseId && pass.event.type === "gate.allowed").event.data
+    .onceKey;
 
 function lackOf({ lineage, assurance, facts = [] }, call, revision, lease) {
   if (lineage && `lineage/${fill(lineage, call)}` !== call.owner) return "the right lineage";

@@ -16,7 +16,9 @@ export function* settledChanges(run) {
 
   // Whoever holds the number from before would be taken to mean the new thing.
   for (const states of run.facts.values()) {
-    const again = states.find((one, index) => states.findIndex(({ name }) => name === one.name) < index);
+    const again = states.find(
+      (one, index) => states.findIndex(({ name }) => name === one.name) < index,
+    );
     if (again) yield `${again.name} was given to two versions`;
   }
   for (const { where, revision } of run.passes) {
@@ -42,7 +44,8 @@ export function knownAgainst(run, revision, tick) {
     const atBirth = seen.findLastIndex((event) => event.tick < pin.since.tick);
     for (const event of seen.slice(Math.max(0, atBirth))) {
       const state = statesFrom(run, pin).find((one) => one.generation === event.data.generation);
-      if (state && breaks(pin, state, tick)) return `the lineage had seen ${state.name} break ${pin.name}`;
+      if (state && breaks(pin, state, tick))
+        return `the lineage had seen ${state.name} break ${pin.name}`;
     }
   }
   return undefined;

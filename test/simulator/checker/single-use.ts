@@ -30,13 +30,15 @@ export function* singleUse(run) {
     const issued = before.find(({ data }) => data.leaseId === leaseId) ?? event;
     // By true time too, so that no wrong clock makes a lease last longer.
     const isOverdue = event.time - issued.time > expiresAt - issued.at + 2 * run.clockErrorMs;
-    if ((event.at >= expiresAt || isOverdue) && event.type !== "gate.retried") yield `${where} came after its lease expired`;
+    if ((event.at >= expiresAt || isOverdue) && event.type !== "gate.retried")
+      yield `${where} came after its lease expired`;
     if (onLease("lease.revoked")) yield `${where} came after its lease was revoked`;
     if (isRetired) yield `${where} came after its revision was retired`;
     if (event.type !== "gate.allowed") continue;
     const { onceKey } = event.data;
     if (onLease("gate.allowed")) yield `${where} consumed a lease again`;
-    if (onceKey && isTaken(run, onceKey, { before, remembered })) yield `${where} used a onceKey again`;
+    if (onceKey && isTaken(run, onceKey, { before, remembered }))
+      yield `${where} used a onceKey again`;
   }
 
   yield* repeatedRequests(run);
@@ -47,7 +49,9 @@ export function* singleUse(run) {
 
 /** An `Idempotency-Key` is one request for a day, even across a restore or a deletion. */
 function* repeatedRequests(run) {
-  const keyed = run.allows.filter(({ call }) => call.call === "gateOnce" && call.input.idempotencyKey);
+  const keyed = run.allows.filter(
+    ({ call }) => call.call === "gateOnce" && call.input.idempotencyKey,
+  );
   const firsts = new Map();
   for (const { call } of keyed) {
     const { decisionId } = call.answer;

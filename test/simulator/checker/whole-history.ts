@@ -12,7 +12,8 @@ export function* wholeHistory(run) {
   const shipped = new Set(run.events.map(({ hash }) => hash));
   const lost = run.deeds.flatMap(({ unshipped }) => unshipped ?? []);
   for (const { stream, hash } of run.journal) {
-    if (!shipped.delete(hash) && !lost.includes(hash)) yield `an event of ${stream} never reached D1`;
+    if (!shipped.delete(hash) && !lost.includes(hash))
+      yield `an event of ${stream} never reached D1`;
   }
   for (const { stream, seq, type, hash, body } of run.events) {
     const where = `event ${seq} of ${stream} in D1`;

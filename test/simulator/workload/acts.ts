@@ -25,7 +25,8 @@ export async function act(client, lineage = client.random.pick(client.world.line
   client.acts.push(one);
   if (wantsApproval(client)) {
     await ask(client, one, deduplicates());
-    for (let count = random.pick([0, 1, 1, 2, 2, 3]); count > 0; count--) await approve(client, one);
+    for (let count = random.pick([0, 1, 1, 2, 2, 3]); count > 0; count--)
+      await approve(client, one);
     if (random.chance(0.4)) await random.pick(BEFORE_USE)(client, one);
   }
   await Promise.all(Array.from({ length: random.pick([1, 1, 2]) }, () => tryAct(client, one)));
@@ -47,7 +48,8 @@ function planFor(client, lineage) {
   const { random } = client;
   if (random.chance(0.15)) return anyPlan(client, lineage);
   const own = { owner: lineage, key: "b" };
-  if (client.world.features.has("narrow") && random.chance(0.6)) own.narrowing = { except: ["/note"] };
+  if (client.world.features.has("narrow") && random.chance(0.6))
+    own.narrowing = { except: ["/note"] };
   const policy = { owner: "source/s0", key: "b", narrowing: random.chance(0.8) ? {} : undefined };
   return publishOn(client, lineage, isRuled(client, "facts") ? [own, policy] : [own]);
 }
@@ -62,9 +64,16 @@ export async function ask(client, one, deduplicatesForMs) {
   one.approvalId = answer?.approval.id;
 }
 
-export function approve(client, one, caller = client.random.pick([...APPROVERS, ...APPROVERS, BOSS, AGENT])) {
+export function approve(
+  client,
+  one,
+  caller = client.random.pick([...APPROVERS, ...APPROVERS, BOSS, AGENT]),
+) {
   const { approvalId, plan } = one;
-  return approvalId && client.call(plan.lineage, "approve", { approvalId, note: "secret-ok" }, { caller });
+  return (
+    approvalId &&
+    client.call(plan.lineage, "approve", { approvalId, note: "secret-ok" }, { caller })
+  );
 }
 
 const end =
@@ -89,7 +98,12 @@ async function replan(client, one) {
 
 const report = (outcome, reporters) => (client, one) => {
   const caller = client.random.pick(reporters);
-  return client.call(one.plan.lineage, "reportOutcome", { leaseId: one.leaseId, outcome }, { caller });
+  return client.call(
+    one.plan.lineage,
+    "reportOutcome",
+    { leaseId: one.leaseId, outcome },
+    { caller },
+  );
 };
 
 const BEFORE_USE = [
@@ -119,7 +133,8 @@ export async function tryAct(client, one = client.recent(client.acts)) {
   const { plan, effect, onceKey, assurance, deduplicatesForMs } = one;
   const notes = { caller: random.chance(0.15) ? APPROVERS[0] : AGENT, reportsItself: true };
   const terms = { ...ACTION, artifact: plan.artifact, effect, onceKey, assurance };
-  const reads = isRuled(client, "facts") && random.chance(0.8) ? policyRead(client, plan) : undefined;
+  const reads =
+    isRuled(client, "facts") && random.chance(0.8) ? policyRead(client, plan) : undefined;
   const use = { effect, reads, deduplicatesForMs, callId: client.unique("call") };
   let answer;
   if (random.chance(0.7)) {

@@ -26,7 +26,8 @@ export async function restoreLineage(client) {
   const { lineage } = plan;
   client.isRestoring = true;
   const older = client.exports.filter((one) => one.lineage === lineage);
-  const backup = (random.chance(0.3) && random.pick(older)) || (await exportLineage(client, lineage));
+  const backup =
+    (random.chance(0.3) && random.pick(older)) || (await exportLineage(client, lineage));
   const past = backup && (await workToLose(client, plan));
   const fate = random.pick(["kept", "kept", "lost", "lost", "moved"]);
   if (backup && fate !== "kept") {

@@ -56,7 +56,12 @@ export function createClient(world) {
       ),
 
     async record(fields, work) {
-      const operation = { ...fields, rules: client.rules, start: world.nextTick(), startAt: scheduler.now };
+      const operation = {
+        ...fields,
+        rules: client.rules,
+        start: world.nextTick(),
+        startAt: scheduler.now,
+      };
       client.operations.push(operation);
       try {
         operation.answer = await work(operation);
@@ -80,7 +85,9 @@ export function createClient(world) {
 
     /** Calls an object. `notes` go into the log, for the checker, and may name another `caller`. */
     call: (owner, call, input, notes = {}) =>
-      client.persist({ owner, call, input, ...notes }, () => client.rpc(owner, notes.caller)(call, input)),
+      client.persist({ owner, call, input, ...notes }, () =>
+        client.rpc(owner, notes.caller)(call, input),
+      ),
   };
   return client;
 }

@@ -13,7 +13,8 @@ export const latestReading = (client, { owner, key }) =>
 /** A late answer is ignored. A read never is, since a restore can take a generation back. */
 function learn(client, { owner, key }, observation, isRead = false) {
   const readings = client.readings.get(`${owner}/${key}`) ?? [];
-  if (isRead || observation.generation >= (readings.at(-1)?.generation ?? 0)) readings.push(observation);
+  if (isRead || observation.generation >= (readings.at(-1)?.generation ?? 0))
+    readings.push(observation);
   client.readings.set(`${owner}/${key}`, readings);
 }
 
@@ -60,7 +61,12 @@ export async function writeFact(client, fact, kind, fields = {}) {
     if (fact.key === "perishable") input.validForMs = random.pick(VALIDITIES_MS);
   }
   const notes = { readAt, trueValue: input.value ?? client.values.get(input.version) };
-  const { answer, refusal } = await client.call(fact.owner, "observe", { ...input, ...fields }, notes);
+  const { answer, refusal } = await client.call(
+    fact.owner,
+    "observe",
+    { ...input, ...fields },
+    notes,
+  );
   if (answer) learn(client, fact, answer.observation);
   else if (refusal.code === "source_not_found") await putSource(client, fact.owner);
   else if (refusal.code !== "unavailable") await readFact(client, fact);

@@ -1,14 +1,14 @@
 import { drawFaults, makeTrouble } from "../world/faults.ts";
+import { act, tryAct } from "./acts.ts";
+import { exportLineage, remakeLineage, restoreLineage } from "./backups.ts";
 import { disturbFact, mendFact, putSource, remakeSource } from "./facts.ts";
 import { recoverAttempt, runFenced } from "./fenced.ts";
 import { acquire, gate, gateOnce, repeatRequest, revokeLease } from "./gates.ts";
 import { carryForward, inspect, publish, recoverLineage, retire } from "./plans.ts";
-import { act, tryAct } from "./acts.ts";
+import { carryDecision, changeUnderLease, overflowBesideLease } from "./races.ts";
 import { changeRules } from "./rules.ts";
-import { exportLineage, remakeLineage, restoreLineage } from "./backups.ts";
 import { jumpClock, rest } from "./time.ts";
 import { waiveAndGate } from "./waivers.ts";
-import { carryDecision, changeUnderLease, overflowBesideLease } from "./races.ts";
 import { windDown } from "./wind-down.ts";
 
 const AGENTS = 4;

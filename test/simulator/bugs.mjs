@@ -1,9 +1,15 @@
 // Shows that the checker can fail: see docs/testing.md. Arguments choose bugs by name or rule.
 import { availableParallelism } from "node:os";
+import { setFlagsFromString } from "node:v8";
 import { withSimulator } from "./bundle.mjs";
 import { BUGS } from "./planted-bugs/index.mjs";
 
-const MOST_SEEDS = 1000;
+const MOST_SEEDS = 2000;
+
+// A hunt ends after a few seeds, long before optimising its code would pay.
+setFlagsFromString("--no-opt");
+setFlagsFromString("--no-wasm-dynamic-tiering");
+setFlagsFromString("--no-wasm-tier-up");
 
 const wanted = process.argv.slice(2);
 const chosen = BUGS.filter(

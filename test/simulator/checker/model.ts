@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { jumpedBetween, restoresOf, streamsIn } from "./journal.ts";
+import { jumpedBetween, restoresOf, streamsIn, survives } from "./journal.ts";
 import { holds, narrowingOf, valueDigest } from "./oracle.ts";
 
 export const revisionName = (lineage, { id, revision }) => `${lineage}/${id}@${revision}`;
@@ -105,7 +105,10 @@ function revisionOf(run, lineage, event) {
   return revision;
 }
 
-/** `read` is the state that the pin is on, and `first` the one that was read before any carrying forward. */
+/**
+ * `read` is the state that the pin is on, and `first` the one that was read before any carrying
+ * forward. It `isDeleted` if it was read before its lineage was deleted, and published afterwards.
+ */
 function pinOf(run, edge, { lineage, event, origin }) {
   const fact = { owner: ownerOf(lineage, edge), key: edge.key };
   const read = statesOf(run, fact).find(({ generation }) => generation === edge.generation);
@@ -114,7 +117,8 @@ function pinOf(run, edge, { lineage, event, origin }) {
     ({ owner, key }) => owner === fact.owner && key === fact.key,
   );
   const { narrowing, first } = carried ?? { narrowing: narrowingOf(edge), first: read };
-  return { ...fact, name: read.name, lineage, since: event, read, first, narrowing };
+  const isDeleted = fact.owner === lineage && !survives(run, lineage, read.event.tick, event.tick) && restoresOf(run, lineage, 0, event.tick).length === 0;
+  return { ...fact, name: read.name, lineage, since: event, read, first, narrowing, isDeleted };
 }
 
 /** The state that a pin is on, and those that came after it. */
@@ -125,7 +129,7 @@ export function statesFrom(run, pin) {
 
 /** Whether a pin cannot hold on a state of its fact, as far as anyone could know by a tick. */
 export function breaks(pin, state, tick) {
-  if (state.isSpoiled) return true;
+  if (state.isSpoiled || pin.isDeleted) return true;
   if (state === pin.first) return false;
   if (!pin.narrowing) return state !== pin.read;
   const isUnknown = state.valueFrom >= tick && state.digest !== pin.first.digest;

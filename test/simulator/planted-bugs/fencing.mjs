@@ -34,4 +34,7 @@ export const FENCING = [
     "false",
     { needs: ["fenced"] },
   ),
+  bug("promise 5", "send again on what a commit has moved", `${LINEAGE}/attempts/result.ts`, "    learnFrom(context, attempt);\n", "", { needs: ["fenced"] }),
+  bug("promise 5", "send under another token beside an open attempt", `${LINEAGE}/attempts/protected-facts.ts`, "if (isOlder && !sameSend)", "if (false)", { needs: ["fenced"] }),
+  bug("promise 5", "tell no source that its fact has moved", `${LINEAGE}/attempts/protected-facts.ts`, "source === \"\" ? \"moved\" : \"untold\"", "\"moved\"", { needs: ["fenced"] }),
 ];

@@ -1,4 +1,4 @@
-import { bug } from "./bug.mjs";
+import { bug, LINEAGE } from "./bug.mjs";
 
 /** Shipping events to D1. */
 export const HISTORY = [
@@ -23,4 +23,5 @@ export const HISTORY = [
     "until - this.context.now > LONGEST_REST_MS ? 0 : until",
     "until && Infinity",
   ),
+  bug("promise 6", "put a value in history", `${LINEAGE}/facts/store-fact.ts`, "    ...observationOf(context, fact),\n    previous:", "    ...observationOf(context, fact),\n    value,\n    previous:"),
 ];

@@ -58,6 +58,20 @@ test("a plan on a read that the restore lost is born stale", async () => {
   expect(await restored.gate(await restored.publish("next", [read]))).toBe("allowed");
 });
 
+test("a lost store does not give out again a revision number that history never heard of", async () => {
+  const { world, a } = await withPlan();
+  const page = await a.backUp();
+  await a.call("flush", {});
+  const unshipped = await a.publish("plan", [await a.observe("policy", "v2")]);
+
+  const next = Object.assign(objectWorld(), { now: world.now + 1000 });
+  Object.assign(next.history, structuredClone(world.history));
+  const restored = lineageIn(next);
+  await restored.restore(page);
+  const plan = await restored.publish("plan", [await restored.observe("policy", "v3")]);
+  expect(plan.revision).toBeGreaterThan(unshipped.revision);
+});
+
 test("a change that comes before history is read back takes a new generation", async () => {
   const { a } = await withPlan();
   const page = await a.backUp();

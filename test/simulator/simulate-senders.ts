@@ -16,6 +16,8 @@ export async function simulateSenders(world) {
     operations,
     commits: told.truth ?? [],
     events: world.d1.events(),
+    journal: world.journal,
+    deeds: world.deeds,
     errors: world.errors,
   };
   world.close();

@@ -117,7 +117,10 @@ function pinOf(run, edge, { lineage, event, origin }) {
     ({ owner, key }) => owner === fact.owner && key === fact.key,
   );
   const { narrowing, first } = carried ?? { narrowing: narrowingOf(edge), first: read };
-  const isDeleted = fact.owner === lineage && !survives(run, lineage, read.event.tick, event.tick) && restoresOf(run, lineage, 0, event.tick).length === 0;
+  const isDeleted =
+    fact.owner === lineage &&
+    !survives(run, lineage, read.event.tick, event.tick) &&
+    restoresOf(run, lineage, 0, event.tick).length === 0;
   return { ...fact, name: read.name, lineage, since: event, read, first, narrowing, isDeleted };
 }
 

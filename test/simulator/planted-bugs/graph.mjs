@@ -44,6 +44,18 @@ export const GRAPH = [
     "write.observedAt < notBefore",
     "false",
   ),
-  bug("promise 2", "carry a person's decision forward", `${LINEAGE}/graph/carry-forward.ts`, "isPersons &&", "false &&"),
-  bug("promise 2", "carry forward beyond a key's prefixes", `${LINEAGE}/graph/carry-forward.ts`, "requireVisible(caller, fact.source);", ";"),
+  bug(
+    "promise 2",
+    "carry a person's decision forward",
+    `${LINEAGE}/graph/carry-forward.ts`,
+    "isPersons &&",
+    "false &&",
+  ),
+  bug(
+    "promise 2",
+    "carry forward beyond a key's prefixes",
+    `${LINEAGE}/graph/carry-forward.ts`,
+    "requireVisible(caller, fact.source);",
+    ";",
+  ),
 ];

@@ -23,5 +23,11 @@ export const HISTORY = [
     "until - this.context.now > LONGEST_REST_MS ? 0 : until",
     "until && Infinity",
   ),
-  bug("promise 6", "put a value in history", `${LINEAGE}/facts/store-fact.ts`, "    ...observationOf(context, fact),\n    previous:", "    ...observationOf(context, fact),\n    value,\n    previous:"),
+  bug(
+    "promise 6",
+    "put a value in history",
+    `${LINEAGE}/facts/store-fact.ts`,
+    "    ...observationOf(context, fact),\n    previous:",
+    "    ...observationOf(context, fact),\n    value,\n    previous:",
+  ),
 ];

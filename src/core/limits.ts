@@ -58,7 +58,7 @@ export const NARROWING_LIMITS = {
   /** One expression, or one pin on one version. budget.ts says what a step is. */
   stepsPerEvaluation: 1_000_000,
   /** All the pins that one request, or one delivery from a source, makes a lineage judge. */
-  stepsPerRequest: 50_000_000,
+  stepsPerRequest: 30_000_000,
   /** Working out the diffs of one answer. Past this or the next, further changes have none. */
   stepsPerAnswer: 5_000_000,
   diffCharsPerAnswer: MIB,

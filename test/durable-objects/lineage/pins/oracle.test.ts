@@ -135,3 +135,29 @@ test("a thousand revisions that share a narrowing share one row, which a harmles
   expect(world.db("lineage/a").all("select 1 from narrow_pins")).toHaveLength(1);
   expect(await written(2)).toBe(unpinned);
 });
+
+test("past a request's budget a change breaks the oldest pins, and a publication is refused", async () => {
+  const lineage = objectWorld().lineage("a");
+  let generation = 0;
+  const observe = (length) => {
+    const value = Array(length).fill(0);
+    const expectedGeneration = generation++;
+    return lineage("observe", { key: "x", version: `v${generation}`, value, expectedGeneration });
+  };
+  // A loop pays for every round at once, and this one ends in its first, so it is dear but quick.
+  const pin = (n) => ({ key: "x", generation, while: `value.exists(a, a + ${n} >= 0)` });
+  const publish = (id, dependencies) =>
+    lineage("publish", { artifact: { id, kind: "plan", payload: 1, dependencies } });
+  const COUNT = 60;
+  for (let n = 0; n < COUNT; n++) {
+    await observe(1);
+    await publish(`p${n}`, [pin(n)]);
+  }
+  await observe(60_000);
+  const { artifacts } = await lineage("listArtifacts", {});
+  expect(artifacts[0].cause).toMatchObject({ failure: "over_budget" });
+  expect(artifacts.at(-1).status).toBe("fresh");
+  const pins = Array.from({ length: COUNT }, (_, n) => pin(n));
+  await expect(publish("all", pins)).rejects.toThrow("Publish fewer at a time");
+  expect((await lineage("checkIntegrity", {})).problems).toEqual([]);
+});

@@ -49,11 +49,13 @@ test("settling calls the holders of that key only, and the idle hear afterwards"
   expect(world.calls).toEqual([{ from: "source/policy", to: "lineage/orders", call: "deliver" }]);
   expect([await plan.gate(), await bystander.gate()]).toEqual(["artifact_stale", "allowed"]);
 
+  // The denial has asked the source for the values of its diff, which is no delivery.
+  const deliveries = () => world.calls.filter(({ call }) => call !== "values");
   await world.pass(501);
-  expect(world.calls.length).toBeLessThan(121);
+  expect(deliveries().length).toBeLessThan(121);
   world.abort("source/policy");
   await world.pass(5000);
-  expect(world.calls).toHaveLength(121);
+  expect(deliveries()).toHaveLength(121);
   expect(typesIn(world, "lineage/idle-119")).toContain("fact.changed");
   // Nothing live rests on the source in the idle lineages, so they are forgotten.
   expect(await status()).toMatchObject({ subscribers: 2, catchingUp: false });

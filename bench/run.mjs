@@ -14,6 +14,7 @@ const ALL = [
   "sources-cron",
   "claims",
   "rules",
+  "races",
 ];
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : ALL;

@@ -318,3 +318,28 @@ export const SWEEP_EVERY_MS = { leases: HOUR_MS, graph: DAY_MS } as const;
 
 /** The generations of a fact whose versions are kept although nothing pins them. */
 export const KEPT_GENERATIONS = 100;
+
+/** The bounds of the MCP proxy. docs/proxy.md lists the same figures. */
+export const PROXY_LIMITS = {
+  /** Reads that are remembered, unless the configuration says otherwise. */
+  reads: 500,
+  /** Each is a dependency of a plan, and a plan needs room for some doubts too. */
+  mostReads: 900,
+  rememberedChars: 64 * MIB,
+  /** Reads whose names are kept after their values were dropped. */
+  droppedReads: 5000,
+  readsAtOnce: 8,
+  readMs: 10 * SECOND_MS,
+  /** Hosts give up on a call after about a minute. */
+  approvalMs: 45 * SECOND_MS,
+  /** How long the same call on the same reads finds its plan, and so its approval, again. */
+  planMs: DAY_MS,
+  /** The results that one write shows its approver. */
+  sharedBytes: 256 * KIB,
+  /** In a call too large for the gate, a longer argument is replaced by its digest. */
+  argumentBytes: 4 * KIB,
+  messageChars: 256 * MIB,
+  toolPages: 100,
+  /** A launcher such as npx may first have to download the server. */
+  listMs: 2 * MINUTE_MS,
+} as const;

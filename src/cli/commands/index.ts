@@ -80,6 +80,10 @@ const COMMANDS: Record<string, Record<string, Load | string>> = {
     recover: async () => (await import("./lineage/recover.ts")).recoverCommand,
   },
   "Agents:": {
+    proxy: async () => (await import("./proxy/proxy.ts")).proxyCommand,
+    "proxy init": async () => (await import("./proxy/proxy.ts")).initCommand,
+    "proxy report": async () => (await import("./proxy/report.ts")).reportCommand,
+    "proxy service": async () => (await import("./proxy/proxy.ts")).serviceCommand,
     mcp: async () => (await import("./mcp/mcp.ts")).mcpCommand,
   },
 };

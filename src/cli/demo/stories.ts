@@ -6,10 +6,18 @@ import { print } from "../io/output.ts";
 import { fencingStory } from "./fencing-story.ts";
 import { gateStory } from "./gate-story.ts";
 import { Narrator } from "./narrator.ts";
+import { proxyStory } from "./proxy-story.ts";
 import { sourcesStory } from "./sources-story.ts";
 
+const STORIES = { gate: [gateStory, fencingStory, sourcesStory], proxy: [proxyStory] };
+
 /** Tells each story to a real service over HTTP. False if any answer was not the expected one. */
-export async function runStories(folder: string, key: string, keep: boolean): Promise<boolean> {
+export async function runStories(
+  name: keyof typeof STORIES,
+  folder: string,
+  key: string,
+  keep: boolean,
+): Promise<boolean> {
   const data = openDataFolder(join(folder, "data"));
   const service = await startService({
     port: 0,
@@ -25,7 +33,7 @@ export async function runStories(folder: string, key: string, keep: boolean): Pr
       `The Worker, its Durable Objects and D1 are running on local workerd at ${service.url}`,
     ]);
     const stage = { stillholds: new Stillholds({ url: service.url, key }), folder, narrator };
-    for (const story of [gateStory, fencingStory, sourcesStory]) {
+    for (const story of STORIES[name]) {
       await story(stage).catch((error) =>
         narrator.show("error", String(error), "an error", "an answer"),
       );

@@ -83,7 +83,7 @@ export function diffOf(from: Json | undefined, to: Json | undefined, condition =
   return found.length > diffEntries ? { diff, diffTruncated: true } : { diff };
 }
 
-function pointerOf(steps: string[]): string {
+export function pointerOf(steps: string[]): string {
   return steps.map((step) => `/${step.replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
 }
 

@@ -4,7 +4,7 @@ import * as field from "./fields.ts";
 
 const { pointers, pointerChars, expressionChars } = NARROWING_LIMITS;
 
-const pointer = z
+export const pointer = z
   .string()
   .max(pointerChars, `is longer than the limit of ${pointerChars} characters`)
   .regex(

@@ -163,7 +163,9 @@ describe("approvals", () => {
       idIn(textOf(await proxy.call("put", { cents: 40 }))),
       "Too much",
     );
-    expect(textOf(await proxy.call("put", { cents: 40 }))).toMatch(/approval_refused[\s\S]*Too much/);
+    expect(textOf(await proxy.call("put", { cents: 40 }))).toMatch(
+      /approval_refused[\s\S]*Too much/,
+    );
   });
 
   test.each([

@@ -110,8 +110,9 @@ export class Memory {
   }
 
   #save(read: Read): void {
-    if (++this.#appended <= JOURNAL_SLACK * this.#reads.size) return this.journal?.append(read);
-    this.#appended = 0;
-    this.journal?.rewrite(this.all());
+    const isLong = ++this.#appended > JOURNAL_SLACK * this.#reads.size;
+    if (isLong) this.#appended = 0;
+    if (isLong) this.journal?.rewrite(this.all());
+    else this.journal?.append(read);
   }
 }

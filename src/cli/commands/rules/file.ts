@@ -1,4 +1,3 @@
-import { parse, YAMLError } from "yaml";
 import * as z from "zod";
 import { Refusal } from "#core/problem.ts";
 import { termsOf } from "#core/rules/terms.ts";
@@ -6,8 +5,7 @@ import * as field from "#core/schemas/fields.ts";
 import { type RuleTerms, ruleInput } from "#core/schemas/rule.ts";
 import { validate } from "#core/validate.ts";
 import { UsageError } from "../../io/errors.ts";
-import { linesOf } from "../../io/lines.ts";
-import { all } from "../../io/service.ts";
+import { documentIn } from "../../io/yaml.ts";
 
 const mapping = z.record(z.string(), z.unknown());
 const wrapped = z.strictObject({ rules: z.unknown() });
@@ -33,18 +31,6 @@ export async function rulesIn(file: string): Promise<Map<string, RuleTerms>> {
     }
   }
   return rules;
-}
-
-async function documentIn(file: string): Promise<unknown> {
-  const text = (await all(linesOf(file))).join("\n");
-  try {
-    // JSON is YAML too.
-    return parse(text, { merge: true, logLevel: "error" });
-  } catch (error) {
-    if (!(error instanceof YAMLError || error instanceof ReferenceError)) throw error;
-    const [why] = error.message.split(/:?\n/);
-    throw new UsageError(`${file} is neither YAML nor JSON: ${why}.`);
-  }
 }
 
 function entriesOf(document: unknown, file: string): (readonly [string, unknown])[] {

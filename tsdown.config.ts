@@ -47,7 +47,7 @@ export default defineConfig([
       onlyBundle: false,
       alwaysBundle: [
         /^zod\/(mini|v4\/locales\/en\.js)$/,
-        /^(commander|canonicalize|picomatch|@noble\/hashes|@exodus\/bytes)/,
+        /^(commander|canonicalize|mdast-util-from-markdown|picomatch|@noble\/hashes|@exodus\/bytes)/,
       ],
     },
     outputOptions: {

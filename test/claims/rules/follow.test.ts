@@ -54,6 +54,13 @@ test("a claim goes with its sentence to another file, and is retired with it", a
   ]);
 });
 
+test("a claim on a sentence that is not committed yet holds", async () => {
+  const repo = await scanned("Be kind.\n", false);
+  repo.write({ "CLAUDE.md": RULE });
+  await importClaims((await scanRules(repo)).proposals, repo);
+  expect(await repo.state()).toBe("valid");
+});
+
 test("a claim of one's own stays stale, but the hook does not quote its deleted sentence", async () => {
   const repo = await scanned("Keys rotate daily.\n", false);
   await repo.add(

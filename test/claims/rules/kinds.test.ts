@@ -104,6 +104,7 @@ const REPORTED = [
 const QUIET = [
   "In `apps/till/`, start at `src/main.ts`.",
   "Avoid `mocha`.",
+  "Templates are in `lib/[type]/`, and are used as `Glaze.glaze_name`.",
   "`lib/a.ts` is gone.",
   "Use `lib/b.ts` instead of `lib/a.ts` or `old/pot.ts`.",
   "The installer writes `settings.json`.",

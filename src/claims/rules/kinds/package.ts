@@ -50,8 +50,11 @@ export const dependency: Kind = {
     const { code, past } = repository;
     if (name.startsWith("@") ? await isDeclared(name, repository) : await code.has(name, "code"))
       return undefined;
-    const versions = await past.versionsAt(await past.writtenAt(mention));
-    for (const { path, before } of versions.filter((each) => MANIFEST.test(each.path))) {
+    const versions = await past.versionsAt(
+      await past.writtenAt(mention),
+      await past.changed(MANIFEST),
+    );
+    for (const { path, before } of versions) {
       if (!declares(path, await past.text(before), name)) continue;
       // A package of the repository itself is alive though nothing depends on it.
       const manifests = await Promise.all(

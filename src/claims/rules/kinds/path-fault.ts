@@ -5,7 +5,7 @@ import { compileGlob, isWithin } from "../../glob.ts";
 import type { Mention } from "../reading/reference.ts";
 import { isInvented } from "../reading/wording.ts";
 import type { Change } from "../repository/past.ts";
-import { parentOf, upFrom, within } from "../repository/paths.ts";
+import { matcherOf, parentOf, upFrom, within } from "../repository/paths.ts";
 import type { Repository } from "../repository/repository.ts";
 import { isSwap, nearMiss } from "../repository/spelling.ts";
 import { isSource } from "../repository/words.ts";
@@ -60,14 +60,15 @@ async function lastDeletion(places: string[], tail: string | undefined, { past }
   const deletions = await past.deletions();
   for (const place of places) {
     const glob = compileGlob(place);
-    const change = deletions.find(({ path }) => path.startsWith(glob.base) && glob.test(path));
+    const matches = matcherOf(place);
+    const change = deletions.find(({ path }) => path.startsWith(glob.base) && matches(path));
     if (change) return { change, old: glob.plain ? place : change.path, exact: true };
   }
   if (tail === undefined) return undefined;
-  const glob = GLOB_SYNTAX.test(tail) ? compileGlob(`**/${tail}`) : undefined;
+  const glob = GLOB_SYNTAX.test(tail) ? matcherOf(`**/${tail}`) : undefined;
   const endOf = (path: string) => `/${path}/`.indexOf(`/${tail}/`);
   const change = deletions.find(({ path }) =>
-    glob ? glob.test(path) : path.includes(tail) && endOf(path) >= 0,
+    glob ? glob(path) : path.includes(tail) && endOf(path) >= 0,
   );
   const old =
     change && (glob ? change.path : change.path.slice(0, endOf(change.path) + tail.length));
@@ -114,6 +115,8 @@ async function neverSeen(mention: Mention, places: string[], repository: Reposit
   const isFile = hasExtension(tail);
   if (weight === "faint" || mention.example || (!nested && !isFile && !name.endsWith("/")))
     return undefined;
+  // `[type]` is a folder in some routers, and otherwise stands for any name.
+  if (/\[\w+\]/.test(tail) && weight !== "firm") return undefined;
   // It starts in a folder that is there, so it is meant as a path of this repository.
   const rooted = places.filter(
     (place) =>

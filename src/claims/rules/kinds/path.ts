@@ -30,7 +30,7 @@ function read(text: string, weight?: Reference["weight"]): Reference[] {
   )
     return [];
   const names = expandBraces(path).filter(
-    (name) => name.includes("/") || FILE.test(name) || /\w\.\*$/.test(name),
+    (name) => name.includes("/") || FILE.test(name) || /[-_]\w+\.\*$/.test(name),
   );
   return names.map((name) => ({ name, written, weight }));
 }

@@ -11,7 +11,7 @@ const read = (text: string) => {
 
 /** Other tools read these, whether or not the code mentions them. */
 const BORROWED =
-  /^(GIT|GITHUB|GH|NODE|NPM|CARGO|RUST|JAVA|DOTNET|XDG|LC|LD|CMAKE|CGO|UV|PIP|RAILS|DOCKER|CLAUDE)_|_PROXY$|^NO_COLOR$/;
+  /^(GIT|GITHUB|GH|NODE|NPM|CARGO|RUST|JAVA|DOTNET|XDG|LC|LD|CMAKE|CGO|UV|PIP|RAILS|DOCKER|CLAUDE)_|_PROXY$|SAN_OPTIONS$|^NO_COLOR$/;
 
 const prefixOf = (name: string) => name.slice(0, name.indexOf("_"));
 const restOf = (name: string) => name.slice(name.indexOf("_") + 1);

@@ -13,7 +13,7 @@ export interface WordRules {
 export async function judgeWord(
   word: string,
   mention: Mention,
-  { code, shallow }: Repository,
+  { code, paths, shallow }: Repository,
   { useIsEnough = false, looksOwn }: WordRules,
 ): Promise<Fault | undefined> {
   if (await code.has(word, "code")) return undefined;
@@ -34,6 +34,8 @@ export async function judgeWord(
     };
   }
   if (last || weight === "faint" || example || respelled) return undefined;
+  // The code of a submodule is not searched, so the word may be there.
+  if (paths.has(".gitmodules")) return undefined;
   const [commented] = await code.filesWith(word, "comment");
   // With history at hand, a word that was only ever in comments is someone else's.
   if ((commented && !shallow) || !(weight === "firm" || (await looksOwn()))) return undefined;

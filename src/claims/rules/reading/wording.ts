@@ -12,7 +12,7 @@ const NOUN = "(?:[a-z]+\\s+){0,2}?";
 const PLACEHOLDER =
   /[<>{}$…%]|\.\.\.(\/|$)|\.\.\.[^\]]|\bpath\/to\b|X{3,}|YYYY|NNN|^https?:\/\/([^/]*\.)?(example(\.\w+)?|localhost)([:/]|$)/;
 const INVENTED =
-  /(^|[^a-zA-Z])(my|your|foo|baz|some|xxx|xyz|specific(?=[_-]?(test|file))|example(?!s|$))(?![a-z])|[a-z][A-C]\b|(My|Your|Foo|Baz|Some|Xxx|Xyz|Example|MY_|YOUR_|FOO)(?![a-z])|(^|[/._-])(my|your)(app|module|project|file|package|lib|test)/;
+  /(^|[^a-zA-Z])(my|your|foo|baz|some|xxx|xyz|specific(?=[_-]?(test|file))|example(?!s|$))(?![a-z])|[a-z][A-C]\b|\.[a-z]+_name$|(My|Your|Foo|Baz|Some|Xxx|Xyz|Example|MY_|YOUR_|FOO)(?![a-z])|(^|[/._-])(my|your)(app|module|project|file|package|lib|test)/;
 
 /** Such a name need not exist, but may be watched if it does. */
 export const TO_BE_MADE = "named as something to be made";
@@ -58,7 +58,8 @@ const EXAMPLE =
 /** The sentence is about a plan, or about some other product's insides. */
 const ELSEWHERE =
   /\b(RFC|TODO|[Pp]ropos(al|ed)|[Pp]lanned|[Ff]uture|would|could|upstream|Claude|Codex|Cursor|Copilot)\b|\b[A-Z][a-z]+['’]s §/;
-const EXAMPLES_FOLLOW = /\b(examples?|e\.g|such as|for instance|naming|template|good|bad)\b/i;
+const EXAMPLES_FOLLOW =
+  /\b(examples?|e\.g|such as|for instance|naming|template|good|bad|never|avoid|don['’]t)\b/i;
 
 export const isPlaceholder = (name: string): boolean => PLACEHOLDER.test(name);
 

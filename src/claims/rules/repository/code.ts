@@ -8,7 +8,7 @@ import { once, remember } from "../../memo.ts";
 import type { Mention } from "../reading/reference.ts";
 import type { Change, Past } from "./past.ts";
 import { folded, partsOf } from "./spelling.ts";
-import { definitionIn, isCode, isSource, type Sighting, WordFinder } from "./words.ts";
+import { definitionIn, isCode, isSource, type Sighting, SOURCE, WordFinder } from "./words.ts";
 
 /** The last that history saw of a word. */
 export interface LastUse {
@@ -108,14 +108,14 @@ export class CodeIndex {
     return { all, byStem };
   });
 
-  /** The source files that have changed since an age, as they were then. */
-  #sourcesAt(age: number, withTests: boolean): Promise<Change[]> {
-    return remember(this.#snapshots, `${age} ${withTests}`, async () =>
-      (await this.past.versionsAt(age)).filter(
-        ({ path }) => isSource(path) && (withTests || !TESTS.test(path)),
-      ),
-    );
-  }
+  /** The source files that history shows changing, each with the words of its name. */
+  readonly #sources = once(async () =>
+    (await this.past.changed(SOURCE)).map((path) => ({
+      path,
+      parts: partsOf(stemOf(path)),
+      test: TESTS.test(path),
+    })),
+  );
 
   /**
    * Looks for a word in old files that are named like it. `thorough` goes on to the code as it was
@@ -131,8 +131,11 @@ export class CodeIndex {
     if (first?.defined || few || !thorough) return first;
     const age = await this.past.writtenAt(mention);
     const parts = partsOf(mention.name);
-    const related = (await this.#sourcesAt(age, false)).filter(({ path }) =>
-      partsOf(stemOf(path)).every((part) => parts.includes(part)),
+    const sources = await this.#sources();
+    const named = sources.filter((each) => each.parts.every((part) => parts.includes(part)));
+    const related = await this.past.versionsAt(
+      age,
+      named.map(({ path }) => path),
     );
     const second = await this.#search(word, related.slice(0, NAMESAKES));
     if (second?.defined) return second;
@@ -140,7 +143,13 @@ export class CodeIndex {
     const shared =
       age === added || !Number.isFinite(age) || age < STRIDE ? age : age - (age % STRIDE);
     const aboutTests = /test/i.test(mention.file + mention.sentence.text);
-    return (await this.#search(word, await this.#sourcesAt(shared, aboutTests))) ?? first;
+    const snapshot = remember(this.#snapshots, `${shared} ${aboutTests}`, () =>
+      this.past.versionsAt(
+        shared,
+        sources.filter(({ test }) => aboutTests || !test).map(({ path }) => path),
+      ),
+    );
+    return (await this.#search(word, await snapshot)) ?? first;
   }
 
   async #search(word: string, versions: readonly Change[]): Promise<LastUse | undefined> {

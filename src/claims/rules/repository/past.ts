@@ -33,6 +33,7 @@ function differences(old: Tree, now: Tree, step: Pick<Change, "commit" | "age">)
  */
 export class Past {
   readonly #git: Git;
+  readonly #changed = new Map<RegExp, Promise<string[]>>();
   readonly #texts = new Map<string, Promise<string>>();
   readonly #renames = new Map<string, Promise<Map<string, { to: string; score: number }>>>();
 
@@ -111,13 +112,22 @@ export class Past {
     return Number.POSITIVE_INFINITY;
   }
 
-  /** The versions that files had at an age, for the files that have changed since. */
-  async versionsAt(age: number): Promise<Change[]> {
-    return [...(await this.#byPath()).values()].flatMap((changes) => {
+  /** The versions that these files had at an age, for those that have changed since. */
+  async versionsAt(age: number, paths: readonly string[]): Promise<Change[]> {
+    const byPath = await this.#byPath();
+    return paths.flatMap((path) => {
+      const changes = byPath.get(path) ?? [];
       const since = changes.findLast((change) => change.age < age);
       const then = changes.find((change) => change.age === age);
       return [since, then].flatMap((change) => (change?.before ? change : []));
     });
+  }
+
+  /** The files that history shows changing, of those whose paths match. */
+  changed(pattern: RegExp): Promise<string[]> {
+    return remember(this.#changed, pattern, async () =>
+      [...(await this.#byPath()).keys()].filter((path) => pattern.test(path)),
+    );
   }
 
   /** Where a deleted file is today, through any number of renames. */

@@ -17,6 +17,13 @@ export function within(folder: string, path: string): string | undefined {
   return joined === "." ? "" : /^\.\.(\/|$)/.test(joined) ? undefined : joined;
 }
 
+/** Tests paths against a glob. Most lack one of its fixed words, which is much cheaper to see. */
+export function matcherOf(pattern: string): (path: string) => boolean {
+  const glob = compileGlob(pattern);
+  const fixed = /[(\\{]/.test(pattern) ? [] : pattern.split(/\[.*\]|[*?/]+/);
+  return (path) => fixed.every((word) => path.includes(word)) && glob.test(path);
+}
+
 /** Every file and folder of a tree, by full path and by name. */
 export class PathIndex {
   readonly #children = new Map<string, string[]>([["", []]]);
@@ -44,7 +51,7 @@ export class PathIndex {
   has(path: string): boolean {
     if (this.isFolder(path) || this.tree.get(path)) return true;
     if (this.#opaque.some((each) => isWithin(path, each))) return true;
-    return GLOB_SYNTAX.test(path) && this.tree.matchOutside([path, `${path}/**`]).length > 0;
+    return GLOB_SYNTAX.test(path) && this.#all().some(matcherOf(path));
   }
 
   /** The paths that end so. People write `glaze/mix.rb` for lib/glaze/mix.rb. */
@@ -52,8 +59,7 @@ export class PathIndex {
     const name = posix.basename(tail);
     const exact = this.named(name).filter((path) => `/${path}`.endsWith(`/${tail}`));
     if (exact.length > 0 || !GLOB_SYNTAX.test(tail)) return exact;
-    const glob = compileGlob(`**/${tail.replace(/^(\*\*\/)+/, "")}`);
-    const match = this.#all().find((path) => glob.test(path));
+    const match = this.#all().find(matcherOf(`**/${tail.replace(/^(\*\*\/)+/, "")}`));
     return match ? [match] : [];
   }
 

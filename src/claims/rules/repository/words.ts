@@ -114,7 +114,7 @@ const PROSE =
 /** Whether a file can define or use a name. Documents only talk about names. */
 export const isCode = (path: string): boolean => !NOT_TEXT.test(path) && !PROSE.test(path);
 
-const SOURCE =
+export const SOURCE =
   /\.([cm]?[jt]sx?|py|rb|rake|go|rs|java|kts?|scala|cs|fs|swift|exs?|erl|php|c|cc|cpp|h|hpp|mm?|sh|bash|ps1|lua|zig|dart|vue|svelte|proto|sql)$/;
 
 /** Whether a file is in a programming language, and so can define a symbol. */

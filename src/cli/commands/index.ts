@@ -13,6 +13,12 @@ const COMMANDS: Record<string, Record<string, Load | string>> = {
     "keys list": async () => (await import("./keys/keys.ts")).listCommand,
     "keys create": async () => (await import("./keys/keys.ts")).createCommand,
     "keys revoke": async () => (await import("./keys/keys.ts")).revokeCommand,
+    approvals: "See and decide what waits for a person",
+    "approvals list": async () => (await import("./approvals/approvals.ts")).listCommand,
+    "approvals show": async () => (await import("./approvals/approvals.ts")).showCommand,
+    "approvals approve": async () => (await import("./approvals/approvals.ts")).approveCommand,
+    "approvals reject": async () => (await import("./approvals/approvals.ts")).rejectCommand,
+    "approvals withdraw": async () => (await import("./approvals/approvals.ts")).withdrawCommand,
     rules: "Say what effects must rest on",
     "rules list": async () => (await import("./rules/list.ts")).listCommand,
     "rules apply": async () => (await import("./rules/apply.ts")).applyCommand,
@@ -74,6 +80,7 @@ const COMMANDS: Record<string, Record<string, Load | string>> = {
     observe: async () => (await import("./lineage/observe.ts")).observeCommand,
     publish: async () => (await import("./lineage/publish.ts")).publishCommand,
     gate: async () => (await import("./gate/gate.ts")).gateCommand,
+    outcome: async () => (await import("./approvals/outcome.ts")).outcomeCommand,
     status: async () => (await import("./lineage/status.ts")).statusCommand,
     plan: async () => (await import("./lineage/plan.ts")).planCommand,
     waive: async () => (await import("./lineage/waive.ts")).waiveCommand,
@@ -89,7 +96,7 @@ const COMMANDS: Record<string, Record<string, Load | string>> = {
 };
 
 /** These run when only their first word is typed. */
-const DEFAULTS = ["keys list", "rules list", "endpoints list"];
+const DEFAULTS = ["keys list", "approvals list", "rules list", "endpoints list"];
 
 /**
  * The program, with just the commands that start with `firstWord`, so that one command does not pay

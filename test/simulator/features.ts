@@ -22,8 +22,14 @@ const CHANCES = {
 
 /** What one seed's run includes, besides facts, plans and the gate. */
 export function featuresOf(seed) {
-  // These runs have a story and a checker of their own, in the folders named senders.
-  if (seed % 4 === 0) return new Set(["senders"]);
   const random = seededRandom(~seed);
+  if (seed % 4 === 0) return sendersFeatures(random);
   return new Set(Object.keys(CHANCES).filter((feature) => random.chance(CHANCES[feature])));
+}
+
+/** These runs follow one source. They have a story and a checker of their own, in the folders named senders. */
+function sendersFeatures(random) {
+  const kind = random.pick(["push", "push", "github", "github", "url"]);
+  const more = ["source restore", "source waivers"].filter(() => random.chance(0.45));
+  return new Set(["senders", `${kind} source`, ...more]);
 }

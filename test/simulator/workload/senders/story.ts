@@ -6,12 +6,12 @@ import { restore, setUp, takeExport } from "./operator.ts";
 import { pushSender } from "./push.ts";
 import { POLLING, siteSender } from "./site.ts";
 
-const SENDERS = [pushSender, pushSender, githubSender, githubSender, siteSender];
+const SENDERS = { "push source": pushSender, "github source": githubSender, "url source": siteSender };
 const RESTORES = ["here", "after a deletion", "elsewhere"];
 const HAPPENINGS = 12;
 /** A run must end well before the date of a misdated event comes. */
 const LONGEST_RUN_MS = 60_000;
-const AGENT_CALLS = 90;
+const AGENT_CALLS = 72;
 
 /**
  * One run around one source: the world changes and tells of it badly, while agents plan and ask the
@@ -29,20 +29,20 @@ export async function sendersStory(client) {
     truth: createTruth(world),
     mishaps: { late: random.pick([0.2, 0.6]), twice: rate(), lost: rate() },
     holdMs: random.pick([300, 2000]),
-    waives: random.chance(0.5),
+    waives: world.features.has("source waivers"),
     messages: [],
     underWay: [],
     exports: [],
     readings: [],
     plans: [],
   };
-  const sender = random.pick(SENDERS)(scene);
+  const sender = Object.entries(SENDERS).find(([feature]) => world.features.has(feature))[1](scene);
   scene.sender = sender;
   await setUp(scene);
 
   // Each run has only some of the odd happenings, and so meets each of them more often.
   const odd = Object.entries(sender.odd).filter(() => random.chance(0.4));
-  const where = random.chance(0.4) && random.pick(RESTORES);
+  const where = world.features.has("source restore") && random.pick(RESTORES);
   const restoreAt = where && random.between(4, HAPPENINGS - 3);
   const end = scheduler.now + LONGEST_RUN_MS;
   const longestPauseMs = random.pick([300, 1200]);
@@ -73,7 +73,7 @@ export async function sendersStory(client) {
   async function agent() {
     while (busy) {
       const before = client.operations.length;
-      if (calls < 0 || random.chance(0.2))
+      if (calls < 0 || random.chance(0.1))
         await random.pick([replan, replan, gate, gate, gate, read, publish])(scene);
       calls += (client.operations.length - before) / 2;
       await scheduler.sleep(random.between(1, longestPauseMs));

@@ -53,8 +53,10 @@ function dropFacts(context: SourceContext, cause: string): void {
  */
 function leapAhead(context: SourceContext, highestKnown = 0): void {
   const { now, state } = context;
-  // A clock that is behind the one of an earlier restore gives no bound.
-  const beyond = highestKnown > now ? highestKnown + LEAP_WITHOUT_CLOCK : now;
+  // A clock that is behind the one of an earlier restore gives no bound. A random distance then
+  // keeps two restores of one backup apart.
+  const distance = () => LEAP_WITHOUT_CLOCK + Number.parseInt(context.ports.randomHex(5), 16);
+  const beyond = highestKnown > now ? highestKnown + distance() : now;
   context.save({ floor: Math.max(state.floor, beyond), stamp: Math.max(state.stamp, now) });
 }
 
@@ -89,7 +91,7 @@ export function distrustStore(context: SourceContext): void {
   // Facts that callers wrote cannot be found again, so they are kept, as suspect.
   if (config && kindOf(config).observed) {
     storeFacts(context, {
-      generation: sql`generation + ${floor}`,
+      generation: floor + 1,
       state: sql`iif(state = 'current', 'suspect', state)`,
       doubtAt: sql`iif(state in ('current', 'suspect'), ${context.now}, null)`,
       cause,

@@ -1,8 +1,10 @@
 import { beforeEach, describe, expect, test } from "vitest";
 import { KEPT_MS, SOURCE_LIMITS } from "#core/limits.ts";
+import { migrations } from "#migrations/source/index.ts";
 import { objectWorld } from "#test/support/objects.ts";
 import { planOn } from "#test/support/plans.ts";
 import { standard } from "#test/support/senders.ts";
+import { openDatabase } from "#test/support/storage.ts";
 
 const [ALLOWED, STALE, SUSPECT] = ["allowed", "artifact_stale", "dependency_unverified"];
 const SECRET = `whsec_${"A".repeat(32)}`;
@@ -285,6 +287,19 @@ describe("a restore", () => {
     );
   });
 
+  test("of the store itself, many times over, gives rising generations and no old event a say", async () => {
+    await send("v1", 1);
+    let last = 1;
+    for (let count = 0; count < 40; count++) {
+      await policy("restore", {});
+      const { generation } = await read();
+      expect(generation > last && Number.isSafeInteger(generation)).toBe(true);
+      last = generation;
+    }
+    await send("v2", 2);
+    expect(await read()).toMatchObject({ status: "suspect", value: "v2" });
+  });
+
   test("outdates a plan from before it", async () => {
     await send("v1", 1);
     const old = await plan();
@@ -327,4 +342,30 @@ describe("event ids", () => {
     await observe("v2", { eventId: "e3" });
     expect(await read()).toMatchObject({ status: "suspect", value: "v2" });
   });
+});
+
+test("after the clock went back, a write from the wrong time does not make a revocation late", async () => {
+  world.aheadMs["source/policy"] = 60 * MINUTE;
+  await observe("v1");
+  const old = await plan();
+  world.aheadMs["source/policy"] = 0;
+  await read();
+  world.now += 1000;
+  expect(await send("revoked", 61)).toMatchObject({ outcome: "applied" });
+  expect(await old.gate()).toBe(STALE);
+});
+
+test("a store of version 0.1 keeps the order of its events", () => {
+  const db = openDatabase();
+  for (const statement of migrations[0]) db.all(statement);
+  db.all(
+    `insert into facts (key, version, digest, generation, state, observed_at, stamp, event_at, written_at, dropped)
+     values ('a', 'v1', 'd', 1, 'current', 0, 1, 5.5, null, 0), ('b', 'v1', 'd', 2, 'revoked', 0, 1, null, 7, 0)`,
+  );
+  for (const statement of migrations.slice(1).flat()) db.all(statement);
+  expect(db.all("select key, event_from, written_at, said from event_order")).toEqual([
+    { key: "a", event_from: 5.5, written_at: null, said: "dv1" },
+    { key: "b", event_from: null, written_at: 7, said: "revoked" },
+  ]);
+  db.close();
 });

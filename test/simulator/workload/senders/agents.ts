@@ -3,8 +3,8 @@ import { nameOf } from "../client.ts";
 const EFFECT = { effect: { amount: 10 }, target: "shop", operation: "refund" };
 const WAIVER_MS = 60_000;
 
-export async function read(scene, key = scene.client.random.pick(scene.sender.keys)) {
-  const { input, saw } = scene.sender.reading(key);
+export async function read(scene, key = scene.client.random.pick(scene.sender.keys), at = undefined) {
+  const { input, saw } = scene.sender.reading(key, at);
   const call = await scene.client.call(scene.source, "read", input);
   const [observation] = call.answer?.observations ?? [];
   if (!observation) return undefined;
@@ -50,7 +50,8 @@ export async function gate(scene, plan = scene.client.recent(scene.plans), notes
   if ((await client.call(lineage, "waive", waiver)).answer) await ask();
 }
 
-export async function replan(scene) {
-  const reading = await read(scene);
+/** Plans on a new reading: of any key, or of what one message was about. */
+export async function replan(scene, { key, at } = {}) {
+  const reading = await read(scene, key, at);
   if (reading) await gate(scene, await publish(scene, reading));
 }

@@ -19,7 +19,7 @@ export function githubSender(scene) {
   function push(how, aheadMs) {
     const body = JSON.stringify(repository.move(how, aheadMs));
     const tells = truth.happen(repository.contentsAt(repository.head));
-    return { scheme: "github", id: client.unique("delivery"), body, tells };
+    return { scheme: "github", id: client.unique("delivery"), body, tells, key: random.pick(GITHUB_KEYS), at: repository.exists() ? repository.head : undefined };
   }
   const usual = () => dispatch(scene, push("commit"));
   // Within one second, a forced push and a lost one can look exactly like another history.
@@ -59,9 +59,9 @@ export function githubSender(scene) {
       },
     },
     /** An agent reads its checkout, which is not always up to date. */
-    reading(key) {
+    reading(key, wanted) {
       const behind = !repository.exists() || random.chance(0.2);
-      const at = (behind && random.pick(repository.visited.slice(-3))) || repository.head;
+      const at = wanted || (behind && random.pick(repository.visited.slice(-3))) || repository.head;
       return {
         input: { keys: [key], at },
         saw: () => ({ content: repository.contentsAt(at)[key] }),

@@ -2,6 +2,8 @@ import { Refusal } from "#core/problem.ts";
 import { objectClient } from "#platform/rpc.ts";
 import { CLOCK_ERROR_MS } from "../../world/faults.ts";
 import { AGENT, nameOf } from "../client.ts";
+import { gate, publish } from "./agents.ts";
+import { deliverAndPlan } from "./post.ts";
 
 /** A restore is dated by the service's clock, and a push in whole seconds. */
 const PAUSE_MS = 1000 + 2 * CLOCK_ERROR_MS;
@@ -46,5 +48,15 @@ export async function restore(scene, where) {
   await setUp(scene, source);
   scene.source = source;
   world.sources = [source];
-  for (let count = 0; count < 2; count++) scene.sender.usual.at(-1)();
+
+  // The restore is then tried with what it could most easily get wrong: old messages and old readings.
+  const readings = new Map(scene.readings.map((one) => [`${one.key}@${one.generation}`, one]));
+  for (let count = 0; count < 2 && scene.messages.length > 0; count++) {
+    await deliverAndPlan(scene, random.pick(scene.messages));
+  }
+  const [{ key } = {}] = readings.values();
+  for (const reading of [...readings.values()].filter((one) => one.key === key).slice(1, 3)) {
+    await scene.sender.news?.(key);
+    await gate(scene, await publish(scene, reading));
+  }
 }

@@ -2,6 +2,7 @@ import { Refusal } from "#core/problem.ts";
 import { within } from "#platform/deadline.ts";
 import { LONGEST_DELAY_MS } from "../../world/faults.ts";
 import { answerIn, post } from "../../world/senders/courier.ts";
+import { replan } from "./agents.ts";
 
 const TIMEOUT_MS = 6000;
 const LATEST_MS = 6000;
@@ -36,6 +37,12 @@ export function dispatch(scene, message) {
   if (strikes("twice")) delays.push(random.between(1, LATEST_MS));
   for (const ms of delays)
     scene.underWay.push(world.scheduler.sleep(ms).then(() => deliver(scene, message)));
+}
+
+/** Delivers a message out of its turn, and has an agent plan on what it is about straight away. */
+export async function deliverAndPlan(scene, message) {
+  await deliver(scene, message);
+  await replan(scene, message);
 }
 
 /** Sends one of the earlier messages again. */

@@ -1,7 +1,7 @@
 import { CLOCK_ERROR_MS } from "../../world/faults.ts";
 import { SECRET } from "../../world/senders/courier.ts";
 import { iso } from "../client.ts";
-import { AHEAD_MS, arrived, deliver, dispatch, redeliver } from "./post.ts";
+import { AHEAD_MS, arrived, deliver, deliverAndPlan, dispatch, redeliver } from "./post.ts";
 
 const KEYS = ["limit", "flag"];
 /** A write through the API is dated by the service's clock, which can order it only this closely. */
@@ -38,7 +38,7 @@ export function pushSender(scene) {
       timestamp: iso(world.scheduler.now + aheadMs),
       data,
     });
-    return { scheme: "standard", id: client.unique("msg"), body, tells };
+    return { scheme: "standard", id: client.unique("msg"), body, tells, key };
   }
 
   const anyKey = () => random.pick([KEYS[0], ...KEYS]);
@@ -46,10 +46,12 @@ export function pushSender(scene) {
   const usual = () => dispatch(scene, event(anyKey(), anyWhat()));
 
   const ODD = {
-    tie() {
+    async tie() {
       const key = anyKey();
-      for (const what of [anyWhat(), random.pick(["change", "revoke"])])
-        dispatch(scene, event(key, what));
+      const [first, second] = [anyWhat(), random.pick(["change", "revoke"])].map((what) => event(key, what));
+      scene.messages.push(first, second);
+      await deliver(scene, second);
+      await deliverAndPlan(scene, first);
     },
     // No service could tell a misdated event from a true one once it has been overtaken.
     async misdated() {
@@ -65,8 +67,9 @@ export function pushSender(scene) {
       dispatch(scene, { ...message, body });
     },
     async "through the API"() {
-      await world.scheduler.sleep(APART_MS);
       const key = anyKey();
+      const overtaken = event(key, "change");
+      await world.scheduler.sleep(APART_MS);
       const { answer } = await client.call(scene.source, "read", { keys: [key] });
       const { data, tells } = happen(key, anyWhat());
       const input = {
@@ -75,6 +78,7 @@ export function pushSender(scene) {
         observedAt: iso(world.scheduler.now),
       };
       await arrived(scene, await client.call(scene.source, "observe", input, { tells }));
+      await deliverAndPlan(scene, overtaken);
       await world.scheduler.sleep(APART_MS);
     },
   };
@@ -86,6 +90,7 @@ export function pushSender(scene) {
     odd: ODD,
     /** What an agent learns from a reading. */
     reading: (key) => ({ input: { keys: [key] }, saw: ({ version }) => ({ content: version }) }),
+    news: (key) => deliver(scene, event(key, "change")),
     async lastWord() {
       if (scene.isMisdated) await world.scheduler.sleep(AHEAD_MS);
       for (const key of KEYS) await deliver(scene, event(key, "change"));

@@ -7,7 +7,7 @@ import { pushSender } from "./push.ts";
 import { POLLING, siteSender } from "./site.ts";
 
 const SENDERS = { "push source": pushSender, "github source": githubSender, "url source": siteSender };
-const RESTORES = ["here", "after a deletion", "elsewhere"];
+const RESTORES = ["here", "after a deletion", "elsewhere", "elsewhere"];
 const HAPPENINGS = 12;
 /** A run must end well before the date of a misdated event comes. */
 const LONGEST_RUN_MS = 60_000;
@@ -43,7 +43,7 @@ export async function sendersStory(client) {
   // Each run has only some of the odd happenings, and so meets each of them more often.
   const odd = Object.entries(sender.odd).filter(() => random.chance(0.4));
   const where = world.features.has("source restore") && random.pick(RESTORES);
-  const restoreAt = where && random.between(4, HAPPENINGS - 3);
+  const restoreAt = where && random.between(6, HAPPENINGS - 2);
   const end = scheduler.now + LONGEST_RUN_MS;
   const longestPauseMs = random.pick([300, 1200]);
   let busy = true;

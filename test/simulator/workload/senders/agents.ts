@@ -3,7 +3,11 @@ import { nameOf } from "../client.ts";
 const EFFECT = { effect: { amount: 10 }, target: "shop", operation: "refund" };
 const WAIVER_MS = 60_000;
 
-export async function read(scene, key = scene.client.random.pick(scene.sender.keys), at = undefined) {
+export async function read(
+  scene,
+  key = scene.client.random.pick(scene.sender.keys),
+  at = undefined,
+) {
   const { input, saw } = scene.sender.reading(key, at);
   const call = await scene.client.call(scene.source, "read", input);
   const [observation] = call.answer?.observations ?? [];

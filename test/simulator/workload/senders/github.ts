@@ -19,7 +19,14 @@ export function githubSender(scene) {
   function push(how, aheadMs) {
     const body = JSON.stringify(repository.move(how, aheadMs));
     const tells = truth.happen(repository.contentsAt(repository.head));
-    return { scheme: "github", id: client.unique("delivery"), body, tells, key: random.pick(GITHUB_KEYS), at: repository.exists() ? repository.head : undefined };
+    return {
+      scheme: "github",
+      id: client.unique("delivery"),
+      body,
+      tells,
+      key: random.pick(GITHUB_KEYS),
+      at: repository.exists() ? repository.head : undefined,
+    };
   }
   const usual = () => dispatch(scene, push("commit"));
   // Within one second, a forced push and a lost one can look exactly like another history.

@@ -48,7 +48,9 @@ export function pushSender(scene) {
   const ODD = {
     async tie() {
       const key = anyKey();
-      const [first, second] = [anyWhat(), random.pick(["change", "revoke"])].map((what) => event(key, what));
+      const [first, second] = [anyWhat(), random.pick(["change", "revoke"])].map((what) =>
+        event(key, what),
+      );
       scene.messages.push(first, second);
       await deliver(scene, second);
       await deliverAndPlan(scene, first);

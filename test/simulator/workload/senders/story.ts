@@ -6,7 +6,11 @@ import { restore, setUp, takeExport } from "./operator.ts";
 import { pushSender } from "./push.ts";
 import { POLLING, siteSender } from "./site.ts";
 
-const SENDERS = { "push source": pushSender, "github source": githubSender, "url source": siteSender };
+const SENDERS = {
+  "push source": pushSender,
+  "github source": githubSender,
+  "url source": siteSender,
+};
 const RESTORES = ["here", "after a deletion", "elsewhere", "elsewhere"];
 const HAPPENINGS = 12;
 /** A run must end well before the date of a misdated event comes. */

@@ -4,6 +4,8 @@ import type {
   ObservationInput,
   ObservationPage,
   ObserveAnswer,
+  PastVersion,
+  VersionAnswer,
   Waiver,
   WaiverInput,
 } from "#core/schemas/observation.ts";
@@ -69,6 +71,20 @@ export class Facts {
       options,
     );
     return answer.observation;
+  }
+
+  /**
+   * A fact as it was at one generation. An old value is there while a kept revision pins it.
+   *
+   * @example const { value } = await lineage.facts.at("order", change.pinnedGeneration);
+   */
+  async at(
+    key: string,
+    generation: number,
+    options?: CallOptions,
+  ): Promise<Observation | PastVersion> {
+    const to = this.base + path`/observations/${key}`;
+    return (await this.transport.get<VersionAnswer>(to, { generation }, options)).observation;
   }
 
   /** Without their values. */

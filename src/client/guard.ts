@@ -1,111 +1,18 @@
-import { digest, effectDigest } from "#core/digest.ts";
+import { effectDigest } from "#core/digest.ts";
 import { assertJson } from "#core/json.ts";
-import type { RevisionRef } from "#core/schemas/artifact.ts";
-import type { Allow, Denial, Outcome, Read } from "#core/schemas/lease.ts";
-import { StillholdsError } from "./error.ts";
-import type { Lineage } from "./lineage.ts";
-import { type Reader, versionOf } from "./reading.ts";
+import type { ArtifactSummary, RevisionRef } from "#core/schemas/artifact.ts";
+import type { Allow } from "#core/schemas/lease.ts";
+import {
+  askPermit,
+  type GuardCallOptions,
+  type GuardDenial,
+  type GuardRules,
+  lineageFor,
+  type Permit,
+  type WhichLineage,
+} from "./permit.ts";
+import { pinAll } from "./readers.ts";
 import type { CallOptions } from "./transport.ts";
-
-/** A reader for each fact, by its key. */
-export type Readers = Record<string, Reader>;
-
-export interface GuardRules<Effect> {
-  /** Where the effect lands, such as `payments`. */
-  target: string;
-  operation: string;
-  /** The facts to read again just before the gate. Each must be one that the plan pinned. */
-  facts: (effect: Effect) => Readers;
-  /** Names work that may happen one time, across retries, processes and replans. */
-  onceKey?: ((effect: Effect) => string) | undefined;
-  /** Return true only for an error which proves that nothing happened. That frees the `onceKey`. */
-  noEffect?: ((error: unknown) => boolean) | undefined;
-  /** Default `declared`. */
-  assurance?: "declared" | "observed" | undefined;
-}
-
-export interface GuardCallOptions extends CallOptions {
-  /** Your own id for this work, to find the decision by later. */
-  reference?: string | undefined;
-}
-
-/** An allow, and the means to say what became of it. Reporting never throws. */
-export interface Permit<Effect> {
-  allowed: true;
-  allow: Allow;
-  /** The effect as it was gated, out of reach of later changes to the caller's object. */
-  effect: Effect;
-  idempotencyKey: string;
-  report(outcome: Outcome): Promise<boolean>;
-  reportError(error: unknown): Promise<boolean>;
-}
-
-/** Runs every reader, and gives the versions in the form that the gate takes. */
-export function reread(readers: Readers): Promise<Read[]> {
-  return Promise.all(
-    Object.entries(readers).map(async ([key, read]) => ({ key, version: versionOf(await read()) })),
-  );
-}
-
-/** In the shape of a UUID, because some APIs take no other, and many take no more than 36 characters. */
-function idempotencyKeyFor(work: object): string {
-  const hex = digest("idempotency-key", work).slice("sha256:".length);
-  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*$/, "$1-$2-8$3-8$4-$5");
-}
-
-/** Reads the facts again and asks the gate. */
-export async function askPermit<Effect>(
-  lineage: Lineage,
-  rules: GuardRules<Effect>,
-  { id, revision }: RevisionRef,
-  given: Effect,
-  { signal, reference }: GuardCallOptions = {},
-): Promise<Permit<Effect> | Denial> {
-  assertJson(given);
-  const effect = structuredClone(given);
-  const { target, operation, assurance } = rules;
-  const onceKey = rules.onceKey?.(effect);
-  if (rules.onceKey && typeof onceKey !== "string") {
-    throw new StillholdsError("invalid_request", `onceKey gave no text for ${operation}.`);
-  }
-  const reads = await reread(await rules.facts(effect));
-  const artifact = { id, revision };
-  const request = { artifact, effect, target, operation, assurance, onceKey, reference, reads };
-  const allow = await lineage.gate(request, { signal });
-  if (!allow.allowed) return allow;
-
-  // The effect has run by now, so a report that fails must not pass for a failure of the effect.
-  const report = (outcome: Outcome) =>
-    lineage.leases.report(allow.leaseId, outcome).then(
-      () => true,
-      () => false,
-    );
-  if (signal?.aborted) {
-    await report("failed_no_effect");
-    throw signal.reason;
-  }
-  return {
-    allowed: true,
-    allow,
-    effect,
-    idempotencyKey: idempotencyKeyFor({
-      lineage: lineage.name,
-      work: onceKey ?? artifact,
-      effectDigest: effectDigest(request),
-    }),
-    report,
-    reportError: (error) => report(provesNoEffect(rules, error) ? "failed_no_effect" : "unknown"),
-  };
-}
-
-function provesNoEffect({ noEffect }: Pick<GuardRules<never>, "noEffect">, error: unknown) {
-  try {
-    return noEffect?.(error) === true;
-  } catch {
-    // It met an error of a shape that it did not expect, which proves nothing.
-    return false;
-  }
-}
 
 /** What a guarded function is handed beside its effect. */
 export interface GuardContext {
@@ -125,8 +32,19 @@ export type GuardResult<Value> =
       value: Value;
       /** False if the service could not be told that the effect is done. */
       reported: boolean;
+      /** In shadow mode, the denial despite which the function ran. */
+      shadowDenial?: GuardDenial;
     })
-  | Denial;
+  | GuardDenial;
+
+export interface Guarded<Effect, Value> {
+  (plan: RevisionRef, effect: Effect, call?: GuardCallOptions): Promise<GuardResult<Value>>;
+  /** Reads `facts`, pins them as they say, and publishes a plan that allows only this effect. */
+  propose(
+    effect: Effect,
+    options?: CallOptions & { id?: string | undefined },
+  ): Promise<ArtifactSummary>;
+}
 
 /**
  * Wraps a function that calls an ordinary API, so that it runs only while its plan still holds.
@@ -141,22 +59,56 @@ export type GuardResult<Value> =
  * });
  * const result = await refund(plan, { orderId: "42", cents: 8000 });
  */
-export function guard<Effect, Value>(lineage: Lineage, options: GuardOptions<Effect, Value>) {
-  return async (
-    plan: RevisionRef,
-    effect: Effect,
-    call: GuardCallOptions = {},
-  ): Promise<GuardResult<Value>> => {
-    const permit = await askPermit(lineage, options, plan, effect, call);
-    if (!permit.allowed) return permit;
-    const { allow, idempotencyKey } = permit;
-    const context = { idempotencyKey, decisionId: allow.decisionId, signal: call.signal };
-    try {
-      const value = await options.run(permit.effect, context);
-      return { ...allow, value, reported: await permit.report("done") };
-    } catch (error) {
-      await permit.reportError(error);
-      throw error;
-    }
+export function guard<Effect, Value>(
+  lineage: WhichLineage<Effect>,
+  options: GuardOptions<Effect, Value>,
+): Guarded<Effect, Value> {
+  const guarded = async (plan: RevisionRef, effect: Effect, call: GuardCallOptions = {}) => {
+    const { signal, reference } = call;
+    const permit = await askPermit(lineage, options, plan, effect, { signal, reference });
+    return permit.allowed ? runUnder(permit, options, signal) : permit;
   };
+  const propose: Guarded<Effect, Value>["propose"] = async (effect, { id, signal } = {}) => {
+    assertJson(effect);
+    const action = { effect, target: options.target, operation: options.operation };
+    const reads = lineageFor(lineage, effect).track();
+    await pinAll(reads, await options.facts(effect), { signal });
+    return reads.publish(
+      {
+        id: id ?? `proposal/${effectDigest(action).slice("sha256:".length, 23)}`,
+        kind: "plan",
+        payload: { target: action.target, operation: action.operation },
+        effects: [action],
+        // What else went into the effect cannot be known here.
+        completeness: "declared",
+      },
+      { signal },
+    );
+  };
+  return Object.assign(guarded, { propose });
+}
+
+async function runUnder<Effect, Value>(
+  permit: Permit<Effect>,
+  options: GuardOptions<Effect, Value>,
+  signal: AbortSignal | undefined,
+): Promise<GuardResult<Value>> {
+  const { decision, idempotencyKey } = permit;
+  const { decisionId } = decision;
+  let value: Value;
+  try {
+    // Each try gets its own copy, so that a retry sends what was gated.
+    const effect = structuredClone(permit.effect);
+    value = await options.run(effect, { idempotencyKey, decisionId, signal });
+  } catch (error) {
+    await permit.reportError(error);
+    const again = await permit.retry(error);
+    if (again) return runUnder(again, options, signal);
+    throw error;
+  }
+  const ran = { value, reported: await permit.report("done") };
+  if (decision.allowed) return { ...decision, ...ran };
+  // Callers take `allowed` to mean that the function ran, so it says so here too. There is no lease.
+  const assurance = options.assurance ?? "declared";
+  return { allowed: true, decisionId, leaseId: "", assurance, ...ran, shadowDenial: decision };
 }

@@ -61,6 +61,7 @@ export type {
   Recovery,
   Settings,
 } from "#core/schemas/lineage.ts";
+export type { Difference } from "#core/schemas/narrowing.ts";
 export type {
   Endpoint,
   EndpointInput,
@@ -73,6 +74,7 @@ export type {
   Observation,
   ObservationInput,
   ObserveAnswer,
+  PastVersion,
   SuspectFact,
   Waiver,
   WaiverInput,
@@ -98,15 +100,29 @@ export type { Endpoints } from "./endpoints.ts";
 export { type ErrorCode, StillholdsError } from "./error.ts";
 export type { Facts } from "./facts.ts";
 export { executeFenced, type FencedInput, type Reread, verifyReceipt } from "./fenced.ts";
-export type { GuardCallOptions, GuardRules, Readers } from "./guard.ts";
-export { type GuardContext, type GuardOptions, type GuardResult, guard } from "./guard.ts";
+export {
+  type GuardContext,
+  type Guarded,
+  type GuardOptions,
+  type GuardResult,
+  guard,
+} from "./guard.ts";
 export type { Keys } from "./keys.ts";
 export type { Acquired, Leases, WhichLease } from "./leases.ts";
 export type { Lineage } from "./lineage.ts";
 export type { Via } from "./local-adapter.ts";
+export type { NarrowingOptions, Projected } from "./narrowing.ts";
+export type {
+  ApprovalOptions,
+  GuardCallOptions,
+  GuardDenial,
+  GuardRules,
+  WhichLineage,
+} from "./permit.ts";
+export type { NarrowReader, Readers } from "./readers.ts";
 export { type Reader, type Reading, versionOf } from "./reading.ts";
 export type { Source, WriteOptions } from "./source.ts";
 export { Stillholds } from "./stillholds.ts";
-export type { Draft, Tracker, TrackOptions } from "./tracker.ts";
+export type { Draft, FactOptions, Tracker, TrackOptions } from "./tracker.ts";
 export type { CallOptions, ClientOptions } from "./transport.ts";
 export type { Operations } from "./upkeep.ts";

@@ -5,6 +5,7 @@ import type {
   GraphPage,
   GraphQuery,
   Reconciliation,
+  ReconciliationQuery,
 } from "#core/schemas/artifact.ts";
 import type { HistoryEvent, HistoryPage } from "#core/schemas/history.ts";
 import type { Decision, GateOnceInput } from "#core/schemas/lease.ts";
@@ -69,11 +70,14 @@ export class Lineage {
     return this.transport.post(`${this.base}/batch`, input, idempotent(options));
   }
 
-  /** What to redo, in order, and what can be kept. All pages are joined. */
-  async reconciliation(options?: CallOptions): Promise<Omit<Reconciliation, "next">> {
+  /** What to redo, in order, and what can be kept. With `key`, only what that fact made stale. */
+  async reconciliation(
+    options: CallOptions & Pick<ReconciliationQuery, "key" | "source"> = {},
+  ): Promise<Omit<Reconciliation, "next">> {
+    const query = { key: options.key, source: options.source };
     const to = `${this.base}/reconciliation`;
     const pages: Reconciliation[] = [];
-    for await (const page of everyPage<Reconciliation>(this.transport, to, {}, options))
+    for await (const page of everyPage<Reconciliation>(this.transport, to, query, options))
       pages.push(page);
     const reusable = new Map(
       pages.flatMap((page) => page.reusable).map((ref) => [`${ref.revision}/${ref.id}`, ref]),

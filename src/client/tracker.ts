@@ -1,4 +1,5 @@
 import { factName } from "#core/describe.ts";
+import { narrowingDigest } from "#core/narrowing/identity.ts";
 import type {
   Artifact,
   ArtifactInput,
@@ -6,10 +7,12 @@ import type {
   Dependency,
   RevisionRef,
 } from "#core/schemas/artifact.ts";
+import type { Narrowing } from "#core/schemas/narrowing.ts";
 import type { Observation } from "#core/schemas/observation.ts";
 import type { Artifacts, IdempotentOptions, WhichRevision } from "./artifacts.ts";
 import { StillholdsError } from "./error.ts";
 import type { Facts } from "./facts.ts";
+import { type NarrowingOptions, narrowingIn, onlyFields, type Projected } from "./narrowing.ts";
 import type { Reader } from "./reading.ts";
 import { Source } from "./source.ts";
 import type { CallOptions, Transport } from "./transport.ts";
@@ -18,6 +21,8 @@ export interface TrackOptions extends CallOptions {
   /** False records the dependency without letting it make anything stale. */
   required?: boolean | undefined;
 }
+
+export interface FactOptions extends TrackOptions, NarrowingOptions {}
 
 export type Draft = Omit<ArtifactInput, "dependencies"> &
   Partial<Pick<ArtifactInput, "dependencies">>;
@@ -42,18 +47,32 @@ export class Tracker {
   ) {}
 
   /** Reads a fact that the lineage holds. */
-  fact(key: string, options?: TrackOptions): Promise<Observation> {
-    return this.#track(async () => this.#pinFact(await this.facts.get(key, options), options));
+  fact(key: string, options?: FactOptions): Promise<Observation> {
+    return this.#track(async () => {
+      const narrowing = narrowingIn(key, options);
+      return this.#pinFact(await this.facts.get(key, options), narrowing, options);
+    });
   }
 
-  /** Reads a fact from where it lives, records it, and resolves to its value. */
-  observe<Value>(key: string, read: Reader<Value>, options?: TrackOptions): Promise<Value> {
+  /**
+   * Reads a fact from where it lives, records it, and resolves to its value. With `fields`, the
+   * value has only those parts.
+   *
+   * @example const order = await reads.observe("order", readOrder, { except: ["/note"] });
+   */
+  observe<Value, const Pointer extends string>(
+    key: string,
+    read: Reader<Value>,
+    options: FactOptions & { fields: readonly Pointer[] },
+  ): Promise<Projected<Value, Pointer>>;
+  observe<Value>(key: string, read: Reader<Value>, options?: FactOptions): Promise<Value>;
+  observe(key: string, read: Reader, options?: FactOptions): Promise<unknown> {
     return this.#track(async () => {
+      const narrowing = narrowingIn(key, options);
       const { observation, value } = await this.facts.refresh(key, read, {
         signal: options?.signal,
       });
-      this.#pinFact(observation, options);
-      return value;
+      return this.#pinFact({ ...observation, value }, narrowing, options).value;
     });
   }
 
@@ -61,16 +80,17 @@ export class Tracker {
   source(
     source: string,
     key: string,
-    options?: TrackOptions & { at?: string | undefined },
+    options?: FactOptions & { at?: string | undefined },
   ): Promise<Observation> {
     return this.#track(async () => {
+      const narrowing = narrowingIn(key, options);
       const [observation] = await new Source(this.transport, source).read([key], options);
       if (!observation)
         throw new StillholdsError(
           "fact_not_found",
           `There is no fact ${factName({ source, key })}.`,
         );
-      return this.#pinFact({ ...observation, source }, options);
+      return this.#pinFact({ ...observation, source }, narrowing, options);
     });
   }
 
@@ -116,13 +136,25 @@ export class Tracker {
     }
   }
 
-  #pinFact(observation: Observation, options: TrackOptions | undefined): Observation {
-    const { source, incarnation, key, generation } = observation;
-    this.#pin(`fact/${source ?? ""}/${key}`, { source, incarnation, key, generation }, options);
-    return observation;
+  /** Pins a fact, and gives as much of it as the caller may use. */
+  #pinFact(
+    observation: Observation,
+    narrowing: Narrowing | undefined,
+    options: TrackOptions | undefined,
+  ): Observation {
+    const { source, incarnation, key, generation, value } = observation;
+    const usable =
+      narrowing?.fields && value !== undefined
+        ? { ...observation, value: onlyFields(key, value, narrowing.fields) }
+        : observation;
+    // A narrow pin can outlive its generation, so each read keeps its own, and all must hold.
+    const which = narrowing ? `${narrowingDigest(narrowing)} ${incarnation} ${generation}` : "";
+    const pin = { source, incarnation, key, generation, ...narrowing };
+    this.#pin(`fact/${which}/${source ?? ""}/${key}`, pin, options);
+    return usable;
   }
 
-  /** A fact that changed between two reads keeps the older pin, since the work may have used it. */
+  /** A fact that changed between two reads keeps its older whole pin, since the work may have used it. */
   #pin(name: string, pin: Dependency, options: Pick<TrackOptions, "required"> | undefined): void {
     const earlier = this.#pins.get(name);
     const older =

@@ -3,7 +3,7 @@ import { MockLanguageModelV3 } from "ai/test";
 import { guardTool, idempotencyKeyOf, isToolDenial } from "stillholds/ai-sdk";
 import { expect, test, vi } from "vitest";
 import { z } from "zod";
-import { all, cutOff, intercepted, outcomesIn, runExample } from "#test/support/agents.ts";
+import { agentOf, all, cutOff, intercepted, outcomesIn, runExample } from "#test/support/agents.ts";
 import { sharedService } from "#test/support/service.ts";
 
 const service = sharedService();
@@ -177,6 +177,83 @@ test("a denial passes the tool's own output schema and conversion", async () => 
   };
   expect(await stored(denial)).toHaveLength(1);
   await expect(stored({ key: 1 })).rejects.toThrow();
+});
+
+/** A chat whose tool runs under an agent's key, with no approval of the AI SDK's own. */
+async function agentChat(options, lineage = service.freshLineage()) {
+  const agent = await agentOf(service);
+  const order = { balance: 900, note: "" };
+  const { execute, turn } = chat({
+    own: { needsApproval: false },
+    options: {
+      lineage: ({ orderId }) => agent.lineage(`${lineage.name}-${orderId}`),
+      facts: () => ({ order: { read: () => ({ value: order }), except: ["/note"] } }),
+      ...options,
+    },
+  });
+  async function call(id) {
+    const { parts } = await turn([{ role: "user", content: "Go" }], { call: id });
+    const { output, error } = parts.find(({ type }) => /^tool-(result|error)$/.test(type));
+    return output ?? error;
+  }
+  return { order, execute, call, person: service.stillholds.lineage(`${lineage.name}-42`) };
+}
+
+test("a new call with the same arguments takes up the approval, across a harmless change", async () => {
+  const { order, execute, call, person } = await agentChat({ approval: true });
+  const { approval, next } = await call("call-1");
+  expect(next).toContain("a person must approve");
+  expect((await call("call-2")).approval).toEqual({ id: approval.id, state: "pending" });
+  await person.approvals.approve(approval);
+  order.note = "Leave it at the door.";
+  expect(await call("call-3")).toHaveProperty("key");
+  expect((await call("call-4")).approval.id).not.toBe(approval.id);
+  expect(execute).toHaveBeenCalledOnce();
+});
+
+test("a harmful change during the wait voids the approval, and the model sees the diff", async () => {
+  const onPending = async ({ id }) => {
+    await person.approvals.approve(id);
+    order.balance = 12;
+  };
+  const { order, execute, call, person } = await agentChat({
+    approval: { waitMs: 60_000, onPending },
+  });
+  expect(await call("call-1")).toMatchObject({
+    detail: expect.stringContaining("/balance 900 → 12"),
+    changed: [{ diff: [{ path: "/balance", from: 900, to: 12 }] }],
+  });
+  expect(await all(person.approvals.list())).toMatchObject([{ state: "void" }]);
+  expect(execute).not.toHaveBeenCalled();
+});
+
+test("a rule's approval and onceKey bind every chat", async () => {
+  const shared = service.freshLineage();
+  const require = { approvals: 1, onceKey: "refund" };
+  await service.stillholds.rules.put("chats", { match: { prefixes: [shared.name] }, require });
+  const [one, other] = [await agentChat({}, shared), await agentChat({}, shared)];
+  await one.person.approvals.approve((await one.call("call-1")).approval);
+  expect(await one.call("call-2")).toHaveProperty("key");
+  expect((await other.call("call-9")).code).toBe("effect_already_used");
+  expect(one.execute).toHaveBeenCalledOnce();
+  expect(other.execute).not.toHaveBeenCalled();
+});
+
+test("an idempotent API is tried again under one key, also by the model's next call", async () => {
+  const { execute, call } = await agentChat({ deduplicatesForMs: 3_600_000, retries: 1 });
+  const outage = new Error("503");
+  execute.mockRejectedValueOnce(outage).mockRejectedValueOnce(outage);
+  expect(await call("call-1")).toBe(outage);
+  const { key } = await call("call-2");
+  expect(execute.mock.calls.map(([, one]) => idempotencyKeyOf(one))).toEqual([key, key, key]);
+});
+
+test("in shadow mode the tool runs despite a denial", async () => {
+  const { order, execute, turn, ask } = chat({ options: { shadow: true } });
+  const approved = await ask();
+  order.version = "v2";
+  expect((await turn(approved)).told.value).toHaveProperty("key");
+  expect(execute).toHaveBeenCalledOnce();
 });
 
 test("a tool that runs elsewhere is refused", () => {

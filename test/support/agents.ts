@@ -28,6 +28,13 @@ export function intercepted(service, lineage, intercept) {
   return client.lineage(lineage.name);
 }
 
+/** A client with an agent's least key. The admin key can approve what it asks for. */
+export async function agentOf(service) {
+  const scopes = ["read", "observe", "publish", "gate"];
+  const { key } = await service.stillholds.keys.create({ name: "agent", scopes });
+  return new Stillholds({ url: service.url, key, timeoutMs: 60_000 });
+}
+
 export const cutOff = () => Promise.reject(new TypeError("fetch failed"));
 
 export async function all(items) {

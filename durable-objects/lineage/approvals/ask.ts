@@ -4,7 +4,8 @@ import type { LineageCalls } from "#core/calls/lineage.ts";
 import { DENIALS } from "#core/codes.ts";
 import { describeChanges, revisionName } from "#core/describe.ts";
 import { canonicalJson, effectDigest } from "#core/digest.ts";
-import { listedDigest } from "#core/fencing/listed-effect.ts";
+import { isListed } from "#core/fencing/listed-effect.ts";
+import { tokenDigest } from "#core/fencing/wire.ts";
 import { APPROVAL_LIMITS } from "#core/limits.ts";
 import { invalidField, Refusal } from "#core/problem.ts";
 import { approvalsFor } from "#core/rules/ruling.ts";
@@ -86,7 +87,9 @@ function requireUsable(context: LineageContext, { row, content }: Subject, input
   if (retiredAt(context, row) !== null)
     throw new Refusal("artifact_retired", `${name} is retired. ${DENIALS.artifact_retired}`);
   const listed = content.effectDigests;
-  if (listed && !listed.includes(effectDigest(input)) && !listed.includes(listedDigest(input))) {
+  const precondition = input.token === undefined ? null : { tokenDigest: tokenDigest(input.token) };
+  const terms = { effectDigest: effectDigest(input), onceKey: input.onceKey ?? null, precondition };
+  if (listed && !isListed(listed, terms)) {
     throw new Refusal(
       "effect_not_authorized",
       `${name} does not list this effect, target and operation. Send one as it is listed, with its token or onceKey if it has one.`,

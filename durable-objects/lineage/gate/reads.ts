@@ -24,10 +24,11 @@ export function differingReads(context: LineageContext, row: RevisionRow, reads:
         `reads.${index}: the revision does not require ${factName(read)}. Check the key, or publish a revision that pins it.`,
       );
     }
-    const content = "value" in read ? digest("value", read.value) : "";
-    const version = "value" in read ? versionOfDigest(content) : read.version;
+    const named = "value" in read ? read.asVersion : read.version;
+    const content = "value" in read && named === undefined ? digest("value", read.value) : "";
+    const version = named ?? versionOfDigest(content);
     for (const pin of pins) {
-      const matchesWhole = "value" in read ? pin.digest === content : pin.version === version;
+      const matchesWhole = named === undefined ? pin.digest === content : pin.version === named;
       const differs = pin.narrowing ? narrowlyDiffers(context, pin, read) : !matchesWhole && {};
       if (!differs) continue;
       return {

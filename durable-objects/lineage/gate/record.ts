@@ -218,7 +218,8 @@ function allow(
     ...shadowed,
   });
   const { leaseId, assurance } = about;
-  return { allowed: true, decisionId, leaseId, assurance, waivers, ...use, ...shadowed };
+  const onceKey = use?.idempotencyKey && about.onceKey;
+  return { allowed: true, decisionId, leaseId, assurance, waivers, onceKey, ...use, ...shadowed };
 }
 
 function waiversOf({ waivers }: Loaded<Step>) {

@@ -102,7 +102,8 @@ export async function withDiffs(
 function valueRead({ source, key, version }: Change, reads: Read[]): Json | undefined {
   for (const read of reads) {
     const isOfFact = read.key === key && read.source === source;
-    if (isOfFact && "value" in read && valueVersion(read.value) === version) return read.value;
+    if (!isOfFact || !("value" in read)) continue;
+    if ((read.asVersion ?? valueVersion(read.value)) === version) return read.value;
   }
   return undefined;
 }

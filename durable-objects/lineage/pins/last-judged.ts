@@ -46,7 +46,7 @@ export function judgedPins(
   return pins.map((pin) => {
     const read = byFact.get(factId(pin));
     if (!read || !("value" in read)) return pin;
-    return { ...pin, judgedOn: { version: valueVersion(read.value) } };
+    return { ...pin, judgedOn: { version: read.asVersion ?? valueVersion(read.value) } };
   });
 }
 

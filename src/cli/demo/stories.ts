@@ -3,13 +3,17 @@ import { Stillholds } from "#client/stillholds.ts";
 import { openDataFolder } from "../commands/serve/data-folder.ts";
 import { startService, untilStopped } from "../commands/serve/service.ts";
 import { print } from "../io/output.ts";
+import { approvalStory } from "./approval-story.ts";
 import { fencingStory } from "./fencing-story.ts";
 import { gateStory } from "./gate-story.ts";
 import { Narrator } from "./narrator.ts";
 import { proxyStory } from "./proxy-story.ts";
 import { sourcesStory } from "./sources-story.ts";
 
-const STORIES = { gate: [gateStory, fencingStory, sourcesStory], proxy: [proxyStory] };
+const STORIES = {
+  gate: [approvalStory, gateStory, fencingStory, sourcesStory],
+  proxy: [proxyStory],
+};
 
 /** Tells each story to a real service over HTTP. False if any answer was not the expected one. */
 export async function runStories(

@@ -34,7 +34,13 @@ export type LeaseInput = z.infer<typeof leaseInput>;
 /** What a caller has just read of a fact: its version, or the value itself. */
 export const read = z.union([
   z.strictObject({ ...factRef.shape, version: field.version }),
-  z.strictObject({ ...factRef.shape, value: field.usedJson }),
+  z.strictObject({
+    ...factRef.shape,
+    value: field.usedJson,
+    asVersion: field.version
+      .optional()
+      .describe("Your own version of this value. A whole pin compares it, and not the digest."),
+  }),
 ]);
 export type Read = z.infer<typeof read>;
 
@@ -171,6 +177,10 @@ export const allow = z
     leaseId: z.string(),
     assurance: z.enum(ASSURANCES),
     replayed: z.literal(true).optional(),
+    onceKey: z
+      .string()
+      .optional()
+      .describe("With `idempotencyKey`: the onceKey that it belongs to."),
     wouldDeny: wouldDeny.optional(),
     waivers: z.array(waiver).optional(),
     ...use.shape,

@@ -85,6 +85,7 @@ export const pastVersion = z
     value: z.unknown().optional().describe("While a kept revision pins it, or it is recent."),
   })
   .meta({ id: "PastVersion" });
+export type PastVersion = z.infer<typeof pastVersion>;
 
 export const versionAnswer = z.object({ observation: z.union([observation, pastVersion]) });
 export type VersionAnswer = z.infer<typeof versionAnswer>;

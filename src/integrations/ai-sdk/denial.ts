@@ -4,8 +4,10 @@ import type { Denial } from "#core/schemas/lease.ts";
 
 const TYPE = "stillholds.denial";
 
+type Shown = Pick<Denial, "code" | "detail" | "changed" | "suspect" | "approval" | "unmet">;
+
 /** What the model gets in place of the tool's output. The tool did not run. */
-export type ToolDenial = Pick<Denial, "code" | "detail" | "changed" | "suspect"> & {
+export type ToolDenial = Shown & {
   type: typeof TYPE;
   allowed: false;
   /** What the model should do about it. */
@@ -24,14 +26,16 @@ const NEXT: Partial<Record<DenialCode, string>> = {
   artifact_retired: REPLAN,
   effect_not_authorized: REPLAN,
   effect_already_used: "This action was already started once. Do not call the tool for it again.",
+  approval_required:
+    "The tool did not run yet, because a person must approve it. Tell the user. Once it is approved, call the tool again with the same arguments.",
+  approval_refused:
+    "The tool did not run, because it was not approved. Tell the user, and do not ask again unless they want you to.",
   dependency_unverified:
     "The tool did not run, because a fact could not be checked. Nothing is known to have changed. Tell the user, or try later.",
 };
 
-export function toolDenial(
-  denial: Pick<ToolDenial, "code" | "detail" | "changed" | "suspect" | "decisionId">,
-): ToolDenial {
-  const { code, detail, changed, suspect, decisionId } = denial;
+export function toolDenial(denial: Shown & Pick<ToolDenial, "decisionId">): ToolDenial {
+  const { code, detail, changed, suspect, approval, unmet, decisionId } = denial;
   return {
     type: TYPE,
     allowed: false,
@@ -40,8 +44,17 @@ export function toolDenial(
     next: NEXT[code] ?? STOP,
     ...(changed && { changed }),
     ...(suspect && { suspect }),
+    ...(approval && { approval }),
+    ...(unmet && { unmet }),
     ...(decisionId && { decisionId }),
   };
+}
+
+/** The denial of a retry. The first try may be the very thing that changed the facts. */
+export function afterUnknownOutcome(denial: Denial): ToolDenial {
+  const next =
+    "An earlier call with these arguments failed, and may have taken effect. It cannot be tried again. Tell the user to have it checked.";
+  return { ...toolDenial(denial), next };
 }
 
 /**

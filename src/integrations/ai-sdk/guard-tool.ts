@@ -1,4 +1,5 @@
 import type { Tool, ToolExecuteFunction, ToolExecutionOptions } from "ai";
+import type { Permit } from "#client/permit.ts";
 import { isToolDenial, orDenial, type ToolDenial } from "./denial.ts";
 import { admit, type GuardToolOptions, propose } from "./proposal.ts";
 
@@ -21,26 +22,38 @@ function gated<Input, Output>(
   execute: ToolExecuteFunction<Input, Output>,
   options: GuardToolOptions<Input>,
 ) {
-  return async function* (input: Input, call: ToolExecutionOptions) {
-    const permit = await admit(options, input, call);
-    if (!permit.allowed) {
-      yield permit;
-      return;
-    }
+  async function* runUnder(
+    permit: Permit<Input>,
+    call: ToolExecutionOptions,
+  ): AsyncGenerator<Output> {
     // A reader that leaves a stream early ends this generator with neither a result nor an error.
     let report = () => permit.report("unknown");
+    let hasAnswered = false;
+    let failure: unknown;
     try {
       const keyed = { ...call, idempotencyKey: permit.idempotencyKey };
-      const result = execute(permit.effect, keyed);
-      if (isStream(result)) yield* result;
-      else yield await result;
+      const result = execute(structuredClone(permit.effect), keyed);
+      for await (const output of isStream(result) ? result : [result]) {
+        hasAnswered = true;
+        yield output;
+      }
       report = () => permit.report("done");
+      return;
     } catch (error) {
       report = () => permit.reportError(error);
-      throw error;
+      failure = error;
     } finally {
       await report();
     }
+    // A stream that has begun is not started over.
+    const again = hasAnswered ? undefined : await permit.retry(failure);
+    if (!again) throw failure;
+    yield* runUnder(again, call);
+  }
+  return async function* (input: Input, call: ToolExecutionOptions) {
+    const permit = await admit(options, input, call);
+    if (permit.allowed) yield* runUnder(permit, call);
+    else yield permit;
   };
 }
 
@@ -56,7 +69,7 @@ async function lastOf<T>(outputs: AsyncIterable<T>): Promise<T | undefined> {
  *
  * @example
  * const refund = guardTool(tool({ inputSchema, needsApproval: true, execute }), {
- *   lineage,
+ *   lineage: ({ orderId }) => stillholds.lineage(`order-${orderId}`),
  *   target: "payments",
  *   operation: "refund",
  *   facts: ({ orderId }) => ({ [`order:${orderId}`]: () => readOrder(orderId) }),

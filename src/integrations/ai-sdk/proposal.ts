@@ -1,16 +1,27 @@
 import type { ToolExecutionOptions } from "ai";
-import { askPermit, type GuardRules, type Permit } from "#client/guard.ts";
+import { hasCode } from "#client/has-code.ts";
 import type { Lineage } from "#client/lineage.ts";
+import {
+  askPermit,
+  type GuardRules,
+  lineageFor,
+  type Permit,
+  type WhichLineage,
+} from "#client/permit.ts";
+import { pinAll } from "#client/readers.ts";
 import type { Tracker } from "#client/tracker.ts";
+import type { CallOptions } from "#client/transport.ts";
 import { digest, effectDigest } from "#core/digest.ts";
+import type { RevisionRef } from "#core/schemas/artifact.ts";
 import { timestamp } from "#core/time.ts";
-import { hasCode } from "../has-code.ts";
-import { type ToolDenial, toolDenial } from "./denial.ts";
+import { afterUnknownOutcome, type ToolDenial, toolDenial } from "./denial.ts";
 
 const DEFAULT_EXPIRY_MS = 7 * 24 * 3_600_000;
+const ID_PREFIX = "tool-call/";
 
 export interface GuardToolOptions<Input> extends Omit<GuardRules<Input>, "assurance"> {
-  lineage: Lineage;
+  /** Where the calls are kept. Give a function, so that every chat about one thing shares it. */
+  lineage: WhichLineage<Input>;
   /** Pins what the service already keeps: a source's fact, a lineage's fact or an artifact. */
   pin?: ((reads: Tracker, input: Input) => unknown) | undefined;
   /** How long a call may wait for its approval. Default: seven days. */
@@ -29,16 +40,20 @@ function proposalId<Input>(options: GuardToolOptions<Input>, effect: Input, call
     .flatMap((message) => (message.role === "tool" ? message.content : []))
     .filter((part) => part.type === "tool-result" && part.toolCallId === toolCallId).length;
   const identity = { toolCallId, earlier, effectDigest: effectDigest({ ...options, effect }) };
-  return `tool-call/${digest("tool-call", identity).slice("sha256:".length)}`;
+  return ID_PREFIX + digest("tool-call", identity).slice("sha256:".length);
 }
 
 /** Pins the facts as they are when the model makes the call, before anyone is asked. */
-export async function propose<Input>(options: GuardToolOptions<Input>, input: Input, call: Call) {
-  const { lineage, target, operation, expiresAfterMs = DEFAULT_EXPIRY_MS } = options;
+export async function propose<Input>(
+  options: GuardToolOptions<Input>,
+  input: Input,
+  call: Call,
+): Promise<void> {
+  const { target, operation, expiresAfterMs = DEFAULT_EXPIRY_MS } = options;
+  const lineage = lineageFor(options.lineage, input);
   const signal = call.abortSignal;
   const reads = lineage.track();
-  const readers = Object.entries(await options.facts(input));
-  await Promise.all(readers.map(([key, read]) => reads.observe(key, read, { signal })));
+  await pinAll(reads, await options.facts(input), { signal });
   await options.pin?.(reads, input);
   try {
     await reads.publish(
@@ -66,19 +81,61 @@ export async function admit<Input>(
   input: Input,
   call: Call,
 ): Promise<Permit<Input> | ToolDenial> {
-  const id = proposalId(options, input, call);
+  const lineage = lineageFor(options.lineage, input);
+  const signal = call.abortSignal;
+  const own = { id: proposalId(options, input, call), revision: 1 };
+  const search = { lineage, own, digest: effectDigest({ ...options, effect: input }), signal };
   try {
-    const permit = await askPermit(
-      options.lineage,
-      { ...options, onceKey: options.onceKey ?? (() => id) },
-      { id, revision: 1 },
-      input,
-      { signal: call.abortSignal, reference: call.toolCallId || undefined },
-    );
-    return permit.allowed ? permit : toolDenial(permit);
+    const unsettled = options.deduplicatesForMs ? await unsettledCall(search) : undefined;
+    const permit = await askPermit(lineage, options, unsettled ?? own, input, {
+      signal,
+      reference: call.toolCallId || undefined,
+      defaultOnceKey: ({ id }) => id,
+      askedBefore: unsettled ? undefined : () => waitingCall(search),
+    });
+    if (permit.allowed) return permit;
+    return unsettled ? afterUnknownOutcome(permit) : toolDenial(permit);
   } catch (error) {
     if (!hasCode(error, "artifact_not_found", "lineage_not_found")) throw error;
     const detail = `No call of ${options.operation} with these arguments was put up for approval.`;
     return toolDenial({ code: "effect_not_authorized", detail });
   }
+}
+
+/** A model cannot resume a call. It makes a new one with the same arguments, which takes up the old. */
+interface Search extends CallOptions {
+  lineage: Lineage;
+  own: RevisionRef;
+  /** Of the effect. */
+  digest: string;
+}
+
+/** An earlier call with these arguments whose approval is given or pending. */
+async function waitingCall(search: Search): Promise<RevisionRef | undefined> {
+  for (const state of ["approved", "pending"] as const) {
+    for await (const approval of search.lineage.approvals.list({ state }, search)) {
+      if (isSameCall(approval, search)) return takeUp(approval.artifact, search);
+    }
+  }
+  return undefined;
+}
+
+/** An earlier call with these arguments that may have run, and may still be tried again. */
+async function unsettledCall(search: Search): Promise<RevisionRef | undefined> {
+  for await (const lease of search.lineage.leases.unknownOutcomes(search)) {
+    const { outcome, retryUntil = "" } = lease;
+    const mayRetry = outcome !== "failed_no_effect" && retryUntil > search.lineage.transport.now();
+    if (mayRetry && isSameCall(lease, search)) return takeUp(lease.artifact, search);
+  }
+  return undefined;
+}
+
+function isSameCall(earlier: { artifact: RevisionRef; effectDigest: string }, search: Search) {
+  return earlier.effectDigest === search.digest && earlier.artifact.id.startsWith(ID_PREFIX);
+}
+
+/** The gate will check the earlier call's pins. This call's own must hold too, as `pin` may add others. */
+async function takeUp(earlier: RevisionRef, search: Search): Promise<RevisionRef | undefined> {
+  const { status, retiredAt } = await search.lineage.artifacts.get(search.own, search);
+  return status === "fresh" && !retiredAt ? earlier : undefined;
 }

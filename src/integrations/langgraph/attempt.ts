@@ -1,5 +1,5 @@
+import { hasCode } from "#client/has-code.ts";
 import type { Lease } from "#core/schemas/lease.ts";
-import { hasCode } from "../has-code.ts";
 import { currentLease, RENEWALS, stopFor, withdraw } from "./leasing.ts";
 import { askRecovery } from "./prompt.ts";
 import { concluded, type Stop, stopped } from "./result.ts";
@@ -19,8 +19,11 @@ export async function lease(run: Run): Promise<Update> {
   const terms = await boundTerms(run);
   if ("cause" in terms) return stop(run, terms);
   const held = await currentLease(run, terms);
-  if ("cause" in held) return stop(run, held);
-  return goTo(run, "execute", { leaseId: held.lease.id, round: held.round });
+  if ("lease" in held) return goTo(run, "execute", { leaseId: held.lease.id, round: held.round });
+  // A rule wants an approval that nobody has asked for, or more approvers than it has.
+  const mustWait =
+    held.cause === "approval_required" && (held.approval?.state ?? "pending") === "pending";
+  return mustWait ? goTo(run, "wait") : stop(run, held);
 }
 
 /** Evidence must be newer than its lease and only seconds old, so it is taken here and never stored. */

@@ -11,7 +11,9 @@ import type { FencedGraphOptions } from "./options.ts";
 import { type Step, unseal } from "./progress.ts";
 import { stopped } from "./result.ts";
 import type { Run } from "./run.ts";
+import { shadow } from "./shadow.ts";
 import { FencedEffectState, type State, type Update } from "./state.ts";
+import { wait } from "./wait.ts";
 
 const next = ({ fencedResult, fencedProgress }: State) =>
   fencedResult || !fencedProgress ? END : fencedProgress.next;
@@ -29,15 +31,19 @@ function build(options: FencedGraphOptions) {
   return new StateGraph(FencedEffectState)
     .addNode("bind", (state, config) => bind(state.fencedRequest, { options, config }))
     .addNode("approve", node("approve", approve))
+    .addNode("wait", node("wait", wait))
+    .addNode("shadow", node("shadow", shadow))
     .addNode("reread", node("reread", reread))
     .addNode("lease", node("lease", lease))
     .addNode("execute", node("execute", execute))
     .addNode("recover", node("recover", recover))
     .addEdge(START, "bind")
     .addEdge("bind", "approve")
-    .addConditionalEdges("approve", next, ["approve", "reread", "recover", END])
+    .addConditionalEdges("approve", next, ["approve", "wait", "shadow", "reread", "recover", END])
+    .addConditionalEdges("wait", next, ["wait", "reread", "recover", END])
+    .addConditionalEdges("shadow", next, ["approve", "recover", END])
     .addConditionalEdges("reread", next, ["lease", "recover", END])
-    .addConditionalEdges("lease", next, ["execute", "recover", END])
+    .addConditionalEdges("lease", next, ["wait", "execute", "recover", END])
     .addConditionalEdges("execute", next, ["recover", END])
     .addConditionalEdges("recover", next, ["recover", END]);
 }

@@ -1,16 +1,17 @@
+import { hasCode } from "#client/has-code.ts";
 import { digest } from "#core/digest.ts";
 import type { Denial, Lease } from "#core/schemas/lease.ts";
-import { hasCode } from "../has-code.ts";
 import type { Stop } from "./result.ts";
 import { type Run, referenceOf, type Terms } from "./run.ts";
 
 /** Leases that one step passes over, or takes anew, because they expired unused. */
 export const RENEWALS = 8;
 
-export const stopFor = ({ code, decisionId, changed }: Denial): Stop => ({
+export const stopFor = ({ code, decisionId, changed, approval }: Denial): Stop => ({
   cause: code,
   decisionId,
   changed,
+  approval,
 });
 
 /** The run's one lease that is open or consumed. Every worker that asks gets the same. */

@@ -16,6 +16,27 @@ export interface FreshRead extends Reread {
 
 export interface FencedGraphOptions {
   stillholds: Stillholds;
+  /** Names the lineage, so that whoever writes a request cannot choose it. */
+  lineage?:
+    | ((
+        request: Omit<FencedRequest, "lineage">,
+        config: LangGraphRunnableConfig,
+      ) => string | Promise<string>)
+    | undefined;
+  /** Ask for a Stillholds approval, in place of a yes to an interrupt. */
+  approval?:
+    | boolean
+    | {
+        /** Your words for the approver, shown apart from the effect. */
+        summary?: Lookup<string> | undefined;
+        /** How long to wait for the answer before interrupting. Default 0. */
+        waitMs?: number | undefined;
+      }
+    | undefined;
+  /** Shadow mode: the gate's verdict is only recorded, and this runs the effect, unfenced. */
+  shadow?:
+    | ((action: Effect, request: FencedRequest, config: LangGraphRunnableConfig) => unknown)
+    | undefined;
   /** Finds the effect that a request refers to. It must give the same one each time. */
   effect: Lookup<Effect & { onceKey?: string | undefined }>;
   /** Finds the adapter's name, and the token that the plan was made on. */

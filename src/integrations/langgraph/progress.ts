@@ -8,7 +8,15 @@ import type { RevisionRef } from "#core/schemas/artifact.ts";
 import * as field from "#core/schemas/fields.ts";
 import { FORMAT } from "./result.ts";
 
-export const STEPS = ["approve", "reread", "lease", "execute", "recover"] as const;
+export const STEPS = [
+  "approve",
+  "wait",
+  "shadow",
+  "reread",
+  "lease",
+  "execute",
+  "recover",
+] as const;
 export type Step = (typeof STEPS)[number];
 
 /** What to run. It is checkpointed as it is given, so it holds references only. */
@@ -18,6 +26,9 @@ export interface FencedRequest {
   /** Your own id for the effect, by which the lookups find it. */
   effectRef: string;
 }
+
+/** A request as it is given. With the option `lineage`, it need not name one. */
+export type FencedRequestInput = Omit<FencedRequest, "lineage"> & { lineage?: string | undefined };
 
 /** A whole artifact summary may stand for its id and revision. */
 export const requestSchema = z.strictObject({

@@ -7,17 +7,19 @@ import type { Run } from "./run.ts";
 /** The value of an interrupt. It is checkpointed too, so look the effect up by `effectRef` to show it. */
 export interface FencedPrompt extends FencedRequest {
   format: typeof FORMAT;
-  type: "stillholds.approval" | "stillholds.recovery";
+  type: "stillholds.approval" | "stillholds.pending" | "stillholds.recovery";
   effectDigest: string;
   /** The last answer did not count. */
   askAgain: boolean;
   /** For a recovery: the attempt whose fate is not known. */
   attemptId?: string;
+  /** While it is pending: the Stillholds approval that a person must give. */
+  approvalId?: string;
 }
 
 function ask(
   { request, progress }: Run,
-  question: Pick<FencedPrompt, "type" | "attemptId">,
+  question: Pick<FencedPrompt, "type" | "attemptId" | "approvalId">,
 ): unknown {
   const { effectDigest, askAgain = false } = progress;
   const prompt: FencedPrompt = { format: FORMAT, ...question, ...request, effectDigest, askAgain };
@@ -27,6 +29,11 @@ function ask(
 /** Gives nothing for an answer that is no boolean: `"false"` would be truthy. */
 export function askApproval(run: Run): boolean | undefined {
   return z.boolean().safeParse(ask(run, { type: "stillholds.approval" })).data;
+}
+
+/** Pauses the thread. No answer counts, since only the service can say who has approved. */
+export function tellPending(run: Run, approvalId: string): void {
+  ask(run, { type: "stillholds.pending", approvalId });
 }
 
 /**

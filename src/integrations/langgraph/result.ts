@@ -3,6 +3,7 @@ import type { DenialCode } from "#core/codes.ts";
 import type { Receipt } from "#core/fencing/receipt.ts";
 import type { Reason } from "#core/fencing/wire.ts";
 import type { Change } from "#core/schemas/artifact.ts";
+import type { Denial } from "#core/schemas/lease.ts";
 
 /** The version of all that the graph leaves in a checkpoint. */
 export const FORMAT = 1;
@@ -73,7 +74,10 @@ export interface Stop {
   decisionId?: string | undefined;
   attemptId?: string | undefined;
   changed?: Named[] | undefined;
+  approval?: Denial["approval"];
 }
+
+type Stopped = Omit<Stop, "approval"> & { status: "stopped"; code: StopCode; detail: string };
 
 export type FencedGraphResult = { format: typeof FORMAT } & (
   | {
@@ -83,11 +87,25 @@ export type FencedGraphResult = { format: typeof FORMAT } & (
       /** Why the commit earned no receipt. */
       noReceipt?: AttemptResult["noReceipt"];
     }
-  | (Stop & { status: "stopped"; code: StopCode; detail: string })
+  | Stopped
+  | {
+      /** The effect ran in shadow mode. There is no `code`, so an edge that replans on one does not. */
+      status: "shadowed";
+      code?: undefined;
+      cause?: undefined;
+      detail: string;
+      decisionId: string;
+      wouldStop?: Pick<Stopped, "code" | "cause" | "changed"> | undefined;
+    }
 );
 
 /** Facts are named without their versions, and the service's words left out: a version may be the token. */
-export function stopped({ cause, decisionId, attemptId, changed }: Stop): FencedGraphResult {
+export function stopped({
+  cause,
+  decisionId,
+  attemptId,
+  changed,
+}: Stop): FencedGraphResult & Stopped {
   const code = CODES[cause];
   return {
     format: FORMAT,
@@ -99,6 +117,13 @@ export function stopped({ cause, decisionId, attemptId, changed }: Stop): Fenced
     attemptId,
     changed: changed?.map(({ source, key, artifact }) => ({ source, key, artifact })),
   };
+}
+
+export function shadowed(decisionId: string, why: Stop | undefined): FencedGraphResult {
+  const would = why && stopped(why);
+  const wouldStop = would && { code: would.code, cause: would.cause, changed: would.changed };
+  const detail = `The effect ran in shadow mode. The graph would ${why ? "have stopped" : "not have stopped"} it.`;
+  return { format: FORMAT, status: "shadowed", detail, decisionId, wouldStop };
 }
 
 /** The result of an attempt that has one. The target's own answer is left out, as it may echo the effect. */

@@ -1,12 +1,20 @@
 import type { Command } from "commander";
 import { messageOf } from "#claims/errors.ts";
+import { decideWithApproval } from "#client/asking.ts";
 import { type Allow, type Decision, type Lineage, StillholdsError } from "#client/index.ts";
-import { gateOnceInput, type Outcome } from "#core/schemas/lease.ts";
+import { type GateOnceInput, gateOnceInput, type Outcome, type Read } from "#core/schemas/lease.ts";
 import { validate } from "#core/validate.ts";
-import { factLabel, jsonOf, revisionOf, sourceFactOf } from "../../io/arguments.ts";
+import { factLabel, givenJson, jsonOf, revisionOf, sourceFactOf } from "../../io/arguments.ts";
 import { UsageError } from "../../io/errors.ts";
-import { jsonOption, lineageOption, repeated, type SharedOptions } from "../../io/options.ts";
+import {
+  jsonOption,
+  lineageOption,
+  parseDuration,
+  repeated,
+  type SharedOptions,
+} from "../../io/options.ts";
 import { printJson, tell } from "../../io/output.ts";
+import { diffRows } from "../../io/pins.ts";
 import { lineageOf } from "../../io/service.ts";
 import { type Ending, runCommand } from "./run-command.ts";
 
@@ -18,6 +26,12 @@ interface Options extends SharedOptions {
   reference?: string;
   read?: string[];
   readSource?: string[];
+  readValue?: string[];
+  readSourceValue?: string[];
+  readFile?: string[];
+  ask?: boolean;
+  summary?: string;
+  wait?: number;
   assurance?: string;
   failureMeansNoEffect?: boolean;
 }
@@ -41,6 +55,12 @@ export function gateCommand(command: Command): void {
     .option("--reference <text>", "your own id, to find the decision by")
     .option("--read <key=version>", "a version that you have just read (repeatable)", repeated)
     .option("--read-source <source/key=version>", "the same, for a source's fact", repeated)
+    .option("--read-value <key=json>", "a value that you have just read (repeatable)", repeated)
+    .option("--read-source-value <source/key=json>", "the same, for a source's fact", repeated)
+    .option("--read-file <key=file>", "a value that you have just read, in a JSON file", repeated)
+    .option("--ask", "ask for a person's approval, and run only once it is given")
+    .option("--summary <text>", "with --ask: your words for the approver")
+    .option("--wait <duration>", "with --ask: wait this long for the answer", parseDuration)
     .option("--assurance <level>", "declared or observed")
     .option("--failure-means-no-effect", "a non-zero exit frees the once key")
     .action(gate);
@@ -48,10 +68,10 @@ export function gateCommand(command: Command): void {
 
 async function gate(revision: string, command: string[], options: Options): Promise<void> {
   const lineage = lineageOf(options);
-  const input = inputOf(revision, command, options);
+  const input = await inputOf(revision, command, options);
   let decision: Decision;
   try {
-    decision = await lineage.gate(input);
+    decision = await (options.ask ? askAndGate(lineage, input, options) : lineage.gate(input));
   } catch (error) {
     if (!(error instanceof StillholdsError)) throw error;
     say(`No decision, so nothing was run. ${error.message}`);
@@ -60,7 +80,10 @@ async function gate(revision: string, command: string[], options: Options): Prom
     return;
   }
   if (!decision.allowed) {
-    say(`Denied (${decision.code}, ${decision.decisionId}). ${decision.detail} ${decision.next}`);
+    const isPending = decision.approval?.state === "pending";
+    const next = isPending ? "Run this again once it is approved." : decision.next;
+    say(`Denied (${decision.code}, ${decision.decisionId}). ${decision.detail} ${next}`);
+    for (const [, difference] of diffRows(decision.changed)) say(`  ${difference}`);
     if (options.json) printJson(decision);
     process.exitCode = EXIT_DENIED;
     return;
@@ -72,28 +95,64 @@ async function gate(revision: string, command: string[], options: Options): Prom
   if (options.json) printJson({ ...decision, ...ran });
 }
 
-function inputOf(revision: string, command: string[], options: Options) {
+function askAndGate(lineage: Lineage, input: GateOnceInput, { summary, wait = 0 }: Options) {
+  const { artifact, effect, target, operation, onceKey } = input;
+  return decideWithApproval(lineage, {
+    always: true,
+    waitMs: wait,
+    ask: () => lineage.approvals.ask({ artifact, effect, target, operation, onceKey, summary }),
+    gate: () => lineage.gate(input),
+    onPending: (id) => wait > 0 && say(`Waiting for approval ${id}.`),
+  });
+}
+
+async function inputOf(revision: string, command: string[], options: Options) {
   const { effect, target, operation, onceKey, reference, assurance } = options;
   if (command[0] === "") throw new UsageError("The command's name is empty.");
   if (effect === undefined && command.length === 0)
     throw new UsageError("Put the command after --, or give --effect to ask without running one.");
+  if (!options.ask && (options.summary ?? options.wait) !== undefined)
+    throw new UsageError("--summary and --wait go with --ask.");
+  const reads = await readsOf(options);
+  if (options.wait && reads.length > 0)
+    throw new UsageError(
+      "A read would be old after --wait. Run this again with a new read instead.",
+    );
   return validate(gateOnceInput, {
     artifact: revisionOf(revision),
     effect: effect === undefined ? { command } : jsonOf(effect, "--effect"),
     ...{ target, operation, onceKey, reference, assurance },
-    reads: [
-      ...(options.read ?? []).map(readOf),
-      ...(options.readSource ?? [])
-        .map(readOf)
-        .map((read) => ({ ...read, ...sourceFactOf(read.key) })),
-    ],
+    reads,
   });
 }
 
-function readOf(text: string): { key: string; version: string } {
-  const [, key, version] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
-  if (key && version) return { key, version };
-  throw new UsageError(`${JSON.stringify(text)} must be written KEY=VERSION.`);
+async function readsOf(options: Options): Promise<Read[]> {
+  const pairs = (texts: string[] | undefined, form: string) =>
+    (texts ?? []).map((text) => pairOf(text, form));
+  const reads: Read[] = [
+    ...pairs(options.read, "KEY=VERSION").map(([key, version]) => ({ key, version })),
+    ...pairs(options.readSource, "KEY=VERSION").map(([name, version]) => ({
+      ...sourceFactOf(name),
+      version,
+    })),
+    ...pairs(options.readValue, "KEY=JSON").map(([key, text]) => ({
+      key,
+      value: jsonOf(text, `--read-value ${key}`),
+    })),
+    ...pairs(options.readSourceValue, "KEY=JSON").map(([name, text]) => ({
+      ...sourceFactOf(name),
+      value: jsonOf(text, `--read-source-value ${name}`),
+    })),
+  ];
+  for (const [key, file] of pairs(options.readFile, "KEY=FILE"))
+    reads.push({ key, value: await givenJson("read", undefined, file) });
+  return reads;
+}
+
+function pairOf(text: string, form: string): [key: string, rest: string] {
+  const [, key, rest] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
+  if (key && rest) return [key, rest];
+  throw new UsageError(`${JSON.stringify(text)} must be written ${form}.`);
 }
 
 async function runAndReport(lineage: Lineage, allow: Allow, command: string[], options: Options) {

@@ -5,6 +5,7 @@ import { factLabel, revisionLabel } from "../../io/arguments.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
 import { jsonOption, narrowedByLineage, type SharedOptions } from "../../io/options.ts";
 import { type Line, labelled, show } from "../../io/output.ts";
+import { narrowingLabel } from "../../io/pins.ts";
 import { connect } from "../../io/service.ts";
 
 type Explained = Omit<Explanation, "next">;
@@ -108,7 +109,7 @@ function describe({ decision, revisions, facts, complete, ...fenced }: Explained
     ...labelled(
       facts.map((fact) => [
         fact.required ? "fact" : "optional",
-        `${factLabel(fact)}@${fact.generation} at version ${fact.version ?? "unknown"}, pinned by ${revisionLabel(fact.pinnedBy)}`,
+        `${factLabel(fact)}@${fact.generation} at version ${fact.version ?? "unknown"}, pinned by ${revisionLabel(fact.pinnedBy)}${narrowly(fact)}`,
       ]),
     ),
     ...labelled([
@@ -123,6 +124,14 @@ function describe({ decision, revisions, facts, complete, ...fenced }: Explained
       ["receipt", receiptOf(fenced)],
     ]),
   ];
+}
+
+function narrowly(fact: Explained["facts"][number]): string {
+  if (!fact.narrowing) return "";
+  const { version, generation } = fact.judgedOn ?? {};
+  const which = generation === undefined ? "as read for this call" : `generation ${generation}`;
+  const judged = version === undefined ? "" : `, last judged on version ${version} (${which})`;
+  return `. A narrow pin, ${narrowingLabel(fact)}${judged}`;
 }
 
 function receiptOf({ receipt, noReceipt }: Pick<Explained, "receipt" | "noReceipt">) {

@@ -1,6 +1,8 @@
 import type { Command } from "commander";
 import { describeChange } from "#core/describe.ts";
 import { artifactInput } from "#core/schemas/artifact.ts";
+import type { Narrowing } from "#core/schemas/narrowing.ts";
+import type { FactRef } from "#core/schemas/observation.ts";
 import { timestamp } from "#core/time.ts";
 import { validate } from "#core/validate.ts";
 import {
@@ -10,7 +12,7 @@ import {
   revisionOf,
   sourceFactOf,
 } from "../../io/arguments.ts";
-import { EXIT } from "../../io/errors.ts";
+import { EXIT, UsageError } from "../../io/errors.ts";
 import {
   jsonOption,
   lineageOption,
@@ -23,8 +25,6 @@ import { show } from "../../io/output.ts";
 import { lineageOf } from "../../io/service.ts";
 
 interface Options extends SharedOptions {
-  on?: string[];
-  onSource?: string[];
   onArtifact?: string[];
   payload?: string;
   payloadFile?: string;
@@ -36,14 +36,27 @@ interface Options extends SharedOptions {
   idempotencyKey?: string;
 }
 
+type FactPin = FactRef & Narrowing & { generation: number };
+type PinFlag = "on" | "on-source" | "fields" | "except" | "while";
+
 export function publishCommand(command: Command): void {
+  // A narrowing belongs to the pin before it, so these flags are kept in the order they were typed.
+  const typed: [PinFlag, string][] = [];
+  const inOrder = (flag: PinFlag) => (text: string) => typed.push([flag, text]);
   command
     .arguments("<id>")
     .description("Publish a revision that rests on the facts you read")
     .addOption(jsonOption())
     .addOption(lineageOption())
-    .option("--on <key@generation>", "pin a fact (repeatable)", repeated)
-    .option("--on-source <source/key@generation>", "pin a source's fact (repeatable)", repeated)
+    .option("--on <key@generation>", "pin a fact (repeatable)", inOrder("on"))
+    .option(
+      "--on-source <source/key@generation>",
+      "pin a source's fact (repeatable)",
+      inOrder("on-source"),
+    )
+    .option("--except <pointers>", "the pin before this ignores these parts", inOrder("except"))
+    .option("--fields <pointers>", "the pin before this is on these parts only", inOrder("fields"))
+    .option("--while <cel>", "the pin before this holds while this is true", inOrder("while"))
     .option("--on-artifact <id@revision>", "pin a revision (repeatable)", repeated)
     .option("--payload <json>", "its payload (default: null)")
     .option("--payload-file <file>", "its payload, from a JSON file (- is standard input)")
@@ -53,20 +66,35 @@ export function publishCommand(command: Command): void {
     .option("--expires-in <duration>", "retire it after this time", parseDuration)
     .option("--expect-revision <n>", "refuse if the latest revision is another", parseCount)
     .option("--idempotency-key <key>", "makes the command safe to run again")
-    .action(publish);
+    .action((id: string, options: Options) => publish(id, pinsOf(typed), options));
 }
 
-async function publish(id: string, options: Options): Promise<void> {
-  const { on = [], onSource = [], onArtifact = [], expiresIn, idempotencyKey } = options;
-  // Pinning whatever is current would hide a change between the read and this command.
-  const pin = (text: string) => numbered(text, "KEY@GENERATION, with the generation that you read");
+function pinsOf(typed: [PinFlag, string][]): FactPin[] {
+  const pins: FactPin[] = [];
+  for (const [flag, text] of typed) {
+    const last = pins.at(-1);
+    if (flag === "on" || flag === "on-source") {
+      // Pinning whatever is current would hide a change between the read and this command.
+      const [key, generation] = numbered(text, "KEY@GENERATION, with the generation that you read");
+      pins.push({ ...(flag === "on" ? { key } : sourceFactOf(key)), generation });
+    } else if (!last) {
+      throw new UsageError(`Put --${flag} after the --on or --on-source that it narrows.`);
+    } else if (flag !== "while") {
+      last[flag] = [...(last[flag] ?? []), ...text.split(/, *(?=\/)/)];
+    } else if (last.while === undefined) last.while = text;
+    else throw new UsageError(`${last.key} has two --while conditions. Join them with &&.`);
+  }
+  return pins;
+}
+
+async function publish(id: string, pins: FactPin[], options: Options): Promise<void> {
+  const { onArtifact = [], expiresIn, idempotencyKey } = options;
   const input = validate(artifactInput, {
     id,
     kind: options.kind,
     payload: (await givenJson("payload", options.payload, options.payloadFile)) ?? null,
     dependencies: [
-      ...on.map(pin).map(([key, generation]) => ({ key, generation })),
-      ...onSource.map(pin).map(([name, generation]) => ({ ...sourceFactOf(name), generation })),
+      ...pins,
       ...onArtifact.map(revisionOf).map(({ id, revision }) => ({ artifact: id, revision })),
     ],
     effects: await givenJson("effects", options.effects),

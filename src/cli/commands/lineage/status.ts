@@ -1,22 +1,31 @@
 import type { Command } from "commander";
 import type { Lineage } from "#client/index.ts";
 import { describeChange, describeChanges, describeSuspects } from "#core/describe.ts";
-import { factLabel, revisionLabel, revisionOf } from "../../io/arguments.ts";
-import { EXIT } from "../../io/errors.ts";
+import { factLabel, numbered, revisionLabel, revisionOf } from "../../io/arguments.ts";
+import { EXIT, UsageError } from "../../io/errors.ts";
 import { jsonOption, lineageOption, type SharedOptions } from "../../io/options.ts";
 import { labelled, show } from "../../io/output.ts";
+import { diffRows, narrowingLabel } from "../../io/pins.ts";
 import { all, connect, lineageOf } from "../../io/service.ts";
 
 export function statusCommand(command: Command): void {
   command
     .arguments("[artifact]")
-    .description("Show the lineages, one lineage, or one artifact")
+    .description("Show the lineages, one lineage, one artifact or one fact")
     .addOption(jsonOption())
     .addOption(lineageOption())
+    .option("--fact <key[@generation]>", "show a fact with its value, as it is or as it was")
     .action(status);
 }
 
-async function status(artifact: string | undefined, options: SharedOptions): Promise<void> {
+async function status(
+  artifact: string | undefined,
+  options: SharedOptions & { fact?: string },
+): Promise<void> {
+  if (options.fact !== undefined) {
+    if (artifact !== undefined) throw new UsageError("Give an artifact or --fact, not both.");
+    return showFact(lineageOf(options), options.fact, options);
+  }
   if (artifact !== undefined) return showArtifact(lineageOf(options), artifact, options);
   if (options.lineage) return showLineage(lineageOf(options), options);
   const lineages = await all(connect().lineages());
@@ -33,6 +42,10 @@ async function showLineage(of: Lineage, options: SharedOptions): Promise<void> {
     all(of.facts.list()),
     all(of.artifacts.list()),
   ]);
+  // Only the reconciliation plan has the diffs.
+  const isStale = artifacts.some((one) => one.status === "stale");
+  const redo = isStale ? (await of.reconciliation()).items : [];
+  const reasons = new Map(redo.map(({ artifact, reason }) => [revisionLabel(artifact), reason]));
   const { name, fault } = lineage;
   const more = (text: string | undefined) => (text ? `  ${text}` : "");
   show(options, { lineage, observations, artifacts }, () => [
@@ -50,9 +63,20 @@ async function showLineage(of: Lineage, options: SharedOptions): Promise<void> {
     ...labelled(
       artifacts.map((one) => [
         one.retiredAt ? "retired" : one.status,
-        `${revisionLabel(one)}${more(one.cause && describeChange(one.cause))}`,
+        `${revisionLabel(one)}${more(reasons.get(revisionLabel(one)) ?? (one.cause && describeChange(one.cause)))}`,
       ]),
     ),
+  ]);
+}
+
+async function showFact({ facts }: Lineage, which: string, options: SharedOptions): Promise<void> {
+  const observation = /@\d+$/.test(which)
+    ? await facts.at(...numbered(which, "KEY@GENERATION"))
+    : await facts.get(which);
+  const { key, generation, status, version, value } = observation;
+  show(options, { observation }, () => [
+    `${key}@${generation} is ${status} at version ${version}.`,
+    ...labelled([["value", value === undefined ? "(not kept)" : JSON.stringify(value)]]),
   ]);
 }
 
@@ -68,12 +92,17 @@ async function showArtifact(
     `${revisionLabel(artifact)} is ${artifact.status}.`,
     ...labelled([
       ["changed", changed && describeChanges(changed)],
+      ...diffRows(changed),
       ["suspect", suspect?.length ? describeSuspects(suspect) : undefined],
       ["retired", retiredAt],
       ...artifact.dependencies.map((pin): [string, string] => {
         const name =
           "key" in pin ? `${factLabel(pin)}@${pin.generation}` : `${pin.artifact}@${pin.revision}`;
-        return [pin.required ? "requires" : "saw", `${name} (${pin.status})`];
+        const narrowing = "key" in pin ? narrowingLabel(pin) : "";
+        return [
+          pin.required ? "requires" : "saw",
+          `${name} (${pin.status}) ${narrowing}`.trimEnd(),
+        ];
       }),
     ]),
   ]);

@@ -1,4 +1,4 @@
-import type { ErrorCode } from "#client/error.ts";
+import type { ErrorCode } from "./error.ts";
 
 /** Not `instanceof`: the client may come from another installed copy of the package. */
 export function hasCode(error: unknown, ...codes: ErrorCode[]): boolean {

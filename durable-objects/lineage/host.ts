@@ -32,7 +32,7 @@ import { observe } from "./facts/observe.ts";
 import { getObservation, getVersion, listObservations } from "./facts/read.ts";
 import { endWaiver, waive } from "./facts/waive.ts";
 import { gate, gateOnce, validate } from "./gate/calls.ts";
-import { underRules } from "./gate/rules.ts";
+import { withRules } from "./gate/rules.ts";
 import { carryForward } from "./graph/carry-forward.ts";
 import { showingDiffs } from "./graph/diffs.ts";
 import { graph } from "./graph/page.ts";
@@ -139,7 +139,7 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
   ];
   return new ObjectHost<LineageContext>(
     context,
-    { ...calls, underRules: underRules(calls) },
+    withRules(calls),
     jobs,
     // A deleted lineage keeps its chain, so its history can still be read.
     (call) => OPENERS.has(call) || (call === "flush" && context.stored) || stateOf(context),

@@ -1,8 +1,11 @@
 import type { RuleInForce } from "../schemas/rule.ts";
 import type { LineageCalls } from "./lineage.ts";
 
-/** The calls that reach the gate's checks, or ask what those will want. The Worker sends the rules with each. */
-const RULED_CALLS = [
+/**
+ * The calls that reach the gate's checks, or ask what those will want. The Worker sends the rules with
+ * each. Any other call that reaches the checks fails.
+ */
+export const RULED_CALLS = [
   "acquire",
   "validate",
   "gate",

@@ -63,6 +63,7 @@ export interface Issued {
   /** The denial that killed it earlier. */
   death: Reason | null;
   decisionId: string | null;
+  consumedAt: number | null;
   consumedBy: string | null;
   callId: string | null;
   outcome: string | null;

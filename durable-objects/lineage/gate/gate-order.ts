@@ -3,7 +3,7 @@ import type { DenialCode } from "#core/codes.ts";
 import { describeChanges, describeSuspects, revisionName } from "#core/describe.ts";
 import { quote } from "#core/problem.ts";
 import { describeUnmet } from "#core/rules/ruling.ts";
-import { isOpen, type UsedApproval } from "#core/schemas/approval.ts";
+import { type ApprovalRecord, isOpen, type UsedApproval } from "#core/schemas/approval.ts";
 import type { Evidence } from "#core/schemas/lease.ts";
 import { timestamp } from "#core/time.ts";
 import type { Call, Case, Issued, Reason, Standing, Step } from "./case.ts";
@@ -40,6 +40,7 @@ const ORDER: Check[] = [
   ruleNotMet,
   forNewLease(onceKeyUsed),
   unapproved,
+  retryUndeclared,
   evidenceMissing,
   evidenceInvalid,
   unfenced,
@@ -189,39 +190,54 @@ function ruleNotMet({ ruling }: Case): Reason | undefined {
   return { code: "rule_not_met", detail: describeUnmet(ruling.unmet), rule: first.rule };
 }
 
-/** An approval allows its effect once. A replay, a retry and a resend belong to the use that took it. */
+/** An effect needs approval if a rule says so, or if it was ever asked for in the lineage. */
 export function unapproved(of: Case): Reason | undefined {
-  const { approval: stored, approvalAsked, demands, lease, now } = of;
+  const { approval, approvalAsked, demands, artifact } = of;
+  if (approval) return approvalUnusable(approval, of) ?? tooFewApprovers(approval, of);
   const { approvals: demanded = 0, approvalsBy: rule } = demands;
-  if (!stored) {
-    if (!approvalAsked && demanded === 0) return;
-    const why =
-      demanded > 0 ? `The rule ${rule} requires approval` : "Approval was asked for before";
-    const detail = `${why} for this effect, and none has been asked for on ${revisionName(of.artifact)}.`;
-    return { code: "approval_required", detail, rule };
-  }
+  if (!approvalAsked && demanded === 0) return;
+  const why = demanded > 0 ? `The rule ${rule} requires approval` : "Approval was asked for before";
+  const detail = `${why} for this effect, and none has been asked for on ${revisionName(artifact)}.`;
+  return { code: "approval_required", detail, rule };
+}
+
+/** An approval allows its effect once. A replay, a retry and a resend belong to the use that took it. */
+function approvalUnusable(stored: ApprovalRecord, { lease, now }: Case): Reason | undefined {
   const { id, usedBy } = stored;
   const lapsed = isOpen(stored.state) && now >= Date.parse(stored.expiresAt);
   const approval = { id, state: lapsed ? ("expired" as const) : stored.state };
   if (approval.state === "used") {
-    if (usedBy !== lease?.decisionId) {
-      const detail = `Approval ${id} was used by decision ${usedBy}.`;
-      return { code: "effect_already_used", detail, usedBy, approval };
-    }
-  } else if (!isOpen(approval.state)) {
-    return { code: "approval_refused", detail: `Approval ${id} is ${approval.state}.`, approval };
-  } else if (lease?.decisionId) {
-    const detail = `Approval ${id} is not for this lease, which has been used. Take a new lease.`;
-    return { code: "approval_required", detail, approval };
+    if (usedBy === lease?.decisionId) return;
+    const detail = `Approval ${id} was used by decision ${usedBy}.`;
+    return { code: "effect_already_used", detail, usedBy, approval };
   }
+  if (!isOpen(approval.state))
+    return { code: "approval_refused", detail: `Approval ${id} is ${approval.state}.`, approval };
+  if (!lease?.decisionId) return;
+  const detail = `Approval ${id} is not for this lease, which has been used. Take a new lease.`;
+  return { code: "approval_required", detail, approval };
+}
+
+function tooFewApprovers(stored: ApprovalRecord, of: Case): Reason | undefined {
+  const { id, approvedBy } = stored;
+  const { approvals: demanded = 0, approvalsBy: rule } = of.demands;
   const needed = Math.max(stored.needed, demanded);
   const given = approversOf(of).length;
   if (given >= needed) return;
-  const own = given < stored.approvedBy.length ? " The calling key does not count." : "";
+  const own = given < approvedBy.length ? " The calling key does not count." : "";
   const detail = `Approval ${id} has ${given} of the ${needed} approvers that it needs.${own}`;
-  const state =
-    isOpen(approval.state) && stored.approvedBy.length < needed ? "pending" : stored.state;
+  const state = isOpen(stored.state) && approvedBy.length < needed ? "pending" : stored.state;
   return { code: "approval_required", detail, approval: { id, state }, rule };
+}
+
+/** The rules may have changed since the first try. What they declare today can shorten its time, or end it. */
+function retryUndeclared({ step, lease, demands, approval, now }: Case): Reason | undefined {
+  if (step !== "retry" || !lease?.decisionId) return;
+  const needsRule = demands.onceKey !== undefined && approval?.deduplicatesForMs === undefined;
+  const forMs = demands.deduplicatesForMs ?? (needsRule ? 0 : undefined);
+  if (forMs === undefined || now < (lease.consumedAt ?? 0) + forMs) return;
+  const detail = `Decision ${lease.decisionId} allowed this effect, and no rule says that its target still deduplicates it.`;
+  return { code: "effect_already_used", detail, usedBy: lease.decisionId };
 }
 
 /** Evidence can only be taken once the lease exists, and a resend rests on the evidence of its prepare. */

@@ -127,12 +127,9 @@ export function loadEarlierUse(
   decisionId: string | undefined,
 ): Presented | undefined {
   if (decisionId === undefined) return undefined;
-  const lease =
-    approval?.leaseId !== undefined
-      ? findLease(context, approval.leaseId)
-      : onceKey === null
-        ? undefined
-        : unsettledLease(context, onceKey, decisionId);
+  let lease: LeaseRow | undefined;
+  if (approval?.leaseId !== undefined) lease = findLease(context, approval.leaseId);
+  else if (onceKey !== null) lease = unsettledLease(context, onceKey, decisionId);
   if (lease?.decisionId !== decisionId || lease.onceKey !== onceKey) return undefined;
   const names = ["revision", "effectDigest", "assurance"] as const;
   const same = names.every((name) => lease[name] === rows.terms[name]);

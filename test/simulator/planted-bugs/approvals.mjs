@@ -25,8 +25,8 @@ export const APPROVALS = [
     "promise 7",
     "allow on an approval that has ended",
     `${LINEAGE}/gate/gate-order.ts`,
-    "} else if (!isOpen(approval.state)) {",
-    "} else if (false) {",
+    "if (!isOpen(approval.state))",
+    "if (false)",
     { needs: ["approvals"] },
   ),
   bug(

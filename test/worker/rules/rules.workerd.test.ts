@@ -490,6 +490,19 @@ describe("requirements", () => {
     expect(second).toMatchObject({ allowed: true, decisionId, idempotencyKey, retries: 1 });
     expect((await twice(3, "1"))[1].code).toBe("effect_already_used");
   });
+
+  test("a retry rests on what the rule declares today, and not on the agent's word from before it", async () => {
+    const { rule, gate } = await shop();
+    const once = { onceKey: "refund" };
+    await ok(gate({ ...once, deduplicatesForMs: 86_400_000 }));
+    await rule(once);
+    expect(await verdict(gate(once))).toBe("effect_already_used");
+    await rule({ ...once, deduplicatesForMs: 7_200_000 });
+    advanceClock(3_600_000);
+    expect((await ok(gate(once))).retries).toBe(1);
+    await rule({ ...once, deduplicatesForMs: 1_800_000 });
+    expect(await verdict(gate(once))).toBe("effect_already_used");
+  });
 });
 
 describe("shadow mode", () => {

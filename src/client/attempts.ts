@@ -20,9 +20,10 @@ export type AttemptResult = AttemptAnswer & { state: Exclude<AttemptState, "prep
 /** `denied` means that this call consumed no lease and sent nothing. */
 export type FencedResult = AttemptResult | (Denial & { state: "denied" });
 
-export function resultOf({ attempt, receipt, noReceipt, result }: AttemptAnswer): AttemptResult {
+export function resultOf(answer: AttemptAnswer): AttemptResult {
+  const { attempt, receipt, noReceipt, result, wouldDeny } = answer;
   const state = attempt.state === "prepared" ? "indeterminate" : attempt.state;
-  return { state, attempt, receipt, noReceipt, result };
+  return { state, attempt, receipt, noReceipt, result, ...(wouldDeny && { wouldDeny }) };
 }
 
 export const denied = (denial: Denial): FencedResult => ({ ...denial, state: "denied" });

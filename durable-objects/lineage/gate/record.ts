@@ -2,8 +2,7 @@ import { AFTER_DIFFERING_READ, DENIALS } from "#core/codes.ts";
 import type { Attempt } from "#core/fencing/attempt.ts";
 import type { Order } from "#core/fencing/calls.ts";
 import { LIMITS } from "#core/limits.ts";
-import type { Allow, Denial, Lease, Use } from "#core/schemas/lease.ts";
-import { optionalTimestamp, timestamp } from "#core/time.ts";
+import type { Allow, Denial } from "#core/schemas/lease.ts";
 import { inserter, nextId } from "#platform/object/statements.ts";
 import { requireApproval } from "../approvals/rows.ts";
 import { raiseNeeded } from "../approvals/states.ts";
@@ -11,7 +10,7 @@ import { useApproval } from "../approvals/use.ts";
 import { saveAttempt } from "../attempts/rows.ts";
 import type { AttemptRow } from "../attempts/tables.ts";
 import type { LineageContext } from "../context.ts";
-import { refOf } from "../graph/rows.ts";
+import { aboutTerms, bindingOf, useOf } from "../leases/binding.ts";
 import { leaseIdOf, saveLease } from "../leases/rows.ts";
 import { judgedPins } from "../pins/last-judged.ts";
 import { type LeaseRow, leases, onceKeys } from "../tables.ts";
@@ -90,8 +89,9 @@ export function recordSend(
   row: Pick<AttemptRow, "id" | "onceKey">,
   attempt: Attempt,
 ): Order {
-  saveAttempt(context, row, attempt, caseOf(pass).step === "prepare" ? "prepared" : "resent");
-  return { attempt, next: "send" };
+  const passed = caseOf(pass);
+  saveAttempt(context, row, attempt, passed.step === "prepare" ? "prepared" : "resent");
+  return { attempt, next: "send", wouldDeny: wouldDeny(context, passed, attempt.decisionId) };
 }
 
 const DENIAL_EVENTS: Partial<Record<Step, `${string}.denied`>> = {
@@ -151,43 +151,6 @@ export function recordDecision(
   context.record(type, { decisionId, ...about }, index);
 }
 
-export type Binding = Omit<
-  Lease,
-  "id" | "state" | "code" | "consumedAt" | "decisionId" | "outcome" | "kept" | keyof Use
->;
-
-/** What a lease binds. Every event about it carries this, so history explains it after the row is gone. */
-export function bindingOf(lease: LeaseRow, subject: Subject): Binding {
-  return {
-    ...aboutTerms(lease, subject),
-    issuedAt: timestamp(lease.issuedAt),
-    expiresAt: timestamp(lease.expiresAt),
-    authority: lease.authority ?? undefined,
-    precondition: lease.precondition ?? undefined,
-  };
-}
-
-/** The approval that a lease used, and what its effect needs to be retried. */
-export function useOf({ usage }: LeaseRow): Use | undefined {
-  if (!usage) return undefined;
-  const { approval, retry, retries } = usage;
-  const retryUntil = optionalTimestamp(retry?.until);
-  return { approval, idempotencyKey: retry?.idempotencyKey, retryUntil, retries };
-}
-
-function aboutTerms(terms: Requested["terms"], { row, content }: Subject) {
-  return {
-    artifact: refOf(row),
-    closureDigest: content.closureDigest,
-    effectDigest: terms.effectDigest,
-    target: terms.target,
-    operation: terms.operation,
-    assurance: terms.assurance,
-    onceKey: terms.onceKey ?? undefined,
-    reference: terms.reference ?? undefined,
-  };
-}
-
 function aboutLease(lease: LeaseRow, subject: Subject, { evidence, reads }: Call) {
   const leaseId = leaseIdOf(lease);
   return { leaseId, ...bindingOf(lease, subject), evidence, readCount: reads?.length };
@@ -201,25 +164,23 @@ function allow(
   decisionId: string,
 ): Allow {
   const about = aboutLease(lease, passed.rows, passed.call);
-  const waivers = waiversOf(passed);
-  // A store that loses the lease learns from this that its request must not be allowed again.
-  const { requestKey } = lease;
-  const use = useOf(lease);
-  const shadow = passed.call.shadow || undefined;
-  const shadowed = { wouldDeny: wouldDeny(context, passed, decisionId) };
+  const told = {
+    waivers: waiversOf(passed),
+    ...useOf(lease),
+    wouldDeny: wouldDeny(context, passed, decisionId),
+  };
   recordDecision(context, type, decisionId, {
     ...about,
     judged: judgedPins(context, passed.rows.content, passed.call.reads),
-    waivers,
-    requestKey,
-    ...use,
-    shadow,
+    ...told,
+    // A store that loses the lease learns from this that its request must not be allowed again.
+    requestKey: lease.requestKey,
+    shadow: passed.call.shadow || undefined,
     rules: passed.ruling?.met,
-    ...shadowed,
   });
   const { leaseId, assurance } = about;
-  const onceKey = use?.idempotencyKey && about.onceKey;
-  return { allowed: true, decisionId, leaseId, assurance, waivers, onceKey, ...use, ...shadowed };
+  const onceKey = told.idempotencyKey && about.onceKey;
+  return { allowed: true, decisionId, leaseId, assurance, onceKey, ...told };
 }
 
 function waiversOf({ waivers }: Loaded<Step>) {

@@ -5,8 +5,9 @@ import { bind } from "../attempts/bind.ts";
 import type { LineageContext } from "../context.ts";
 import { decide } from "../gate/decide.ts";
 import { loadCase, loadRequest, loadRevision } from "../gate/load.ts";
-import { bindingOf, deny, issue } from "../gate/record.ts";
+import { deny, issue } from "../gate/record.ts";
 import { loadUnderHolds } from "../holds/under-holds.ts";
+import { bindingOf } from "./binding.ts";
 import { leaseIdOf } from "./rows.ts";
 import { leaseView } from "./view.ts";
 

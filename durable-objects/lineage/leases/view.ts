@@ -3,8 +3,8 @@ import { optionalTimestamp } from "#core/time.ts";
 import type { LineageContext } from "../context.ts";
 import { deathReason } from "../gate/gate-order.ts";
 import { loadStanding, loadToShow } from "../gate/load.ts";
-import { bindingOf, useOf } from "../gate/record.ts";
 import type { LeaseRow } from "../tables.ts";
+import { bindingOf, useOf } from "./binding.ts";
 import { leaseIdOf } from "./rows.ts";
 
 export function leaseView(

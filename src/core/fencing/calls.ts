@@ -1,6 +1,6 @@
 import * as z from "zod";
 import * as field from "../schemas/fields.ts";
-import { gateInput } from "../schemas/lease.ts";
+import { gateInput, wouldDeny } from "../schemas/lease.ts";
 import { token } from "../schemas/precondition.ts";
 import { ATTEMPT_STATES, attempt } from "./attempt.ts";
 import { receipt, WITHHELD_REASONS } from "./receipt.ts";
@@ -28,6 +28,7 @@ export const attemptAnswer = z.object({
   receipt: receipt.optional(),
   noReceipt: z.enum([...WITHHELD_REASONS, "not_signed_yet"]).optional(),
   result: z.unknown().optional().describe("What the target returned. It is not stored."),
+  wouldDeny: wouldDeny.optional(),
 });
 export type AttemptAnswer = z.infer<typeof attemptAnswer>;
 

@@ -42,7 +42,8 @@ export async function carryOut(
   const { next, ...answer } = order;
   if (next === "none") return answer;
   const { report, ...returned } = await contact(order, adapter, payload);
-  const recorded = await record(report);
+  const { wouldDeny } = order;
+  const recorded = { ...(await record(report)), ...(wouldDeny && { wouldDeny }) };
   return recorded.attempt.state === report.outcome ? { ...recorded, ...returned } : recorded;
 }
 

@@ -49,6 +49,16 @@ describe.each(["service", "client"])("an adapter in the %s", (runsIn) => {
     expect(await lineage.attempts.receipt(done.attempt)).toEqual(done.receipt);
   });
 
+  test("the answer says what a shadow rule would have denied", async () => {
+    const { run, name } = await newCase(runsIn);
+    const rule = { match: { prefixes: [name] }, require: { approvals: 1 }, mode: "shadow" };
+    await service.stillholds.rules.put(name, rule);
+    expect(await run()).toMatchObject({
+      state: "committed",
+      wouldDeny: [{ rule: name, code: "approval_required" }],
+    });
+  });
+
   test("the token moved: no effect, and the onceKey is free for a new plan", async () => {
     const { order, run, lineage, terms, replan } = await newCase(runsIn);
     await order.move();

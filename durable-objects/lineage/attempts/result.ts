@@ -3,7 +3,7 @@ import type { InputOf } from "#core/calls/call.ts";
 import type { LineageCalls } from "#core/calls/lineage.ts";
 import type { Attempt } from "#core/fencing/attempt.ts";
 import { applyReport } from "#core/fencing/transitions.ts";
-import { inserter } from "#platform/object/statements.ts";
+import { saver } from "#platform/object/statements.ts";
 import { freeApproval, useApproval } from "../approvals/use.ts";
 import type { LineageContext } from "../context.ts";
 import { fault } from "../health/fault.ts";
@@ -13,7 +13,8 @@ import { learnFrom } from "./protected-facts.ts";
 import { requireAttempt, saveAttempt } from "./rows.ts";
 import { tellSources } from "./tell-sources.ts";
 
-const retakeOnceKey = inserter(onceKeys, "on conflict do nothing");
+/** It takes the onceKey from a later attempt too, whose own refusal would otherwise free it. */
+const retakeOnceKey = saver(onceKeys);
 
 /** Taken even when the lineage is faulted or its outbox is full: the effect has already happened. */
 export async function recordResult(

@@ -1,4 +1,4 @@
-import type { Caller } from "#core/access.ts";
+import { type Caller, hasScope } from "#core/access.ts";
 import type { InputOf } from "#core/calls/call.ts";
 import type { LineageCalls } from "#core/calls/lineage.ts";
 import { DENIALS } from "#core/codes.ts";
@@ -22,6 +22,7 @@ import { loadUnderHolds } from "../holds/under-holds.ts";
 import { requireNoFault } from "./answer.ts";
 import { approvalFor, approvalIdOf, insertApproval, OPEN, recordStep } from "./rows.ts";
 import { raiseNeeded } from "./states.ts";
+import type { ApprovalRow } from "./tables.ts";
 import { approvalView, withChanges } from "./view.ts";
 
 type Input = InputOf<LineageCalls["askApproval"]>;
@@ -38,10 +39,8 @@ export async function askApproval(
   const approval = await loadUnderHolds(context, caller, load, (subject) => {
     const bound = { closureDigest: subject.content.closureDigest, effectDigest: digest };
     const earlier = approvalFor(context, bound);
-    if (earlier) {
-      const row = raiseNeeded(context, earlier, demanded);
-      return approvalView(context, row);
-    }
+    if (earlier)
+      return approvalView(context, shownTo(caller, raiseNeeded(context, earlier, demanded)));
     requireUsable(context, subject, input);
     requireRoom(context);
     const expiresAt = expiryOf(context, input);
@@ -72,6 +71,13 @@ export async function askApproval(
     return approvalView(context, row);
   });
   return { approval: await withChanges(context, caller, approval) };
+}
+
+/** People's words may quote values, so a key that could not get the approval sees only its own summary. */
+function shownTo(caller: Caller, row: ApprovalRow): ApprovalRow {
+  if (hasScope(caller, "read") || hasScope(caller, "approve")) return row;
+  const isAsker = row.record.askedBy.id === caller.id;
+  return { ...row, words: isAsker ? { summary: row.words?.summary } : null };
 }
 
 /** Nobody should be asked to approve what the gate would deny for good. */

@@ -28,10 +28,13 @@ const selectInState = selecter(
   `where id > ?1 and (${STATE} = ?3 or (revision is not null and ?3 in ('void', 'expired')))
    order by id limit ?2`,
 );
-/** Rejections come first, so that no number of later requests pushes one out of sight. */
+/**
+ * One that is approved counts too, since approving this one as well would let the effect run twice.
+ * Rejections come first, so that no number of later requests pushes one out of sight.
+ */
 const selectEarlier = selecter(
   narrowApprovals,
-  `where ${OF_EFFECT} and id != ?3 and ${STATE} in ('rejected', 'withdrawn', 'used')
+  `where ${OF_EFFECT} and id != ?3 and ${STATE} in ('rejected', 'withdrawn', 'used', 'approved')
    order by ${STATE} = 'rejected' desc, id desc limit ${APPROVAL_LIMITS.earlier}`,
 );
 

@@ -118,7 +118,9 @@ export const approvalDetail = approval
     suspect: z.array(suspectFact).optional().describe("Facts for which the gate will wait."),
     earlier: z
       .array(approval)
-      .describe("Other approvals of this effect that were rejected, then those withdrawn or used."),
+      .describe(
+        "Other approvals of this effect: the rejected, then those withdrawn, used or approved.",
+      ),
   })
   .meta({ id: "ApprovalDetail" });
 export type ApprovalDetail = z.infer<typeof approvalDetail>;

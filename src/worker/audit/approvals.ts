@@ -1,5 +1,5 @@
 import { and, eq, gt, sql } from "drizzle-orm";
-import { type Caller, visiblePrefixes } from "#core/access.ts";
+import { type Caller, hasScope, visiblePrefixes } from "#core/access.ts";
 import { lineageOfStream } from "#core/decision-record.ts";
 import { LIMITS } from "#core/limits.ts";
 import { cutPage } from "#core/paging.ts";
@@ -10,6 +10,11 @@ import { type Databases, withEachHistory, withHistoryOf } from "#platform/databa
 import { streamName, toEvent } from "#platform/history/store.ts";
 import { events, openApprovals } from "#platform/tables/history.ts";
 
+/** A key's read-only names count only if it may read. */
+function shownPrefixes(caller: Caller): string[] | undefined {
+  return hasScope(caller, "read") ? visiblePrefixes(caller) : caller.prefixes;
+}
+
 /** Open approvals in the lineages that a key reaches, oldest first. No lineage is asked. */
 export async function listOpenApprovals(
   env: Databases,
@@ -19,7 +24,7 @@ export async function listOpenApprovals(
   const [, askedAt = "0", id = ""] = /^(\d{1,15}):(.+)$/.exec(after ?? "") ?? [];
   if (after !== undefined && id === "")
     throw invalidField("after", "must be the next of an earlier page");
-  const prefixes = visiblePrefixes(caller);
+  const prefixes = shownPrefixes(caller);
   const found = await withEachHistory(env, (db) =>
     db
       .select()
@@ -55,7 +60,7 @@ export async function lineageOfApproval(
       .limit(1),
   );
   const [lineage] = found.flat().map(({ stream }) => lineageOfStream(stream));
-  const visible = visiblePrefixes(caller)?.some((prefix) => lineage?.startsWith(prefix)) ?? true;
+  const visible = shownPrefixes(caller)?.some((prefix) => lineage?.startsWith(prefix)) ?? true;
   if (lineage !== undefined && visible) return lineage;
   throw new Refusal(
     "approval_not_found",

@@ -1,5 +1,5 @@
 import type { Context } from "hono";
-import { type Caller, requireReach, requireScope, requireVisible } from "#core/access.ts";
+import { type Caller, hasScope, requireReach, requireScope, requireVisible } from "#core/access.ts";
 import { invalidField, type Problem, Refusal } from "#core/problem.ts";
 import * as field from "#core/schemas/fields.ts";
 import { validate } from "#core/validate.ts";
@@ -86,7 +86,8 @@ function authorize(route: Route, caller: Caller, params: Record<string, unknown>
       "This concerns the whole service, so it takes an admin key with no prefixes.",
     );
   }
-  const requireName = scopes.includes("read") ? requireVisible : requireReach;
+  const isReading = scopes.includes("read") && hasScope(caller, "read");
+  const requireName = isReading ? requireVisible : requireReach;
   for (const name of [params.lineage, params.source])
     if (typeof name === "string") requireName(caller, name);
 }

@@ -58,6 +58,46 @@ test("an effect is allowed once, after another key has seen and approved it", as
   expect(kept).not.toMatch(/upset|by phone|"deploy":/);
 });
 
+test("an approver is shown that the same effect is already approved on another revision", async () => {
+  const { publish, approved, ask, show } = await withAgent();
+  const first = await approved();
+  const again = await ask(await publish());
+  expect((await show(again)).earlier).toMatchObject([{ id: first.id, state: "approved" }]);
+  expect((await show(first)).earlier).toEqual([]);
+});
+
+describe("a key without read", () => {
+  test("does not get other people's words by asking again", async () => {
+    const { plan, ask, answer, dana } = await withAgent();
+    const [asker, stranger] = [{ key: await newKey(["gate"]) }, { key: await newKey(["gate"]) }];
+    const asked = await ask(plan, { summary: "The card ends in 4242." }, asker);
+    await ok(answer("approve", asked, dana, { note: "The balance is 90." }));
+    await ok(answer("withdraw", asked, dana, { note: "The limit is 50." }));
+    const wordsFor = async (key) =>
+      JSON.stringify(await ask(plan, {}, key)).match(/card|balance|limit/g);
+    expect(await wordsFor(stranger)).toBeNull();
+    expect(await wordsFor(asker)).toEqual(["card"]);
+    expect(await wordsFor(undefined)).toHaveLength(3);
+  });
+
+  test("sees no approval under its readPrefixes, where a reader may look and not decide", async () => {
+    const { lineage, ask, answer } = await withAgent();
+    const asked = await ask();
+    const limits = { prefixes: ["elsewhere-"], readPrefixes: [lineage.name] };
+    const seenBy = async (key) => [
+      (await lineage.get(`/approvals/${asked.id}`, { key })).status,
+      (await lineage.get("/approvals", { key })).status,
+      (await api("GET", `/v1/approvals/${asked.id}`, undefined, { key })).status,
+      (await ok(api("GET", "/v1/approvals", undefined, { key }))).approvals.length,
+      (await answer("reject", asked, { key })).status,
+    ];
+    expect(await seenBy(await newKey(["approve"], limits))).toEqual([403, 403, 404, 0, 403]);
+    expect(await seenBy(await newKey(["read", "approve"], limits))).toEqual([
+      200, 200, 200, 1, 403,
+    ]);
+  });
+});
+
 describe("an agent cannot", () => {
   test("approve what it published, carried forward or asked for, even as an admin", async () => {
     const { lineage, publish, ask, answer, allRounder, other } = await withAgent();

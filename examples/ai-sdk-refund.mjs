@@ -6,6 +6,8 @@ import { Stillholds } from "stillholds";
 import { guardTool } from "stillholds/ai-sdk";
 import { z } from "zod";
 
+const stillholds = new Stillholds();
+const shop = crypto.randomUUID(); // Each run of the example has orders of its own.
 const order = { id: "42", refundableCents: 8000 };
 
 const refund = guardTool(
@@ -19,7 +21,8 @@ const refund = guardTool(
     },
   }),
   {
-    lineage: new Stillholds().lineage(`chat-${crypto.randomUUID()}`),
+    lineage: ({ orderId }) => stillholds.lineage(`order-${orderId}-${shop}`),
+    onceKey: () => "refund",
     target: "payments",
     operation: "refund",
     facts: ({ orderId }) => ({ [`order:${orderId}`]: async () => ({ value: { ...order } }) }),

@@ -50,7 +50,7 @@ test("observe, publish, gate, status and plan carry a release from a shell", asy
     /current +ci\/tests@2.*fresh +plan@1.*stale +release@1/s,
   );
   expect((await run(["plan"])).stdout).toMatch(
-    /^1\. replan release@1\n.*a1 to b2\nKeep plan@1\.\n$/,
+    /^1\. replan release@1\n.*a1 to b2: {"suite":"grün"} → "b2"\nKeep plan@1\.\n$/,
   );
 
   expect((await run(["publish", "release", "--on", "ci/tests@1"])).code).toBe(1);

@@ -135,6 +135,7 @@ test("the demo tells its story, exits 0 and cleans up", async () => {
   const folder = tempFolder();
   const { code, stdout } = await cli(["demo"], { env: { TMPDIR: folder } });
   expect(stdout).toContain('"policy" changed from v12 to v13');
+  expect(stdout).toContain('void: "order" changed: /balance 900 → 12');
   expect(stdout).not.toContain("✗");
   expect(code).toBe(0);
   expect(

@@ -104,7 +104,12 @@ describe("guard's re-reads", () => {
     readings.order = at("v2", { note: "x" });
     expect((await run()).allowed).toBe(true);
     readings.order = at("v3", { balance: 12 });
-    expect(await run()).toMatchObject({ allowed: false, changed: [{ diff: BALANCE_FELL }] });
+    const detail = '"order" changed: /balance 900 → 12.';
+    expect(await run()).toMatchObject({
+      allowed: false,
+      detail,
+      changed: [{ diff: BALANCE_FELL }],
+    });
     expect((await lineage.reconciliation()).items).toEqual([]);
   });
 
@@ -164,7 +169,7 @@ test("a shell narrows the pin before each flag, reads values, and shows diffs", 
   const { decisionId } = await json(["gate", "refund@1", "--effect", "1", "--read-value", read]);
   const explained = (await run(["explain", decisionId])).stdout;
   expect(explained).toMatch(
-    /A narrow pin, except \/note, \/seen, last judged on version sha256:\w+ \(as read/,
+    /A narrow pin, all but \/note, \/seen, last judged on version sha256:\w+ \(as read/,
   );
   expect(explained).toContain("last judged on version v1 (generation 1)");
 

@@ -13,6 +13,13 @@ test("the tutorial runs every block but the one that installs", () => {
   expect(markedBlocks(tutorial)).toHaveLength(tutorial.match(/^```$/gm).length - 1);
 });
 
+test("the README's example prints what its comments say", async () => {
+  const [, example] = /```js\n(.*?)```/s.exec(read("README.md"));
+  const lastLine = example.trimEnd().split("\n// ").at(-1);
+  const page = `~~~js file=refund.mjs\n${example}~~~\n~~~console run service\n$ node refund.mjs\napproved\n${lastLine}\n~~~`;
+  expect(await runPage(page)).toEqual([]);
+});
+
 describe("the runner", () => {
   const block = (info, ...lines) => [`\`\`\`${info}`, ...lines, "```\n"].join("\n");
   const session = (...lines) => block("console run", ...lines);

@@ -83,7 +83,7 @@ test("from a tarball in an empty folder: the demo, serve, the README's example a
   try {
     writeFileSync(join(cwd, "example.js"), readmeExample());
     expect(await must(process.execPath, ["example.js"], { cwd, env: service.env })).toContain(
-      '"policy" changed from v12 to v13',
+      '"order" changed: /balance 900 → 12',
     );
   } finally {
     await service.stop();

@@ -5,6 +5,7 @@ import { type Allow, type Decision, type Lineage, StillholdsError } from "#clien
 import { type GateOnceInput, gateOnceInput, type Outcome, type Read } from "#core/schemas/lease.ts";
 import { validate } from "#core/validate.ts";
 import { factLabel, givenJson, jsonOf, revisionOf, sourceFactOf } from "../../io/arguments.ts";
+import { diffRows } from "../../io/diffs.ts";
 import { UsageError } from "../../io/errors.ts";
 import {
   jsonOption,
@@ -14,7 +15,6 @@ import {
   type SharedOptions,
 } from "../../io/options.ts";
 import { printJson, tell } from "../../io/output.ts";
-import { diffRows } from "../../io/pins.ts";
 import { lineageOf } from "../../io/service.ts";
 import { type Ending, runCommand } from "./run-command.ts";
 

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import type { Explanation } from "#client/index.ts";
+import { narrowingTerms } from "#core/describe-approval.ts";
 import { WITHHELD } from "#core/fencing/receipt.ts";
 import { factLabel, revisionLabel } from "../../io/arguments.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
 import { jsonOption, narrowedByLineage, type SharedOptions } from "../../io/options.ts";
 import { type Line, labelled, show } from "../../io/output.ts";
-import { narrowingLabel } from "../../io/pins.ts";
 import { connect } from "../../io/service.ts";
 
 type Explained = Omit<Explanation, "next">;
@@ -131,7 +131,7 @@ function narrowly(fact: Explained["facts"][number]): string {
   const { version, generation } = fact.judgedOn ?? {};
   const which = generation === undefined ? "as read for this call" : `generation ${generation}`;
   const judged = version === undefined ? "" : `, last judged on version ${version} (${which})`;
-  return `. A narrow pin, ${narrowingLabel(fact)}${judged}`;
+  return `. A narrow pin, ${narrowingTerms(fact).join("; ")}${judged}`;
 }
 
 function receiptOf({ receipt, noReceipt }: Pick<Explained, "receipt" | "noReceipt">) {

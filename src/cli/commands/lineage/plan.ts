@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { revisionLabel } from "../../io/arguments.ts";
+import { diffRows } from "../../io/diffs.ts";
 import { jsonOption, lineageOption, type SharedOptions } from "../../io/options.ts";
 import { labelled, show } from "../../io/output.ts";
-import { diffRows } from "../../io/pins.ts";
 import { lineageOf } from "../../io/service.ts";
 
 export function planCommand(command: Command): void {

@@ -1,11 +1,12 @@
 import type { Command } from "commander";
 import type { Lineage } from "#client/index.ts";
 import { describeChange, describeChanges, describeSuspects } from "#core/describe.ts";
+import { narrowingTerms } from "#core/describe-approval.ts";
 import { factLabel, numbered, revisionLabel, revisionOf } from "../../io/arguments.ts";
+import { diffRows } from "../../io/diffs.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
 import { jsonOption, lineageOption, type SharedOptions } from "../../io/options.ts";
 import { labelled, show } from "../../io/output.ts";
-import { diffRows, narrowingLabel } from "../../io/pins.ts";
 import { all, connect, lineageOf } from "../../io/service.ts";
 
 export function statusCommand(command: Command): void {
@@ -98,7 +99,7 @@ async function showArtifact(
       ...artifact.dependencies.map((pin): [string, string] => {
         const name =
           "key" in pin ? `${factLabel(pin)}@${pin.generation}` : `${pin.artifact}@${pin.revision}`;
-        const narrowing = "key" in pin ? narrowingLabel(pin) : "";
+        const narrowing = "key" in pin ? narrowingTerms(pin).join("; ") : "";
         return [
           pin.required ? "requires" : "saw",
           `${name} (${pin.status}) ${narrowing}`.trimEnd(),

@@ -1,23 +1,9 @@
 import { describeDiff } from "#core/narrowing/diff.ts";
 import type { Change } from "#core/schemas/artifact.ts";
-import type { NarrowingSummary } from "#core/schemas/narrowing.ts";
 import { factLabel } from "./arguments.ts";
 
 /** A sentence names this many changes, and as many differences of each. */
 const IN_A_SENTENCE = 3;
-
-/** How a pin is narrowed, such as `except /note`. Empty for a whole pin. */
-export function narrowingLabel(pin: NarrowingSummary & { while?: string | undefined }): string {
-  const { fields, except, whileDigest } = pin;
-  const condition = pin.while ?? (whileDigest && `the condition ${whileDigest.slice(0, 19)}`);
-  return [
-    fields && `only ${fields.join(", ")}`,
-    except && `except ${except.join(", ") || "nothing"}`,
-    condition && `while ${condition}`,
-  ]
-    .filter(Boolean)
-    .join(", ");
-}
 
 /** Rows with every difference, if there are more than the sentence about these changes has named. */
 export function diffRows(changes: Change[] = []): [label: string, text: string][] {

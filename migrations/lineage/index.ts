@@ -66,5 +66,9 @@ export const migrations = [
     "ALTER TABLE `fact_edges` ADD `pins` text;",
     "ALTER TABLE `fact_versions` ADD `value` text;",
     "ALTER TABLE `fact_versions` ADD `recent_until` integer;"
+  ],
+  [
+    "ALTER TABLE `protected_facts` ADD `prepared_at` text;",
+    "-- The first release noted no protected facts. This follows showsMove in attempts/protected-facts.ts.\nINSERT INTO `protected_facts` (`source`, `key`, `decision_id`, `generation`, `prepared_at`, `target`, `token_digest`, `state`)\nSELECT coalesce(fact.value ->> 'source', ''), fact.value ->> 'key', a.attempt ->> 'decisionId', 0,\n\ta.attempt ->> 'preparedAt', a.attempt ->> 'target', a.attempt ->> '$.precondition.tokenDigest',\n\tiif(a.state IN ('prepared', 'indeterminate') AND a.attempt ->> 'dismissed' IS NULL\n\t\tAND a.attempt ->> 'cause' IS NOT 'unbound_refusal', 'open', 'moved')\nFROM `attempts` a, json_each(a.attempt, '$.precondition.protects') fact\nWHERE a.state != 'not_committed' OR a.attempt ->> '$.outcome.reason' = 'token_moved'\nON CONFLICT DO NOTHING;"
   ]
 ];

@@ -13,10 +13,10 @@ export function lineageIn(world, name = "a") {
       const input = { key, version, value: version, expectedGeneration: known?.generation };
       return (await call("observe", { ...input, ...more })).observation;
     },
-    /** Publishes on observations and revisions. */
+    /** Publishes on observations and revisions. An observation may have a `pin` with further terms. */
     async publish(artifactId, on, more = {}) {
-      const dependencies = on.map(({ id, revision, source, key, generation }) =>
-        id ? { artifact: id, revision } : { source, key, generation },
+      const dependencies = on.map(({ id, revision, source, key, generation, pin }) =>
+        id ? { artifact: id, revision } : { source, key, generation, ...pin },
       );
       const draft = { id: artifactId, kind: "plan", payload: 1, completeness: "observed" };
       return (await call("publish", { artifact: { ...draft, dependencies, ...more } })).artifact;

@@ -6,14 +6,16 @@ import { MOVED, suspect } from "#core/fact.ts";
 import type { Attempt } from "#core/fencing/attempt.ts";
 import { tokenDigest } from "#core/fencing/wire.ts";
 import { LIMITS } from "#core/limits.ts";
+import { factId } from "#core/revision.ts";
 import type { Change } from "#core/schemas/artifact.ts";
 import type { FactRef, SuspectFact } from "#core/schemas/observation.ts";
-import { saver, scalar, selecter } from "#platform/object/statements.ts";
+import { inserter, saver, scalar, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { findFact, nameOf } from "../facts/rows.ts";
 import { storeFact } from "../facts/store-fact.ts";
 import type { Terms } from "../gate/case.ts";
 import { CLOSURE, CLOSURE_FACTS } from "../graph/closure.ts";
+import { LISTED_PINS, PIN_GENERATION, PIN_REQUIRED } from "../pins/rows.ts";
 import { protectedFacts } from "./tables.ts";
 
 type Row = typeof protectedFacts.$inferSelect;
@@ -24,6 +26,7 @@ const LEFT_BEHIND = "Its version is a token that the target has left. Read it ag
 
 const selectOfAttempt = selecter(protectedFacts, "where decision_id = ?");
 export const saveProtectedFact = saver(protectedFacts);
+export const addProtectedFact = inserter(protectedFacts, "on conflict do nothing");
 
 /** Notes which generations an attempt is sent against. */
 export function protect(context: LineageContext, attempt: Attempt, refs: FactRef[]): void {
@@ -48,16 +51,37 @@ function showsMove({ state, cause, outcome, dismissed }: Attempt): boolean {
 export function learnFrom(context: LineageContext, attempt: Attempt): void {
   const { decisionId } = attempt;
   if (!showsMove(attempt)) {
-    if (attempt.state !== "not_committed") return;
-    const text = "delete from protected_facts where decision_id = ? and state = 'open'";
-    context.sql.exec(text, decisionId);
+    releaseIfNotRun(context, attempt);
     return;
   }
-  // It has no rows if an earlier version prepared it, or if the target first said that it had not run.
-  if (selectOfAttempt(context, decisionId).length === 0)
+  // No row has a generation if the first release prepared it, or the target first said that it had not run.
+  if (selectOfAttempt(context, decisionId).every((row) => row.generation === 0))
     protect(context, attempt, attempt.precondition.protects);
   for (const row of selectOfAttempt(context, decisionId))
     if (row.state === "open") markMoved(context, row);
+}
+
+/**
+ * Takes an attempt from history, for a store that may have lost its rows. The facts' own events
+ * outdate the whole pins, but a narrow pin can outlive those.
+ */
+export function recallAttempt(context: LineageContext, attempt: Attempt): void {
+  const { decisionId, target, preparedAt, precondition } = attempt;
+  const sent = { decisionId, target, preparedAt, tokenDigest: precondition.tokenDigest };
+  for (const { source = "", key } of precondition.protects)
+    addProtectedFact(context, { source, key, generation: 0, ...sent, state: "open" });
+  if (!showsMove(attempt)) {
+    releaseIfNotRun(context, attempt);
+    return;
+  }
+  const text =
+    "update protected_facts set state = 'moved' where decision_id = ? and state = 'open'";
+  context.sql.exec(text, decisionId);
+}
+
+function releaseIfNotRun(context: LineageContext, { state, decisionId }: Attempt): void {
+  const text = "delete from protected_facts where decision_id = ? and state = 'open'";
+  if (state === "not_committed") context.sql.exec(text, decisionId);
 }
 
 function markMoved(context: LineageContext, row: Row): void {
@@ -90,31 +114,38 @@ export function sendsAgainst(
   ownDecision: string | null,
 ): { changed: Change[] | undefined; suspect: SuspectFact[] } | undefined {
   if (scalar(context, "select 1 from protected_facts limit 1") === null) return undefined;
-  const rows = context.sql.exec<Omit<Row, "decisionId"> & { pinned: number; version: string }>(
-    `with recursive ${CLOSURE} select distinct p.source, p.key, p.generation, p.target, p.state,
-       p.token_digest as tokenDigest, e.generation as pinned, f.version
-     from ${CLOSURE_FACTS} cross join protected_facts p on p.source = f.source and p.key = f.key
-     where p.decision_id is not ?2`,
+  type Found = Omit<Row, "decisionId"> & { pinned: number; publishedAt: number; version: string };
+  const rows = context.sql.exec<Found>(
+    `with recursive ${CLOSURE} select a.source, a.key, a.generation, a.target, a.state, f.version,
+       a.token_digest as tokenDigest, a.prepared_at as preparedAt,
+       min(${PIN_GENERATION}) as pinned, min(c.published_at) as publishedAt
+     from ${CLOSURE_FACTS} cross join protected_facts a on a.source = f.source and a.key = f.key
+     cross join contents c on c.id = e.child ${LISTED_PINS}
+     where a.decision_id is not ?2 and ${PIN_REQUIRED} group by f.id, a.decision_id`,
     `[${revision}]`,
     ownDecision,
   );
-  const changed: Change[] = [];
-  const doubted: SuspectFact[] = [];
+  // By `factId`, since several attempts may speak of one fact.
+  const changed = new Map<string, Change>();
+  const doubted = new Map<string, SuspectFact>();
   for (const row of rows) {
-    const isOlder = row.pinned <= row.generation;
+    const isOlder =
+      row.preparedAt === null
+        ? row.pinned <= row.generation
+        : row.publishedAt <= Date.parse(row.preparedAt);
     const sameSend =
       row.target === terms.target && row.tokenDigest === terms.precondition?.tokenDigest;
     if (row.state === "open") {
-      if (isOlder && !sameSend) doubted.push({ ...nameOf(row), cause: IN_FLIGHT });
+      if (isOlder && !sameSend) doubted.set(factId(row), { ...nameOf(row), cause: IN_FLIGHT });
     } else if (isOlder) {
-      changed.push({ reason: "moved", ...nameOf(row), pinnedGeneration: row.pinned });
+      changed.set(factId(row), { reason: "moved", ...nameOf(row), pinnedGeneration: row.pinned });
     } else if (!sameSend && isToken(row.version, row.tokenDigest)) {
-      doubted.push({ ...nameOf(row), cause: LEFT_BEHIND });
+      doubted.set(factId(row), { ...nameOf(row), cause: LEFT_BEHIND });
     }
   }
   return {
-    changed: changed.length > 0 ? changed.slice(0, LIMITS.namedFacts) : undefined,
-    suspect: doubted,
+    changed: changed.size > 0 ? [...changed.values()].slice(0, LIMITS.namedFacts) : undefined,
+    suspect: [...doubted.values()],
   };
 }
 

@@ -36,7 +36,10 @@ export const protectedFacts = sqliteTable(
     key: text("key").notNull(),
     /** The decision that prepared the attempt. */
     decisionId: text("decision_id").notNull(),
+    /** 0 if the row was made afterwards, from an attempt of the first release or from history. */
     generation: integer("generation").notNull(),
+    /** Only in such a row. It counts against what was published up to this time. */
+    preparedAt: text("prepared_at"),
     target: text("target").notNull(),
     tokenDigest: text("token_digest").notNull(),
     /** `open` until the attempt's fate is known. `untold` has moved, and its source has yet to hear. */

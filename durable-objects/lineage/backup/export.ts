@@ -28,6 +28,8 @@ const cursor = z.object({
   seq: z.int(),
   lastFact: z.int(),
   lastRevision: z.int(),
+  /** How many sections the version that began the export had. With others, `section` means another. */
+  sections: z.int().optional(),
   section: z.int().min(0),
   position: z.array(z.union([z.string(), z.int()])).max(4),
 });
@@ -59,6 +61,7 @@ export function exportPage(
           seq,
           lastFact: nextId(context, facts) - 1,
           lastRevision: nextId(context, revisions) - 1,
+          sections: SECTIONS.length,
           section: 0,
           position: [],
         }
@@ -105,6 +108,8 @@ function readCursor(text: string, epoch: string): Cursor {
   } catch {
     throw invalidField("after", "must be the next of an earlier page");
   }
+  if (read.sections !== SECTIONS.length)
+    throw invalidField("after", "is from before the service was upgraded. Start again");
   if (read.epoch === epoch) return read;
   throw invalidField("after", "is from before a recovery, restore or deletion. Start again");
 }

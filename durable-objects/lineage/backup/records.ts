@@ -2,6 +2,8 @@ import { BACKUP_PAGE_RECORDS, type BackupRecord } from "#core/schemas/backup.ts"
 import { inserter, saver, scalar, selecter } from "#platform/object/statements.ts";
 import { narrowApprovals } from "../approvals/rows.ts";
 import { recallApproval } from "../approvals/upkeep.ts";
+import { addProtectedFact } from "../attempts/protected-facts.ts";
+import { protectedFacts } from "../attempts/tables.ts";
 import type { LineageContext } from "../context.ts";
 import { factById } from "../facts/rows.ts";
 import { restoreFact, restoreVersion } from "../facts/store-fact.ts";
@@ -52,6 +54,10 @@ const selectPins = selecter(
 const selectRevisions = selecter(tables.revisions, BY_ID);
 const selectArtifacts = selecter(tables.artifacts, `where id > ? order by id ${LIMIT}`);
 const selectApprovals = selecter(narrowApprovals, `where id > ? order by id ${LIMIT}`);
+const selectProtected = selecter(
+  protectedFacts,
+  `where (source, key, decision_id) > (?, ?, ?) order by source, key, decision_id ${LIMIT}`,
+);
 const selectOnceKeys = selecter(tables.onceKeys, `where once_key > ? order by once_key ${LIMIT}`);
 
 /**
@@ -133,6 +139,12 @@ export const SECTIONS: Section[] = [
       [row.id],
       { type: "approval", approval: row.record },
     ]),
+
+  (context, [source = "", key = "", decisionId = ""]) =>
+    selectProtected(context, source, key, decisionId).map((row) => [
+      [row.source, row.key, row.decisionId],
+      { type: "protected", ...row },
+    ]),
 ];
 
 const insertLink = inserter(tables.sourceLinks);
@@ -192,6 +204,9 @@ export function recordLoader(context: LineageContext, wholeHistory: boolean) {
         break;
       case "approval":
         recallApproval(context, record.approval);
+        break;
+      case "protected":
+        addProtectedFact(context, record);
         break;
       case "onceKey":
         insertOnceKey(context, record);

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { changeWasHeard, MOVED } from "#core/fact.ts";
+import { attempt } from "#core/fencing/attempt.ts";
 import { contentDigest } from "#core/revision.ts";
 import { approvalRecord } from "#core/schemas/approval.ts";
 import { revisionRef } from "#core/schemas/artifact.ts";
@@ -8,11 +9,13 @@ import type { HistoryEvent } from "#core/schemas/history.ts";
 import { type Observation, observation } from "#core/schemas/observation.ts";
 import { nextId, saver } from "#platform/object/statements.ts";
 import { recallApproval } from "../approvals/upkeep.ts";
+import { recallAttempt } from "../attempts/protected-facts.ts";
 import type { LineageContext } from "../context.ts";
 import { nextGeneration, raiseGenerationFloor } from "../facts/generation-floor.ts";
 import { findFact, observationOf } from "../facts/rows.ts";
 import { storeFactWithoutEvent } from "../facts/store-fact.ts";
 import { contentOf, findArtifact, findRevision } from "../graph/rows.ts";
+import { breakOnMissedVersion } from "../pins/judge-pins.ts";
 import { exists } from "../state.ts";
 import { artifacts, facts, onceKeys } from "../tables.ts";
 
@@ -31,6 +34,8 @@ export function replay(context: LineageContext, { type, at, data }: HistoryEvent
     if (onceKey !== undefined) saveOnceKey(context, { onceKey, decisionId });
   } else if (type.startsWith("approval.")) {
     recallApproval(context, approvalRecord.parse(data.approval));
+  } else if (type.startsWith("attempt.")) {
+    if (exists(context)) recallAttempt(context, attempt.parse(data.attempt));
   } else if (type === "artifact.published") {
     replayPublication(context, publication.parse(data));
   } else if (type === "artifact.retired") {
@@ -41,8 +46,9 @@ export function replay(context: LineageContext, { type, at, data }: HistoryEvent
       id,
       revision,
     );
-  } else if (type.startsWith("fact.") && data.source === undefined) {
-    replayFact(context, observation.parse(data));
+  } else if (type.startsWith("fact.")) {
+    if (data.source === undefined) replayFact(context, observation.parse(data));
+    if (data.staleCount && exists(context)) breakOnMissedVersion(context, observation.parse(data));
   }
 }
 

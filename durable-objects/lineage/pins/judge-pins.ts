@@ -8,7 +8,9 @@ import { NARROWING_LIMITS } from "#core/limits.ts";
 import { isNarrow, narrowingDigest } from "#core/narrowing/identity.ts";
 import { judge, needsPinnedValue } from "#core/narrowing/judge.ts";
 import type { Failure } from "#core/schemas/narrowing.ts";
+import type { Observation } from "#core/schemas/observation.ts";
 import type { LineageContext } from "../context.ts";
+import { findFact, versionAt } from "../facts/rows.ts";
 import { type Seen, sentValuesOf, storedValue, versionsAfter } from "../facts/values.ts";
 import type { FactRow, PinRow } from "../tables.ts";
 import {
@@ -53,6 +55,19 @@ export function judgePins(
     if (row.failure !== null || row.judgedTo !== pin.judgedTo) updatePin(context, row);
     return row.failure === null ? [] : row;
   });
+}
+
+/**
+ * For a version that made revisions stale, and that the store knows only from history. That has no
+ * value to say which narrow pins it broke, so all that it could have do. Recovery then sets the marks.
+ */
+export function breakOnMissedVersion(context: LineageContext, seen: Observation): void {
+  const fact = findFact(context, seen);
+  if (!fact || versionAt(context, fact, seen.generation)) return;
+  for (const pin of unbrokenPins(context, fact.id)) {
+    if (isNarrow(pin.terms) && pin.since < seen.generation)
+      updatePin(context, { ...pin, ...broken("no_value", seen.generation) });
+  }
 }
 
 /** The row for a new revision's pin: that of an equal pin, or a new one judged on every version since. */

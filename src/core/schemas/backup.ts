@@ -118,6 +118,17 @@ export const backupRecord = z.discriminatedUnion("type", [
     keepUntil: instant,
   }),
   z.strictObject({ type: z.literal("approval"), approval: approvalRecord }),
+  z.strictObject({
+    type: z.literal("protected"),
+    source: z.string(),
+    key: z.string(),
+    decisionId: z.string(),
+    generation: z.int().min(0),
+    preparedAt: field.time.nullable(),
+    target: z.string(),
+    tokenDigest: z.string(),
+    state: z.enum(["open", "untold", "moved"]),
+  }),
 ]);
 export type BackupRecord = z.infer<typeof backupRecord>;
 

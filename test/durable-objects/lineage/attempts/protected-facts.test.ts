@@ -4,6 +4,7 @@ import { withDefaults } from "#core/fencing/registration.ts";
 import { echoOf } from "#core/fencing/wire.ts";
 import { codeOf, EFFECT, lineageIn } from "#test/support/lineage-calls.ts";
 import { objectWorld } from "#test/support/objects.ts";
+import { migrations } from "../../../../migrations/lineage/index.ts";
 
 const AGENT = { id: "agent", name: "agent", scopes: ["gate", "authority:shop"] };
 const COMMIT = { outcome: "committed", commitId: "c1" };
@@ -166,6 +167,69 @@ test.each([false, true])(
     expect(await one.tries(await one.publish("next", [fresh]), '"2"')).toBe("allowed");
   },
 );
+
+const ANY = { while: "true" };
+
+test("a narrow pin from before a commit gets no send, whatever else is pinned beside it", async () => {
+  const { shop, order, plan } = await ownOrder();
+  const narrow = { ...order, pin: ANY };
+  await shop.report(await shop.send(plan, '"1"'), COMMIT);
+  const read = await shop.observe("order", "v2");
+  for (const beside of [[], [read], [{ ...read, pin: { required: false } }]]) {
+    const old = await shop.publish("old", [narrow, ...beside]);
+    expect([old.status, await shop.tries(old, '"2"')]).toEqual(["fresh", "artifact_stale"]);
+  }
+  const next = await shop.publish("next", [read, { ...order, pin: { ...ANY, required: false } }]);
+  expect(await shop.tries(next, '"2"')).toBe("allowed");
+});
+
+test.each([
+  ["before", COMMIT, "artifact_stale"],
+  ["after", COMMIT, "artifact_stale"],
+  ["before", { outcome: "not_committed", reason: "cancelled" }, "allowed"],
+  ["during", { outcome: "not_committed", reason: "cancelled" }, "allowed"],
+])("an export from %s a send keeps its fate for a narrow pin", async (when, result, code) => {
+  const world = objectWorld();
+  const source = world.source("s");
+  await source("put", { kind: "push" });
+  const read = async () =>
+    (await source("observe", { key: "order", version: "v1", value: 1 })).observation;
+  const shop = shopIn(world, "a", { source: "s", key: "order" });
+  const plan = await shop.publish("plan", [{ ...(await read()), pin: ANY }]);
+  const before = await shop.backUp();
+  const sent = await shop.send(plan, '"1"');
+  const during = await shop.backUp();
+  await shop.report(sent, result);
+  const now = await read();
+  const after = await shop.backUp();
+  await shop.call("remove", {});
+  await shop.restore({ before, during, after }[when]);
+
+  expect(await shop.status(plan)).toBe("fresh");
+  expect(await shop.tries(plan, '"2"')).toBe(code);
+  expect(await shop.tries(await shop.publish("next", [now]), '"2"')).toBe("allowed");
+});
+
+test.each([
+  [COMMIT, "artifact_stale", "allowed"],
+  [{ outcome: "precondition_failed" }, "artifact_stale", "allowed"],
+  [{ outcome: "not_committed", reason: "token_moved" }, "artifact_stale", "allowed"],
+  [{ outcome: "indeterminate", cause: "timeout" }, "dependency_unverified", "allowed"],
+  [{ outcome: "not_committed", reason: "cancelled" }, "allowed", "dependency_unverified"],
+])("an attempt of the first release that ended in %o still counts", async (result, old, next) => {
+  const { world, shop, order, plan } = await ownOrder();
+  await shop.report(await shop.send(plan, '"1"'), result);
+  // That release learnt nothing from an attempt.
+  const db = world.db("lineage/a");
+  db.all("delete from protected_facts");
+  db.all("update facts set state = 'current', doubt_at = null, cause = null");
+  db.all(migrations.flat().find((text) => text.includes("INSERT INTO `protected_facts`")));
+  world.abort("lineage/a");
+  await world.pass(1000);
+
+  expect(await shop.tries(plan, '"2"')).toBe(old);
+  expect(await shop.tries(await shop.publish("next", [order]), '"3"')).toBe(next);
+});
 
 test("a listed effect can bind its token and its onceKey", async () => {
   const { shop, order } = await ownOrder();

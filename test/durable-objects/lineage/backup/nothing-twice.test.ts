@@ -176,3 +176,41 @@ test("a lineage that is made again while it is behind its history denies until i
   expect(await a.gate(next, { onceKey: "refund" })).toBe("effect_already_used");
   expect(await a.gate(next)).toBe("allowed");
 });
+
+test.each(["source", "own"])(
+  "a narrow pin that a version of a %s fact broke after the export stays broken",
+  async (home) => {
+    const world = objectWorld();
+    const a = lineageIn(world);
+    const call = home === "own" ? a.call : world.source("s");
+    if (home === "source") await call("put", { kind: "push" });
+    let expectedGeneration = 0;
+    const set = async (value) => {
+      const input = { key: "balance", version: `v${value}`, value, expectedGeneration };
+      const { observation } = await call("observe", input);
+      expectedGeneration = observation.generation;
+      return observation;
+    };
+    const plan = await a.publish("plan", [{ ...(await set(900)), pin: { while: "value >= 40" } }]);
+    const page = await a.backUp();
+    await set(12);
+    expect(await a.gate(plan)).toBe("artifact_stale");
+    await a.call("flush", {});
+    await a.call("restorePage", { page });
+    // This comes before history has been read back.
+    expectedGeneration = home === "own" ? 1 : 2;
+    await set(800);
+    await a.recover();
+    expect(await a.gate(plan)).toBe("artifact_stale");
+    expect((await a.call("checkIntegrity", {})).ok).toBe(true);
+  },
+);
+
+test("an export that the first release began has to start again", async () => {
+  const { a } = await withPlan();
+  const { epoch } = await a.call("status", {});
+  const cursor = { epoch, seq: 2, lastFact: 1, lastRevision: 1, section: 3, position: [1] };
+  await expect(a.call("exportPage", { after: JSON.stringify(cursor) })).rejects.toThrow(
+    "upgraded. Start again",
+  );
+});

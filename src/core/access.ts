@@ -34,7 +34,8 @@ export function visiblePrefixes({ prefixes, readPrefixes = [] }: Caller): string
   return prefixes && [...prefixes, ...readPrefixes];
 }
 
-function isVisible(caller: Caller, name: string): boolean {
+/** Whether a name is within the prefixes that the key may read and pin. It does not look at scopes. */
+export function isVisible(caller: Caller, name: string): boolean {
   return visiblePrefixes(caller)?.some((prefix) => name.startsWith(prefix)) ?? true;
 }
 

@@ -42,6 +42,11 @@ export function rowsOf({ row, inputs, latest }: Candidates): RevisionRow[] {
   return [row, ...inputs.parents.map((parent) => parent.row), ...latest.values()];
 }
 
+/** Carrying forward pins the facts of these sources anew, so it takes the reach that publishing would. */
+export function sourcesOf({ inputs }: Candidates): string[] {
+  return inputs.facts.flatMap(({ fact }) => fact.source || []);
+}
+
 export function needsToCarry(context: LineageContext, all: Candidates[]): Need[] {
   const direct = all.flatMap(({ inputs }) =>
     inputs.facts.filter((pin) => pin.required && pin.fact.source !== ""),
@@ -127,9 +132,7 @@ export function carryForward(
 ): Promise<PublishAnswer> {
   const load = () => {
     const candidates = candidatesFor(context, requireRevision(context, { id, revision: "latest" }));
-    // It pins these anew, so it takes the reach that publishing them would.
-    for (const { fact } of candidates.inputs.facts)
-      if (fact.source !== "") requireVisible(caller, fact.source);
+    for (const source of sourcesOf(candidates)) requireVisible(caller, source);
     return candidates;
   };
   return underHolds(

@@ -1,4 +1,4 @@
-import type { Caller } from "#core/access.ts";
+import { type Caller, isVisible } from "#core/access.ts";
 import { describeChange } from "#core/describe.ts";
 import { LIMITS } from "#core/limits.ts";
 import { invalidField } from "#core/problem.ts";
@@ -10,7 +10,7 @@ import { underHolds } from "../holds/under-holds.ts";
 import { OUTDATED } from "../pins/rows.ts";
 import { isFaulted } from "../state.ts";
 import { revisions } from "../tables.ts";
-import { candidatesFor, inputsToCarry, needsToCarry, rowsOf } from "./carry-forward.ts";
+import { candidatesFor, inputsToCarry, needsToCarry, rowsOf, sourcesOf } from "./carry-forward.ts";
 import { changeOf, pathToCause } from "./changes.ts";
 import { withDiffs } from "./diffs.ts";
 import { IS_LATEST } from "./read.ts";
@@ -100,7 +100,9 @@ function planFor(
             reason: describeChange(cause),
             cause,
             ...pathToCause(context, row),
-            canCarryForward: typeof inputsToCarry(context, item, statusOf) !== "string",
+            canCarryForward:
+              sourcesOf(item).every((source) => isVisible(caller, source)) &&
+              typeof inputsToCarry(context, item, statusOf) !== "string",
           };
         }),
         reusable: [...new Map(reusable.map((row) => [row.id, refOf(row)])).values()],

@@ -55,7 +55,7 @@ export const GRAPH = [
     "promise 2",
     "carry forward beyond a key's prefixes",
     `${LINEAGE}/graph/carry-forward.ts`,
-    "requireVisible(caller, fact.source);",
+    "requireVisible(caller, source);",
     ";",
   ),
 ];

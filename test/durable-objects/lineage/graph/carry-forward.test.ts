@@ -33,6 +33,28 @@ test("a replan that drops the fact does not free a person's decision from it", a
   expect(await carry()).toEqual([false, "cannot_carry_forward"]);
 });
 
+test("a replan that narrows the pin does not free a person's decision from the fact", async () => {
+  const { a, replan, carry } = await decided();
+  await a.observe("policy", "v2");
+  const read = await a.observe("policy", "v1");
+  await replan({ ...read, pin: { while: "true" } });
+  expect(await carry()).toEqual([false, "cannot_carry_forward"]);
+  await replan(read, { ...read, pin: { while: "true" } });
+  expect(await carry()).toEqual([true, "allowed"]);
+});
+
+test("a person's decision on a narrow pin is carried onto that pin, and no other", async () => {
+  const a = lineageIn(objectWorld());
+  const replan = async (condition) =>
+    a.publish("plan", [{ ...(await a.observe("policy", "v1")), pin: { while: condition } }]);
+  await a.publish("decision", [await replan("value == 'v1'")], { action: "human" });
+  await a.observe("policy", "v2");
+  await replan("true");
+  expect(await codeOf(a.call("carryForward", { id: "decision" }))).toBe("cannot_carry_forward");
+  await replan("value == 'v1'");
+  expect(await codeOf(a.call("carryForward", { id: "decision" }))).toBe("allowed");
+});
+
 test("other work is carried onto the same plan, whatever changed under that", async () => {
   const { a, replan, carry } = await decided("replan");
   await replan(await a.observe("policy", "v2"));
@@ -59,6 +81,8 @@ test("a key neither waives nor pins anew a fact of a source outside its prefixes
   const key = (more) =>
     world.lineage("a-1", { id: "k", name: "k", scopes: ["admin"], prefixes: ["a-"], ...more });
   const reader = key({ readPrefixes: ["b-"] });
+  const advice = async (call) => (await call("reconcile", {})).items[0].canCarryForward;
+  expect([await advice(key()), await advice(reader)]).toEqual([false, true]);
   expect(await codeOf(key()("carryForward", { id: "plan" }))).toBe("forbidden");
   expect(await codeOf(reader("carryForward", { id: "plan" }))).toBe("allowed");
 

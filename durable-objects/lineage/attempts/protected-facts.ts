@@ -129,12 +129,13 @@ export function sendsAgainst(
   const changed = new Map<string, Change>();
   const doubted = new Map<string, SuspectFact>();
   for (const row of rows) {
+    const sameSend =
+      row.target === terms.target && row.tokenDigest === terms.precondition?.tokenDigest;
+    // A row that was made afterwards only closes what the target cannot: a send under another token.
     const isOlder =
       row.preparedAt === null
         ? row.pinned <= row.generation
-        : row.publishedAt <= Date.parse(row.preparedAt);
-    const sameSend =
-      row.target === terms.target && row.tokenDigest === terms.precondition?.tokenDigest;
+        : row.publishedAt <= Date.parse(row.preparedAt) && !sameSend;
     if (row.state === "open") {
       if (isOlder && !sameSend) doubted.set(factId(row), { ...nameOf(row), cause: IN_FLIGHT });
     } else if (isOlder) {

@@ -227,6 +227,8 @@ test.each([
   world.abort("lineage/a");
   await world.pass(1000);
 
+  // The target itself refuses a token that it has left.
+  expect((await shop.lease(plan, '"1"')).lease).toBeDefined();
   expect(await shop.tries(plan, '"2"')).toBe(old);
   expect(await shop.tries(await shop.publish("next", [order]), '"3"')).toBe(next);
 });

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { Worker } from "node:worker_threads";
 import { build } from "tsdown";
+import { plant, plantSwitched } from "./plant.mjs";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 /** It reads its wasm from beside itself, so it stays where it is installed. */
@@ -18,21 +19,11 @@ const SMALL_PAGES = {
   put: "BACKUP_PAGE_RECORDS = 25",
 };
 
-/** A file's text with a bug in it. Throws unless the text to replace stands there exactly once. */
-export function plant(text, { name, file, find, put }) {
-  const parts = text.split(find);
-  if (parts.length === 2) return parts.join(put);
-  throw new Error(
-    `The bug "${name}" no longer applies: ${file} holds its text ${parts.length - 1} times. ` +
-      "Bring its entry in test/simulator/planted-bugs/ up to date.",
-  );
-}
-
 /**
- * Copies the product and the simulator into one temporary file, with a bug planted if one is given,
+ * Copies the product and the simulator into one temporary file, with these bugs planted but off,
  * and hands `use` a function that runs seeds from that copy on a thread.
  */
-export async function withSimulator(bug, use) {
+export async function withSimulator(bugs, use) {
   const outDir = mkdtempSync(join(tmpdir(), "stillholds-simulator-"));
   const sqlite = pathToFileURL(createRequire(import.meta.url).resolve(SQLITE)).href;
   const plugin = {
@@ -42,8 +33,10 @@ export async function withSimulator(bug, use) {
       handler: () => ({ id: sqlite, external: true }),
     },
     transform(text, id) {
-      const edits = [SMALL_PAGES, bug].filter((edit) => edit && join(id) === join(ROOT, edit.file));
-      return edits.length > 0 ? edits.reduce(plant, text) : null;
+      const isHere = ({ file }) => join(id) === join(ROOT, file);
+      const here = bugs.filter(isHere);
+      if (isHere(SMALL_PAGES)) return plant(text, SMALL_PAGES);
+      return here.length > 0 ? plantSwitched(text, here) : null;
     },
   };
   try {

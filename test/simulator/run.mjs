@@ -64,4 +64,4 @@ async function survey(run) {
   if (total.failures > 0 || isPartial) process.exitCode = 1;
 }
 
-await withSimulator(undefined, options.seed === undefined ? survey : replay);
+await withSimulator([], options.seed === undefined ? survey : replay);

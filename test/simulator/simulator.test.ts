@@ -1,11 +1,12 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { plant, ROOT, withSimulator } from "./bundle.mjs";
+import { plantSwitched } from "./plant.mjs";
+import { ROOT, withSimulator } from "./bundle.mjs";
 import { BUGS } from "./planted-bugs/index.mjs";
 
 test("a few seeds keep the promises, and each replays to the same history whatever ran before it", async () => {
-  const [together, alone] = await withSimulator(undefined, async (run) => {
+  const [together, alone] = await withSimulator([], async (run) => {
     const recordsOf = async (first, last) => {
       const records = [];
       await run({ first, last, trace: true }, ({ record, breaches }) =>
@@ -23,7 +24,7 @@ test("a few seeds keep the promises, and each replays to the same history whatev
 
 test.each(BUGS)("the planted bug $name still applies", (bug) => {
   const text = readFileSync(join(ROOT, bug.file), "utf8");
-  expect(plant(text, bug)).not.toBe(text);
+  expect(plantSwitched(text, [bug])).not.toBe(text);
 });
 
 test("the checker imports nothing from the product", () => {

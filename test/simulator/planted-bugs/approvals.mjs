@@ -2,7 +2,7 @@ import { bug, LINEAGE } from "./bug.mjs";
 
 /** Approvals, and retries of an effect whose outcome is not known. */
 export const APPROVALS = [
-  bug("promise 7", "check no approval", `${LINEAGE}/gate/gate-order.ts`, "  unapproved,\n", "", {
+  bug("promise 7", "check no approval", `${LINEAGE}/gate/gate-order.ts`, '  const { approval: stored,', '  return;\n  const { approval: stored,', {
     needs: ["approvals"],
   }),
   bug(

@@ -30,16 +30,14 @@ export const BACKUPS = [
     "promise 6",
     "ignore the value of a fact known by its digest",
     `${LINEAGE}/facts/store-fact.ts`,
-    "export function storeMissingValue(context: LineageContext, fact: FactRow, value: string): void {",
-    "export function storeMissingValue() {}\nfunction unused(context, fact, value) {",
+    '  if (!isOutdated(fact, fact.generation)) addValue(context, { fact: fact.id, value });', '',
     { needs: ["restores"] },
   ),
   bug(
     "promise 1",
     "allow an Idempotency-Key again after a restore",
     `${LINEAGE}/gate/gate-order.ts`,
-    "  requestUsed,\n",
-    "",
+    'if (requestUse === undefined) return;', 'return;',
     { needs: ["restores"] },
   ),
   bug(
@@ -54,8 +52,7 @@ export const BACKUPS = [
     "promise 1",
     "delete used onceKeys with their lineage",
     `${LINEAGE}/cleanup/remove.ts`,
-    '  "once_keys",\n',
-    "",
+    '!LASTING_TABLES.includes(name)', "(name === 'once_keys' || !LASTING_TABLES.includes(name))",
     { needs: ["deletion"] },
   ),
   bug(

@@ -2,7 +2,7 @@ import { bug, LINEAGE } from "./bug.mjs";
 
 /** Rules, and their shadow mode. */
 export const RULES = [
-  bug("rules", "check no rule", `${LINEAGE}/gate/gate-order.ts`, "  ruleNotMet,\n", "", {
+  bug("rules", "check no rule", `${LINEAGE}/gate/gate-order.ts`, 'if (!ruling || !first) return;', 'return;', {
     needs: ["rules"],
   }),
   bug(

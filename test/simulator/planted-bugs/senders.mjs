@@ -56,8 +56,8 @@ export const SENDERS = [
   pushWaived(
     "let a waiver cover a change that was heard of",
     "src/core/fact.ts",
-    ", ...Object.values(HEARD)]",
-    "]",
+    "HEARD_CAUSES.some(",
+    "[MOVED, CHANGE_REFUSED].some(",
     { seed: 8 },
   ),
   pushRestored(

@@ -18,6 +18,8 @@ const CHANCES = {
   approvals: 0.3,
   rules: 0.25,
   retries: 0.3,
+  /** Most of the work is changes to a source, racing the holds on it. */
+  holds: 0.2,
 };
 
 /** What one seed's run includes, besides facts, plans and the gate. */

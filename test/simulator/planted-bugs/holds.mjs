@@ -8,6 +8,7 @@ export const HOLDS = [
     `${SOURCE}/holds/settle.ts`,
     "isSettled(context, change)",
     "true",
+    { needs: ["holds"] },
   ),
   bug(
     "promise 2",
@@ -15,6 +16,7 @@ export const HOLDS = [
     `${SOURCE}/holds/deliver.ts`,
     "if (!answer) return false;",
     "if (!answer) break;",
+    { needs: ["holds"] },
   ),
   bug(
     "promise 2",
@@ -22,6 +24,7 @@ export const HOLDS = [
     `${LINEAGE}/holds/book.ts`,
     "entry.copy !== null && now < entry.until",
     "entry.copy !== null",
+    { needs: ["holds"] },
   ),
   bug(
     "promise 2",
@@ -29,6 +32,7 @@ export const HOLDS = [
     `${LINEAGE}/holds/book.ts`,
     "held.request?.deliveredMeanwhile.push(delivery);",
     "",
+    { needs: ["holds"] },
   ),
   bug(
     "promise 4",
@@ -36,5 +40,6 @@ export const HOLDS = [
     `${LINEAGE}/holds/copies.ts`,
     "Math.min(copy.doubtAt ?? now, now)",
     "copy.doubtAt",
+    { needs: ["holds"] },
   ),
 ];

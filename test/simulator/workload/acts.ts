@@ -131,7 +131,7 @@ export async function tryAct(client, one = client.recent(client.acts)) {
   if (!one) return;
   const { random } = client;
   const { plan, effect, onceKey, assurance, deduplicatesForMs } = one;
-  const notes = { caller: random.chance(0.15) ? APPROVERS[0] : AGENT, reportsItself: true };
+  const notes = { caller: random.chance(0.3) ? APPROVERS[0] : AGENT, reportsItself: true };
   const terms = { ...ACTION, artifact: plan.artifact, effect, onceKey, assurance };
   const reads =
     isRuled(client, "facts") && random.chance(0.8) ? policyRead(client, plan) : undefined;

@@ -62,7 +62,9 @@ async function workToLose(client, plan) {
   const request = client.requests.find(({ input }) => input.idempotencyKey === idempotencyKey);
   if (random.chance(0.3) && plan.facts[0]) await disturbFact(client, random.pick(plan.facts));
   const asked = client.world.features.has("approvals") && (await askAnew(client, plan));
-  const fact = { owner: plan.lineage, key: random.pick(KEYS) };
+  const pinned = plan.facts.find(({ owner }) => owner === plan.lineage);
+  const key = pinned && random.chance(0.6) ? pinned.key : random.pick(KEYS);
+  const fact = { owner: plan.lineage, key };
   await writeFact(client, fact, "change");
   const later = await publishOn(client, plan.lineage, [fact]);
   return { onceKey, request, asked, fact, reading: latestReading(client, fact), later };

@@ -1,5 +1,5 @@
 import { iso } from "./client.ts";
-import { contentOf, newVersion } from "./values.ts";
+import { contentOf, newVersion, spend } from "./values.ts";
 
 /** Every write of the last key says how long it is valid, and no write of the others does. */
 export const KEYS = ["a", "b", "perishable"];
@@ -35,6 +35,7 @@ export async function readFact(client, fact) {
 
 const WRITES = {
   change: (client, readings) => contentOf(client, newVersion(client, readings?.at(-1).version)),
+  spend: (client, readings) => contentOf(client, newVersion(client, readings.at(-1).version, spend)),
   revert: (client, readings) => contentOf(client, client.random.pick(readings).version),
   confirm: (client, readings) => contentOf(client, readings.at(-1).version),
   dispute: (_, readings) => ({ version: readings.at(-1).version, value: "secret-other" }),

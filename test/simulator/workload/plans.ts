@@ -103,7 +103,7 @@ const spentPlan = (client) => client.recent(client.plans.filter(({ spent }) => s
 
 export async function carryForward(client, plan = spentPlan(client)) {
   if (!plan) return undefined;
-  const caller = client.random.chance(0.25) ? CONFINED : undefined;
+  const caller = client.random.chance(0.4) ? CONFINED : undefined;
   const input = { id: plan.artifact.id, idempotencyKey: client.unique("carry") };
   const operation = await client.call(plan.lineage, "carryForward", input, { caller });
   return adopt(client, plan.lineage, operation, []);

@@ -18,9 +18,8 @@ const AIMED_FAULTS = [
 ];
 
 /** A lease, a change under it, and a gate as soon as that change has settled. */
-export async function changeUnderLease(client) {
+export async function changeUnderLease(client, plan = anyPlan(client)) {
   const { random } = client;
-  const plan = anyPlan(client);
   const fact = random.pick(plan?.facts ?? []);
   if (!fact) return;
   const held = await acquire(client, plan, { ttlMs: 30_000, onceKey: undefined });
@@ -32,6 +31,26 @@ export async function changeUnderLease(client) {
   await (held ? gate(client, held) : gateOnce(client, plan));
   await inspect(client, plan);
   if (random.chance(0.7)) await mendFact(client, fact);
+}
+
+/** The same, on a new plan that rests on one fact of a source. */
+export async function changeUnderHold(client) {
+  const { random, world } = client;
+  const fact = { owner: random.pick(world.sources), key: random.pick(["a", "b"]), narrowing: {} };
+  const plan = await publishOn(client, random.pick(world.lineages), [fact]);
+  if (plan) await changeUnderLease(client, plan);
+}
+
+/** Two changes, each of which a narrow pin would survive alone. */
+export async function driftUnderPin(client) {
+  const lineage = client.random.pick(client.world.lineages);
+  const narrowing = { while: "value.balance >= pinned.balance - 20" };
+  const fact = { ...anyFact(client, lineage), narrowing };
+  const plan = await publishOn(client, lineage, [fact]);
+  for (let step = 0; plan && step < 2; step++) {
+    await awaitSettling(client, fact.owner, await writeFact(client, fact, "spend"));
+    await gateOnce(client, plan);
+  }
 }
 
 /** A decision on a plan, a change under both, the same plan again, and the decision carried onto it. */

@@ -17,7 +17,7 @@ const RULES = {
 export function changeRules(client) {
   const { random } = client;
   client.rules = Object.entries(RULES)
-    .filter(([name]) => random.chance(name === "once" ? 0.5 : 0.28))
+    .filter(([name]) => random.chance(["once", "large"].includes(name) ? 0.5 : 0.28))
     .map(([name, rule]) => {
       const mode = random.chance(0.25) ? "shadow" : "enforce";
       return { name, version: 1, mode, ...rule };

@@ -5,7 +5,7 @@ import { disturbFact, mendFact, putSource, remakeSource } from "./facts.ts";
 import { recoverAttempt, runFenced } from "./fenced.ts";
 import { acquire, gate, gateOnce, repeatRequest, revokeLease } from "./gates.ts";
 import { carryForward, inspect, publish, recoverLineage, retire } from "./plans.ts";
-import { carryDecision, changeUnderLease, overflowBesideLease } from "./races.ts";
+import { carryDecision, changeUnderHold, changeUnderLease, driftUnderPin, overflowBesideLease } from "./races.ts";
 import { changeRules } from "./rules.ts";
 import { jumpClock, rest } from "./time.ts";
 import { waiveAndGate } from "./waivers.ts";
@@ -37,6 +37,8 @@ const WEIGHTS = [
   [remakeSource, 0.3],
   [carryDecision, 1],
   [repeatRequest, 0.5],
+  [changeUnderHold, 50, "holds"],
+  [driftUnderPin, 2, "narrow"],
   [waiveAndGate, 7, "waivers"],
   [exportLineage, 1, "restores"],
   [restoreLineage, 5, "restores"],

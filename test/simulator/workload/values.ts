@@ -3,10 +3,11 @@ import { digest } from "#core/digest.ts";
 /** Every text in a value starts with "secret", which history must never hold. */
 const FIRST = { balance: 60, note: "secret-0", owner: "secret-ann" };
 
+export const spend = (value) => ({ ...value, balance: (value.balance ?? 80) - 15 });
 const flip = (text, one, other) => (text === one ? other : one);
 const CHANGES = [
   ...Array(4).fill((value) => ({ ...value, note: flip(value.note, "secret-0", "secret-1") })),
-  ...Array(3).fill((value) => ({ ...value, balance: (value.balance ?? 80) - 15 })),
+  ...Array(3).fill(spend),
   ...Array(2).fill((value) => ({ ...value, balance: FIRST.balance })),
   (value) => ({ ...value, owner: flip(value.owner, "secret-ann", "secret-bob") }),
   // No condition on the balance can be evaluated on this.
@@ -26,11 +27,11 @@ export const NARROWINGS = [
 ];
 
 /** Makes up a version to follow `last`. Values are few, so two versions often hold the same one. */
-export function newVersion(client, last) {
+export function newVersion(client, last, change = undefined) {
   const { random, world, values } = client;
   const version = client.unique("v");
   const value = world.features.has("narrow")
-    ? random.pick(CHANGES)(values.get(last) ?? FIRST)
+    ? (change ?? random.pick(CHANGES))(values.get(last) ?? FIRST)
     : { ...FIRST, note: `secret-${random.between(0, 1)}` };
   values.set(version, value);
   return version;

@@ -37,7 +37,9 @@ export function plantSwitched(text, bugs) {
       const changed = plant(original, bug);
       return isBlock ? `if (${isOn}) ${changed} else ` : `${isOn} ? (${changed}) : `;
     });
-    const switched = isBlock ? `{ ${cases.join("")}${original} }` : `${cases.join("")}(${original})`;
+    const switched = isBlock
+      ? `{ ${cases.join("")}${original} }`
+      : `${cases.join("")}(${original})`;
     return result.slice(0, body.start) + switched + result.slice(body.end);
   }, text);
 }

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { plantSwitched } from "./plant.mjs";
 import { ROOT, withSimulator } from "./bundle.mjs";
+import { plantSwitched } from "./plant.mjs";
 import { BUGS } from "./planted-bugs/index.mjs";
 
 test("a few seeds keep the promises, and each replays to the same history whatever ran before it", async () => {

@@ -2,9 +2,16 @@ import { bug, LINEAGE } from "./bug.mjs";
 
 /** Approvals, and retries of an effect whose outcome is not known. */
 export const APPROVALS = [
-  bug("promise 7", "check no approval", `${LINEAGE}/gate/gate-order.ts`, '  const { approval: stored,', '  return;\n  const { approval: stored,', {
-    needs: ["approvals"],
-  }),
+  bug(
+    "promise 7",
+    "check no approval",
+    `${LINEAGE}/gate/gate-order.ts`,
+    "  const { approval, approvalAsked, demands, artifact }",
+    "  return;\n  const { approval, approvalAsked, demands, artifact }",
+    {
+      needs: ["approvals"],
+    },
+  ),
   bug(
     "promise 7",
     "let a replan escape its approval",

@@ -30,14 +30,16 @@ export const BACKUPS = [
     "promise 6",
     "ignore the value of a fact known by its digest",
     `${LINEAGE}/facts/store-fact.ts`,
-    '  if (!isOutdated(fact, fact.generation)) addValue(context, { fact: fact.id, value });', '',
+    "  if (!isOutdated(fact, fact.generation)) addValue(context, { fact: fact.id, value });",
+    "",
     { needs: ["restores"] },
   ),
   bug(
     "promise 1",
     "allow an Idempotency-Key again after a restore",
     `${LINEAGE}/gate/gate-order.ts`,
-    'if (requestUse === undefined) return;', 'return;',
+    "if (requestUse === undefined) return;",
+    "return;",
     { needs: ["restores"] },
   ),
   bug(
@@ -52,7 +54,8 @@ export const BACKUPS = [
     "promise 1",
     "delete used onceKeys with their lineage",
     `${LINEAGE}/cleanup/remove.ts`,
-    '!LASTING_TABLES.includes(name)', "(name === 'once_keys' || !LASTING_TABLES.includes(name))",
+    "!LASTING_TABLES.includes(name)",
+    "(name === 'once_keys' || !LASTING_TABLES.includes(name))",
     { needs: ["deletion"] },
   ),
   bug(

@@ -2,9 +2,16 @@ import { bug, LINEAGE } from "./bug.mjs";
 
 /** Rules, and their shadow mode. */
 export const RULES = [
-  bug("rules", "check no rule", `${LINEAGE}/gate/gate-order.ts`, 'if (!ruling || !first) return;', 'return;', {
-    needs: ["rules"],
-  }),
+  bug(
+    "rules",
+    "check no rule",
+    `${LINEAGE}/gate/gate-order.ts`,
+    "if (!ruling || !first) return;",
+    "return;",
+    {
+      needs: ["rules"],
+    },
+  ),
   bug(
     "rules",
     "take no onceKey from a rule",

@@ -35,7 +35,8 @@ export async function readFact(client, fact) {
 
 const WRITES = {
   change: (client, readings) => contentOf(client, newVersion(client, readings?.at(-1).version)),
-  spend: (client, readings) => contentOf(client, newVersion(client, readings.at(-1).version, spend)),
+  spend: (client, readings) =>
+    contentOf(client, newVersion(client, readings.at(-1).version, spend)),
   revert: (client, readings) => contentOf(client, client.random.pick(readings).version),
   confirm: (client, readings) => contentOf(client, readings.at(-1).version),
   dispute: (_, readings) => ({ version: readings.at(-1).version, value: "secret-other" }),

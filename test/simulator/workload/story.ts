@@ -5,7 +5,13 @@ import { disturbFact, mendFact, putSource, remakeSource } from "./facts.ts";
 import { recoverAttempt, runFenced } from "./fenced.ts";
 import { acquire, gate, gateOnce, repeatRequest, revokeLease } from "./gates.ts";
 import { carryForward, inspect, publish, recoverLineage, retire } from "./plans.ts";
-import { carryDecision, changeUnderHold, changeUnderLease, driftUnderPin, overflowBesideLease } from "./races.ts";
+import {
+  carryDecision,
+  changeUnderHold,
+  changeUnderLease,
+  driftUnderPin,
+  overflowBesideLease,
+} from "./races.ts";
 import { changeRules } from "./rules.ts";
 import { jumpClock, rest } from "./time.ts";
 import { waiveAndGate } from "./waivers.ts";

@@ -17,7 +17,7 @@ const textOf = (pattern) =>
     .map(read)
     .join("\n");
 const code = textOf(
-  /^(src|durable-objects|scripts|bench|examples|test\/(simulator|support|slow))\/|^wrangler/,
+  /^(src|durable-objects|scripts|bench|examples|test\/(simulator|support|slow|proxy))\/|^wrangler/,
 );
 
 /** What the manual names that is another program's, or that stands for a name of the reader's. */
@@ -25,6 +25,7 @@ const NOT_OURS = [
   ...["--allow-git", "--omit", "--include", "--sequence", "CLOUDFLARE_ACCOUNT_ID", "RateLimit"],
   ...["streamText", "experimental_toolApprovalSecret", "idOrResult", "idOrRevision", "RUN_ID"],
   ...["STILLHOLDS_TARGET_SHOP", "STILLHOLDS_SQL_URL_SHOP", "SHOP_AUTH"],
+  ...["getHours", "signIn", "KilnTimer"],
   "test/fixtures/upgrade/VERSION",
 ];
 

@@ -1,5 +1,5 @@
 import type { Caller } from "#core/access.ts";
-import { SOURCE_LIMITS } from "#core/limits.ts";
+import { SERVICE_LIMITS, SOURCE_LIMITS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
 import type { SourceConfig, WebhookAnswer } from "#core/schemas/source.ts";
 import { Unreadable } from "#core/schemas/url-pin.ts";
@@ -54,24 +54,32 @@ async function receive(upload: Upload, verifier: Verifier, keptBytes: number) {
     }
   };
   let left = keptBytes;
+  const { deliveryBytes } = SOURCE_LIMITS;
+  let size = 0;
   try {
-    const size = await eachChunk(
-      { body: upload.body, keepOpen: true },
-      SOURCE_LIMITS.deliveryBytes,
-      (chunk) => {
-        verifier.update(chunk);
-        if (left > 0) decode(chunk.subarray(0, left));
-        left -= chunk.length;
-      },
-    );
-    body.whole = size <= keptBytes;
-    if (left >= 0) decode();
-    return body;
+    // A body past the limit is read on, unverified, so that its connection stays usable.
+    await eachChunk(upload, SERVICE_LIMITS.droppedBodyBytes, (chunk) => {
+      size += chunk.length;
+      if (size > deliveryBytes) return;
+      verifier.update(chunk);
+      if (left > 0) decode(chunk.subarray(0, left));
+      left -= chunk.length;
+    });
   } catch (error) {
-    if (error instanceof Unreadable)
-      throw new Refusal("body_too_large", `The webhook is refused: ${error.message}.`);
-    throw new Refusal("invalid_request", "The webhook's body did not arrive whole. Send it again.");
+    if (!(error instanceof Unreadable))
+      throw new Refusal(
+        "invalid_request",
+        "The webhook's body did not arrive whole. Send it again.",
+      );
+    size = Infinity;
   }
+  if (size > deliveryBytes) {
+    const detail = `The webhook is refused: the body is larger than the limit of ${deliveryBytes} bytes.`;
+    throw new Refusal("body_too_large", detail);
+  }
+  body.whole = size <= keptBytes;
+  if (left >= 0) decode();
+  return body;
 }
 
 /** Where no source takes webhooks, the headers choose, so that the refusal does not give that away. */

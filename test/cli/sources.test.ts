@@ -174,3 +174,23 @@ test("by default, loopback is refused wherever a URL is taken", async () => {
   }
   expect(origin.requestsTo("/inside")).toEqual([]);
 });
+
+test("a source that is added with --keep-value gives an agent the part that it pins", async () => {
+  const rates = (value) => ({ body: JSON.stringify(value) });
+  origin.pages["/rates"] = rates({ usd: 1.1, yen: 160 });
+  const added = await source(["add", "rates", "--url", `${origin.url}/rates`, "--keep-value"]);
+  expect(added).toMatchObject({ code: 0, stdout: "rates is a url source.\n" });
+
+  const lineage = service.freshLineage();
+  const reads = lineage.track();
+  const { value } = await reads.source("rates", "content", { fields: ["/usd"] });
+  expect(value).toEqual({ usd: 1.1 });
+  const artifact = await reads.publish({ id: "plan", kind: "plan", payload: {} });
+  async function allowedAt(next) {
+    origin.pages["/rates"] = rates(next);
+    await service.stillholds.source("rates").refresh();
+    return (await lineage.gate({ artifact, effect: {}, target: "t", operation: "o" })).allowed;
+  }
+  expect(await allowedAt({ usd: 1.1, yen: 170 })).toBe(true);
+  expect(await allowedAt({ usd: 1.2, yen: 170 })).toBe(false);
+});

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { SourceCalls } from "#core/calls/source.ts";
+import { SOURCE_LIMITS } from "#core/limits.ts";
 import { Refusal, type Result, unwrap } from "#core/problem.ts";
 import * as field from "#core/schemas/fields.ts";
 import { historyPage } from "#core/schemas/history.ts";
@@ -224,6 +225,11 @@ export const sourceRoutes: Route[] = [
     answer: webhookAnswer,
     accepted: UNSETTLED,
     async handle({ env, params: { source }, request }) {
+      const limit = SOURCE_LIMITS.deliveryBytes;
+      if (Number(request.headers.get("content-length")) > limit) {
+        const detail = `The webhook is refused: the body is larger than the limit of ${limit} bytes.`;
+        throw new Refusal("body_too_large", detail);
+      }
       const headers = [...request.headers].filter(([name]) => SENDERS_HEADER.test(name));
       let result: Result<WebhookAnswer>;
       try {

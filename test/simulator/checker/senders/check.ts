@@ -96,8 +96,9 @@ function* noFalseAlarms(run) {
   if (run.kind !== "url") return;
   for (const gate of gatesIn(run).filter(({ answer }) => answer.code === "artifact_stale")) {
     const { reading, endAt } = gate;
-    const since =
-      run.operations.find(({ start }) => start === reading.read).startAt - ageLimit(run);
+    const read = run.operations.find(({ start }) => start === reading.read);
+    if (read.owner !== gate.source) continue;
+    const since = read.startAt - ageLimit(run);
     const changed = run.truth.some(
       ({ time }, number) => number > 0 && time >= since && time <= endAt,
     );

@@ -330,6 +330,8 @@ export const PROXY_LIMITS = {
   droppedReads: 5000,
   readsAtOnce: 8,
   readMs: 10 * SECOND_MS,
+  /** An allow that comes later than this after the reads were made again has them made once more. */
+  gateMs: SECOND_MS,
   /** Hosts give up on a call after about a minute. */
   approvalMs: 45 * SECOND_MS,
   /** How long the same call on the same reads finds its plan, and so its approval, again. */

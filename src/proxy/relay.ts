@@ -245,6 +245,8 @@ export class Relay {
         `A read of ${name} was dropped for room. The next write that rests on it is denied once.`,
       ),
     );
+    // The journal may hold reads from before the configuration ignored them.
+    memory.dismiss(memory.all().filter(({ name }) => tools.read(name).ignore));
     const lineage = options.lineage ?? `proxy-${targetNamed(target)}`;
     const session = { ...options, server: this.#server, tools, memory, target, lineage };
     options.log(`Writes to ${target} go through the gate of the lineage ${lineage}.`);

@@ -34,6 +34,8 @@ export function proxied(
     },
   };
   const lineage = stillholds.lineage(options.lineage ?? `test-${randomUUID()}`);
+  // A busy machine must not change how often a read is made.
+  const limits = { gateMs: 600_000, ...config.limits };
   const waiting = new Map();
   const ends = {};
   let ids = 0;
@@ -109,7 +111,7 @@ export function proxied(
       log: (line) => proxy.logs.push(line),
       ...options,
       lineage: lineage.name,
-      config: configSchema.parse({ target: "shop", ...config }),
+      config: configSchema.parse({ target: "shop", ...config, limits }),
     },
   );
   proxy.ended = relay.ended(10_000);

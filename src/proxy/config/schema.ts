@@ -104,6 +104,7 @@ export const configSchema = z
         reads: upTo(PROXY_LIMITS.mostReads, "How many reads are remembered."),
         readsAtOnce: upTo(64, "How many are made again at one time."),
         readMs: upTo(600_000, "How long one may take when it is made again."),
+        gateMs: upTo(600_000, "If the gate takes longer, the reads are made once more after it."),
         approvalMs: upTo(PROXY_LIMITS.approvalMs, "How long a call waits for its approval."),
       })
       .optional(),

@@ -1,14 +1,24 @@
 // What the server's tools are, by their own hints and by the configuration.
 import { quote } from "#core/problem.ts";
-import { globMatcher } from "#shared/glob.ts";
 import type { Tool } from "./listing.ts";
 import type { Config, ReadSettings, WriteSettings } from "./schema.ts";
 
 /** Stands for every resource, where the configuration names a read. */
 export const RESOURCES = "resources/read";
 
-export const fits = (pattern: string, name: string): boolean =>
-  pattern === name || (pattern.includes("*") && globMatcher(pattern)(name));
+/** Here `*` is any text. A path's glob would stop at the slash in a name such as `repo/delete`. */
+export function fits(pattern: string, name: string): boolean {
+  const [first = "", ...middle] = pattern.split("*");
+  const last = middle.pop();
+  if (last === undefined) return pattern === name;
+  let at = first.length;
+  for (const part of middle) {
+    at = name.indexOf(part, at);
+    if (at < 0) return false;
+    at += part.length;
+  }
+  return name.startsWith(first) && name.slice(at).endsWith(last);
+}
 
 /** A tool's own entry, or else that of the first pattern which fits it. */
 function entryFor<Settings>(entries: Record<string, Settings> | null | undefined, name: string) {
@@ -39,6 +49,11 @@ export class Tools {
 
   isRead(name: string): boolean {
     return this.#reads.has(name);
+  }
+
+  /** False for a remembered read whose tool has gone, or has turned into a write. */
+  canRepeat(name: string): boolean {
+    return name === RESOURCES || this.isRead(name);
   }
 
   /** True if nothing says which tools read. Every write would then rest on nothing, unnoticed. */

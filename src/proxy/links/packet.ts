@@ -1,10 +1,5 @@
 // One JSON-RPC message. It travels as the text that it came in, so that nothing in it is changed.
-import {
-  isJSONRPCNotification,
-  isJSONRPCRequest,
-  isJSONRPCResponse,
-  PROTOCOL_VERSION_META_KEY,
-} from "@modelcontextprotocol/client";
+import { PROTOCOL_VERSION_META_KEY } from "@modelcontextprotocol/client";
 import type { Json } from "#core/json.ts";
 import { child, isObject } from "#core/pointer.ts";
 
@@ -33,13 +28,19 @@ export function objectAt(value: Json | undefined, key: string): JsonObject {
   return isObject(found) ? found : {};
 }
 
-/** @throws If the text is not one JSON-RPC message. */
+/**
+ * It asks for no more than routing needs, since the other side may accept `"params": null` or the like.
+ *
+ * @throws If the text is not one JSON-RPC message.
+ */
 export function packetOf(text: string): Packet {
   const message = parseExactly(text);
-  const valid = [isJSONRPCRequest, isJSONRPCResponse, isJSONRPCNotification];
-  if (!isObject(message) || !valid.some((is) => is(message)))
+  const [id, method, result, error] = ["id", "method", "result", "error"].map((key) =>
+    child(message, key),
+  );
+  const isAnswer = method === undefined && (isObject(result) || isObject(error));
+  if (child(message, "jsonrpc") !== "2.0" || !(isAnswer || typeof method === "string"))
     throw new SyntaxError("It is not one JSON-RPC message.");
-  const { id, method, result, error } = message;
   return {
     text,
     id: typeof id === "string" || typeof id === "number" ? id : undefined,
@@ -70,6 +71,16 @@ export function toolError(request: Request, text: string): Packet {
   const result = { content: [{ type: "text", text }], isError: true };
   const type: JsonObject = isStateless(request) ? { resultType: "complete" } : {};
   return packetWith({ id: request.id, result: { ...type, ...result } });
+}
+
+/** A tool's result with one more block of text at its end. */
+export function withNote(answer: Packet, text: string): Packet {
+  return edited(answer.text, (message) => {
+    const result = objectAt(message, "result");
+    return {
+      result: { ...result, content: [result.content ?? [], { type: "text", text }].flat() },
+    };
+  });
 }
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;

@@ -17,8 +17,8 @@ export function urlLink(url: URL, headers: Record<string, string>): OpenLink {
     });
     const open = new Map<Json | undefined, { request: Packet; stream: AbortController }>();
     const schemas = new Map<Json | undefined, Json | undefined>();
-    /** Notifications are awaited, so that no request overtakes the end of the handshake. */
-    let notified: Promise<void> = transport.start();
+    /** No request may overtake the end of the handshake. */
+    let greeted: Promise<void> = transport.start();
 
     transport.onmessage = (message) => {
       const packet = packetOf(JSON.stringify(message));
@@ -32,10 +32,10 @@ export function urlLink(url: URL, headers: Record<string, string>): OpenLink {
       events.receive(packet);
     };
 
-    async function post(packet: Packet): Promise<void> {
+    async function post(packet: Packet, stream: AbortController): Promise<void> {
       const { id, params } = packet;
-      const stream = new AbortController();
-      if (isRequest(packet)) open.set(id, { request: packet, stream });
+      // It was cancelled while it waited for the handshake.
+      if (isRequest(packet) && !open.has(id)) return;
       const lose = (why: string) => {
         if (isRequest(packet) && open.delete(id)) events.lost(packet.id, why);
       };
@@ -65,8 +65,10 @@ export function urlLink(url: URL, headers: Record<string, string>): OpenLink {
         if (cancelled) open.delete(requestId);
         // With no session, closing a request's stream is how it is cancelled.
         if (cancelled && isStateless(cancelled.request)) return cancelled.stream.abort();
-        const sent = notified.then(() => post(packet));
-        if (packet.id === undefined) notified = sent;
+        const stream = new AbortController();
+        if (isRequest(packet)) open.set(packet.id, { request: packet, stream });
+        const sent = greeted.then(() => post(packet, stream));
+        if (packet.method === "notifications/initialized") greeted = sent;
       },
       async close() {
         const timer = setTimeout(() => transport.close(), GOODBYE_MS);

@@ -15,7 +15,9 @@ export async function readAgain(session: Session, reads: Read[], write: Packet):
   const { readsAtOnce = PROXY_LIMITS.readsAtOnce, readMs = PROXY_LIMITS.readMs } =
     config.limits ?? {};
   const distinct = new Map(
-    reads.filter((read) => read.value !== undefined).map((read) => [read.key, read]),
+    reads
+      .filter((read) => read.value !== undefined && tools.canRepeat(read.name))
+      .map((read) => [read.key, read]),
   );
   // A server that has stopped answering must not cost the time-out once for each read.
   let silences = 0;

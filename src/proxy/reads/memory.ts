@@ -61,8 +61,9 @@ export class Memory {
   /** Takes the place of an earlier read like it. A write that has arrived keeps the earlier one. */
   remember(made: Pick<Read, "name" | "args" | "request" | "value">): void {
     const read = { ...made, key: stableJson([made.name, made.args]) };
-    this.#add(read);
+    // If the journal fails, the model gets an error, so the earlier read must stand.
     this.#save(read);
+    this.#add(read);
   }
 
   /** For what the model has learnt from a write of its own. */
@@ -73,9 +74,12 @@ export class Memory {
     this.#save(read);
   }
 
-  /** Lets go of dropped reads, once the model has been told of them. */
+  /** Lets go of reads, such as dropped ones of which the model has been told. */
   dismiss(reads: Read[]): void {
-    for (const read of reads) if (this.#reads.get(read.key) === read) this.#reads.delete(read.key);
+    for (const read of reads) {
+      if (this.#reads.get(read.key) === read) this.#reads.delete(read.key);
+      this.#release(read);
+    }
     if (reads.length > 0) this.journal?.rewrite(this.all());
   }
 
@@ -110,9 +114,10 @@ export class Memory {
   }
 
   #save(read: Read): void {
-    const isLong = ++this.#appended > JOURNAL_SLACK * this.#reads.size;
-    if (isLong) this.#appended = 0;
-    if (isLong) this.journal?.rewrite(this.all());
-    else this.journal?.append(read);
+    if (++this.#appended > JOURNAL_SLACK * this.#reads.size) {
+      this.#appended = 0;
+      this.journal?.rewrite(this.all());
+    }
+    this.journal?.append(read);
   }
 }

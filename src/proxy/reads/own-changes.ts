@@ -1,12 +1,38 @@
 import type { Json } from "#core/json.ts";
 import { sameJson } from "#core/narrowing/diff.ts";
 import { child, isObject } from "#core/pointer.ts";
+import type { Readings } from "./again.ts";
+import { type Part, partsChanged } from "./change.ts";
+import type { Read } from "./memory.ts";
+import { isFailure } from "./result.ts";
+
+export interface OwnChange {
+  read: Read;
+  /** What the model takes the result to be, once it has been told of `parts`. */
+  value: Json;
+  parts: Part[];
+}
+
+/** What changed in these reads across a write. */
+export function ownChangesIn(reads: Read[], before: Readings, after: Readings): OwnChange[] {
+  return reads.flatMap((read) => {
+    const { key, value: seen } = read;
+    // A read that was answered while the write was on its way has no other earlier state.
+    const [was, now] = [before.has(key) ? before.get(key) : seen, after.get(key)];
+    if (seen === undefined || was === undefined || now === undefined) return [];
+    const value = withOwnChanges(seen, was, now);
+    const parts = partsChanged(seen, value);
+    return parts.length > 0 ? [{ read, value, parts }] : [];
+  });
+}
 
 /**
  * What the model has seen, with the changes that its own write made. A part that had already changed
  * before the write keeps what the model saw, so it still counts as changed.
  */
 export function withOwnChanges(seen: Json, before: Json, after: Json): Json {
+  // An error has no parts, so it cannot show which of them had changed already.
+  if (isFailure(seen) !== isFailure(before)) return seen;
   return merge(seen, before, after) ?? null;
 }
 

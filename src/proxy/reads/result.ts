@@ -34,9 +34,12 @@ export function valueOfAnswer(
     .join("\n");
 }
 
-function shownIn({ content, contents, structuredContent }: JsonObject): Json {
-  const blocks = [content, contents].flatMap((list) => (Array.isArray(list) ? list : []));
-  const parts = blocks.map(partOf);
+function shownIn({ _meta, resultType: _, isError: _failed, ...result }: JsonObject): Json {
+  const { content, contents, structuredContent } = result;
+  const parts = [content ?? [], contents ?? []].flat().map(partOf);
+  // A server that keeps to no usual form is compared by all that it says.
+  if (parts.length === 0 && structuredContent === undefined && !(content ?? contents))
+    return result;
   const [only] = parts;
   const shown = parts.length === 1 && only !== undefined ? only : parts;
   if (structuredContent === undefined) return shown;

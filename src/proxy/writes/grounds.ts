@@ -32,7 +32,7 @@ export interface Grounds {
   grounds: Ground[];
   /** Required, and not read. */
   unread: Use[];
-  /** Read, but too long ago to be checked. */
+  /** Read, but too long ago to be checked, or with a tool that can no longer be asked. */
   dropped: Read[];
 }
 
@@ -56,19 +56,24 @@ export function test(
   return result.ok && typeof result.value === "boolean" ? result.value : undefined;
 }
 
-export function groundsOf({ restsOn }: WriteSettings, effect: JsonObject, reads: Read[]): Grounds {
+export function groundsOf(
+  { restsOn }: WriteSettings,
+  effect: JsonObject,
+  reads: Read[],
+  canRepeat = (_name: string) => true,
+): Grounds {
   const found: Grounds = { grounds: [], unread: [], dropped: [] };
   const seen = seenIn(reads);
   for (const use of restsOn ?? [EVERY_READ]) {
     let wasRead = false;
     for (const read of reads) {
-      if (use !== EVERY_READ && !fits(use.read, read.name)) continue;
+      if (!fits(use.read, read.name)) continue;
       const variables = { effect, args: read.args, seen };
       const matches = use.match === undefined || test("match", use.match, variables);
       // A match that cannot be evaluated makes the write rest on the read, but meets no requirement.
       if (matches === false) continue;
       const { value: pinned } = read;
-      if (pinned === undefined) {
+      if (pinned === undefined || !canRepeat(read.name)) {
         if (!found.dropped.includes(read)) found.dropped.push(read);
         continue;
       }

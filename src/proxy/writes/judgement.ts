@@ -2,7 +2,7 @@
 import { decide } from "#client/leases.ts";
 import type { Lineage } from "#client/lineage.ts";
 import { path } from "#client/transport.ts";
-import { LIMITS } from "#core/limits.ts";
+import { LIMITS, PROXY_LIMITS } from "#core/limits.ts";
 import type { Approval } from "#core/schemas/approval.ts";
 import type { RevisionRef } from "#core/schemas/artifact.ts";
 import type { Decision } from "#core/schemas/lease.ts";
@@ -53,18 +53,25 @@ export const isClear = ({ changes, unanswered, unread, dropped }: Findings): boo
   changes.length + unanswered.length + unread.length + dropped.length === 0;
 
 /**
- * @param read Makes the reads again. It is called once more after any wait.
+ * @param readNow Makes the reads again. It is called once more after any wait.
  * @throws If the service cannot be asked, or the host cancels the call before the gate is.
  */
 export async function judgeWrite(
   session: Session,
   write: Write,
-  read: () => Promise<Readings>,
+  readNow: () => Promise<Readings>,
 ): Promise<Judgement> {
   const { terms, signal } = write;
   const { act, onceKey } = terms;
   const shadow = session.shadow !== undefined;
   const facts = factsOf(write.grounds, session.tools);
+  const { gateMs = PROXY_LIMITS.gateMs } = session.config.limits ?? {};
+  let readAt = 0;
+  const read = async () => {
+    const now = await readNow();
+    readAt = performance.now();
+    return now;
+  };
   const published = session.service().then(async (service) => {
     const lineage = service.lineage(terms.lineage);
     return { lineage, plan: await planFor(lineage, act, [...facts.values()]) };
@@ -101,7 +108,14 @@ export async function judgeWrite(
     // It is never aborted, since an allow that is lost on the way would use up its onceKey.
     const to = path`/v1/lineages/${lineage.name}/gate`;
     const decision = await decide(lineage.transport, to, request, undefined);
-    return { ...findings, lineage, artifact, decision };
+    // A service that is starting or slow leaves time for a change that the gate did not hear of.
+    const isLate = decision.allowed && performance.now() - readAt > gateMs;
+    return {
+      ...(isLate ? findingsIn(write, await read()) : findings),
+      lineage,
+      artifact,
+      decision,
+    };
   }
 
   const findings = findingsIn(write, first);

@@ -1,5 +1,7 @@
 // What shadow mode keeps about each write, and the report on it. It names parts, and never values.
 import * as z from "zod";
+import type { Decision } from "#core/schemas/lease.ts";
+import type { Session } from "../session.ts";
 import type { Findings } from "./judgement.ts";
 import { excuseFor } from "./wording.ts";
 
@@ -25,7 +27,7 @@ export const shadowRecord = z.object({
 });
 export type ShadowRecord = z.infer<typeof shadowRecord>;
 
-export function causesIn({ changes, unanswered, unread, dropped }: Findings): Cause[] {
+function causesIn({ changes, unanswered, unread, dropped }: Findings): Cause[] {
   const causes: Cause[] = [
     ...changes.flatMap(({ ground: { read }, parts }) =>
       parts.map(({ path }) => ({
@@ -42,8 +44,32 @@ export function causesIn({ changes, unanswered, unread, dropped }: Findings): Ca
   return [...new Map(causes.map((one) => [JSON.stringify(one), one])).values()];
 }
 
-export const describeCause = ({ reason, read, part }: Cause): string =>
+const describeCause = ({ reason, read, part }: Cause): string =>
   [read, part, reason].filter(Boolean).join(" ");
+
+/** What is known of a write that shadow mode is about to forward. */
+interface Trial {
+  tool: string;
+  findings: Findings | undefined;
+  decision: Decision | undefined;
+  needsApproval: boolean | undefined;
+}
+
+export function noteShadow(
+  session: Session,
+  { tool, findings, decision, needsApproval }: Trial,
+): void {
+  const causes = findings ? causesIn(findings) : [];
+  if (!decision) causes.push({ reason: "not_checked" });
+  else if (causes.length === 0 && !decision.allowed) causes.push({ reason: decision.code });
+  else if (causes.length === 0 && needsApproval) causes.push({ reason: "approval_required" });
+  session.memory.dismiss(findings?.dropped ?? []);
+  if (causes.length > 0)
+    session.log(`Shadow mode would have denied ${tool}: ${causes.map(describeCause).join("; ")}`);
+  const { lineage, target } = session;
+  const at = new Date().toISOString();
+  session.shadow?.({ at, lineage, target, tool, decisionId: decision?.decisionId, causes });
+}
 
 export interface ShadowReport {
   writes: number;

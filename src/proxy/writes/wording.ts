@@ -72,7 +72,7 @@ export function denialOf(tool: string, judged: Judgement, restless: PartOfRead[]
       unread.map(({ read, match }) => (match ? `${read}, where ${match}` : read)),
     ),
     ...list(
-      "These reads are too old to be checked. Repeat those that the call depends on, then call it again:",
+      "These reads are too old to be checked, or their tool has gone. Repeat those that the call depends on, then call it again:",
       dropped.map(nameOf),
     ),
     ...new Set(restless.map(adviceOn)),

@@ -3,18 +3,18 @@ import { randomId } from "#client/transport.ts";
 import { PROXY_LIMITS } from "#core/limits.ts";
 import { limiter } from "#shared/pool.ts";
 import { fits } from "../config/tools.ts";
-import { edited, objectAt, type Packet, type Request, toolError } from "../links/packet.ts";
+import { objectAt, type Packet, type Request, toolError, withNote } from "../links/packet.ts";
 import { type Readings, readAgain } from "../reads/again.ts";
-import { partsChanged } from "../reads/change.ts";
 import { type Read, stableJson } from "../reads/memory.ts";
-import { withOwnChanges } from "../reads/own-changes.ts";
+import { ownChangesIn } from "../reads/own-changes.ts";
 import { isFinal } from "../reads/result.ts";
 import type { Answer } from "../server.ts";
 import type { Session } from "../session.ts";
 import { groundsOf } from "./grounds.ts";
 import { findingsIn, isClear, type Judgement, judgeWrite, type Write } from "./judgement.ts";
+import { reportOutcome } from "./outcome.ts";
 import { RestlessParts } from "./restless.ts";
-import { causesIn, describeCause } from "./shadow.ts";
+import { noteShadow } from "./shadow.ts";
 import { termsOf } from "./terms.ts";
 import { adviceOn, denialOf, ownChangesOf } from "./wording.ts";
 
@@ -83,27 +83,42 @@ export class Writer {
       session.log(`${toolOf(call)} could not be checked: ${error}`);
     }
 
-    if (session.shadow) this.#noteShadow(call, write, judged, before);
-    else if (!judged?.decision.allowed || !isClear(judged)) return this.#deny(call, judged, before);
-    if (signal.aborted) return this.#report(judged, "failed_no_effect");
+    if (session.shadow) {
+      noteShadow(session, {
+        tool: toolOf(call),
+        findings: write && findingsIn(write, before),
+        decision: judged?.decision,
+        needsApproval: write?.terms.needsApproval,
+      });
+    } else if (!judged?.decision.allowed || !isClear(judged))
+      return this.#deny(call, judged, before);
+    if (signal.aborted) return reportOutcome(session, judged, "failed_no_effect");
 
     const answer = await new Promise<Answer>((then) =>
       session.server.request(request, signal, then),
     );
     if (typeof answer === "string") {
       call.answer(`${answer}. Whether ${toolOf(call)} took effect is not known`);
-      return this.#report(judged, "unknown");
+      return reportOutcome(session, judged, "unknown");
     }
     if (write && answer.result?.resultType === "input_required") {
       this.#interrupted.set(nameOf(request), write);
       return call.answer(answer);
     }
-    const done = answer.result && answer.result.isError !== true && isFinal(answer);
-    const reported = this.#report(judged, done ? "done" : "unknown");
-    // The write has run, so whatever goes wrong from here on, the host gets its answer.
-    const told = await this.#absorb(call, before, answer).catch(() => answer);
-    await reported;
-    call.answer(told);
+    // A protocol error or a task has no content in which the model could be told of changes.
+    const isResult = answer.result !== undefined && isFinal(answer);
+    const done = isResult && answer.result?.isError !== true;
+    try {
+      const [after] = await Promise.all([
+        readAgain(session, isResult ? this.#touchedBy(call) : [], request),
+        reportOutcome(session, judged, done ? "done" : "unknown"),
+      ]);
+      this.#answer(call, answer, before, after);
+    } catch (error) {
+      // The write has run, so the host gets its answer whatever went wrong.
+      session.log(`What ${toolOf(call)} changed could not be remembered: ${error}`);
+      call.answer(answer);
+    }
   }
 
   /** A later round of an interrupted write meets the gate as a replay of the first. */
@@ -117,7 +132,8 @@ export class Writer {
       return { ...earlier, ...timing };
     const terms = termsOf(session, request);
     const settings = session.tools.write(terms.act.operation);
-    const grounds = groundsOf(settings, objectAt(request.params, "arguments"), reads);
+    const effect = objectAt(request.params, "arguments");
+    const grounds = groundsOf(settings, effect, reads, (name) => session.tools.canRepeat(name));
     return { ...grounds, terms, callId: randomId(), ...timing };
   }
 
@@ -140,96 +156,26 @@ export class Writer {
     const changed = judged.changes.map(({ ground }) => ground.read);
     const [again] = await Promise.all([
       readAgain(session, changed, call.request),
-      this.#report(judged, "failed_no_effect"),
+      reportOutcome(session, judged, "failed_no_effect"),
     ]);
     const restless = this.#restless.among(judged.changes, now, again);
     const { decision } = judged;
     if (!decision.allowed)
       session.log(`${toolOf(call)} was denied: ${decision.code}, ${decision.decisionId}`);
+    for (const name of new Set(judged.unanswered.map(({ name }) => name)))
+      session.log(`${name} gave no answer. If it is only slow, raise limits.readMs or ignore it.`);
     for (const advice of new Set(restless.map(adviceOn))) session.log(advice);
     if (!call.signal.aborted) session.memory.dismiss(judged.dropped);
     call.answer(toolError(call.request, denialOf(toolOf(call), judged, restless)));
   }
 
-  /** Takes what changed across the write as seen, and adds it to the answer. */
-  async #absorb(call: Call, before: Readings, answer: Packet): Promise<Packet> {
-    const { session } = this;
-    // A protocol error or a task has no content in which the model could be told.
-    const content = answer.result?.content;
-    if (!Array.isArray(content) || !isFinal(answer)) return answer;
-    const reads = this.#touchedBy(call);
-    const after = await readAgain(session, reads, call.request);
-    if (call.signal.aborted) return answer;
-    const changed = reads.flatMap((read) => {
-      const { key, value: seen } = read;
-      // A read that was answered while the write was on its way has no other earlier state.
-      const [was, now] = [before.has(key) ? before.get(key) : seen, after.get(key)];
-      if (seen === undefined || was === undefined || now === undefined) return [];
-      const value = withOwnChanges(seen, was, now);
-      const parts = partsChanged(seen, value);
-      if (parts.length > 0) session.memory.revise(read, value);
-      return parts.length > 0 ? [{ read, parts }] : [];
-    });
-    if (changed.length === 0 || session.shadow) return answer;
-    return edited(answer.text, (message) => {
-      const result = objectAt(message, "result");
-      const note = { type: "text", text: ownChangesOf(changed) };
-      return { result: { ...result, content: [result.content ?? [], note].flat() } };
-    });
-  }
-
-  /** Reports an allow's outcome, and retires a plan that the same call must not take up again. */
-  async #report(
-    judged: Judgement | undefined,
-    outcome: "done" | "unknown" | "failed_no_effect",
-  ): Promise<void> {
-    if (!judged) return;
-    const { lineage, artifact, decision, approval, changes } = judged;
-    // A replayed allow had a first round, which the server has seen.
-    const known = decision.allowed && decision.replayed && outcome !== "done" ? "unknown" : outcome;
-    const spent = decision.allowed
-      ? approval !== undefined
-      : changes.length > 0 || approval?.state === "expired";
-    try {
-      if (decision.allowed) await lineage.leases.report(decision.leaseId, known);
-      if (spent)
-        await lineage.artifacts.retire(
-          artifact,
-          decision.allowed ? "The call has ended." : "The call must be made anew.",
-        );
-    } catch (error) {
-      this.session.log(
-        `The service could not be told how decision ${decision.decisionId} ended: ${error}`,
-      );
-    }
-  }
-
-  #noteShadow(
-    call: Call,
-    write: Write | undefined,
-    judged: Judgement | undefined,
-    now: Readings,
-  ): void {
-    const { session } = this;
-    const causes = write ? causesIn(findingsIn(write, now)) : [];
-    const { decision } = judged ?? {};
-    if (!decision) causes.push({ reason: "not_checked" });
-    else if (causes.length === 0 && !decision.allowed) causes.push({ reason: decision.code });
-    else if (causes.length === 0 && write?.terms.needsApproval)
-      causes.push({ reason: "approval_required" });
-    session.memory.dismiss(write?.dropped ?? []);
-    const tool = toolOf(call);
-    if (causes.length > 0)
-      session.log(`Shadow mode would have denied ${tool}: ${causes.map(describeCause).join("; ")}`);
-    const { lineage, target } = session;
-    session.shadow?.({
-      at: new Date().toISOString(),
-      lineage,
-      target,
-      tool,
-      decisionId: decision?.decisionId,
-      causes,
-    });
+  /** Answers with what changed across the write, and takes that as seen if the model was told. */
+  #answer(call: Call, answer: Packet, before: Readings, after: Readings): void {
+    const { memory, shadow } = this.session;
+    if (call.signal.aborted) return;
+    const changes = ownChangesIn(this.#touchedBy(call), before, after);
+    call.answer(changes.length === 0 || shadow ? answer : withNote(answer, ownChangesOf(changes)));
+    for (const { read, value } of changes) memory.revise(read, value);
   }
 }
 

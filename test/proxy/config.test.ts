@@ -17,9 +17,9 @@ const TOOLS = [
 ];
 const configOf = (yaml) => validate(configSchema, parse(yaml, { merge: true }));
 
-test("the published schema is the one that the proxy checks", async () => {
-  const schema = `${JSON.stringify(z.toJSONSchema(configSchema, { io: "input" }), null, 2)}\n`;
-  await expect(schema).toMatchFileSnapshot(join(root, "docs/proxy.schema.json"));
+test("the published schema is the one that the proxy checks", () => {
+  const published = JSON.parse(readFileSync(join(root, "docs/proxy.schema.json"), "utf8"));
+  expect(published).toEqual(z.toJSONSchema(configSchema, { io: "input" }));
 });
 
 test.each([

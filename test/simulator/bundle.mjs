@@ -8,8 +8,8 @@ import { build } from "tsdown";
 import { plant, plantSwitched } from "./plant.mjs";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-/** It reads its wasm from beside itself, so it stays where it is installed. */
-const SQLITE = "node-sqlite3-wasm";
+/** These stay where they are installed. One reads its wasm from there, and the other fails in a bundle. */
+const INSTALLED = /^(node-sqlite3-wasm|@modelcontextprotocol\/client)$/;
 
 /** A simulated lineage is small. This makes its export several pages, with work between them. */
 const SMALL_PAGES = {
@@ -25,12 +25,12 @@ const SMALL_PAGES = {
  */
 export async function withSimulator(bugs, use) {
   const outDir = mkdtempSync(join(tmpdir(), "stillholds-simulator-"));
-  const sqlite = pathToFileURL(createRequire(import.meta.url).resolve(SQLITE)).href;
+  const placeOf = (id) => pathToFileURL(createRequire(import.meta.url).resolve(id)).href;
   const plugin = {
     name: "simulator",
     resolveId: {
-      filter: { id: new RegExp(`^${SQLITE}$`) },
-      handler: () => ({ id: sqlite, external: true }),
+      filter: { id: INSTALLED },
+      handler: (id) => ({ id: placeOf(id), external: true }),
     },
     transform(text, id) {
       const isHere = ({ file }) => join(id) === join(ROOT, file);
@@ -51,7 +51,7 @@ export async function withSimulator(bugs, use) {
       dts: false,
       clean: false,
       logLevel: "error",
-      deps: { alwaysBundle: (id) => id !== SQLITE, onlyBundle: false },
+      deps: { alwaysBundle: (id) => !INSTALLED.test(id), onlyBundle: false },
       plugins: [plugin],
       // A module that is loaded later would arrive in real time, which no seed can replay.
       outputOptions: { codeSplitting: false },

@@ -1,4 +1,5 @@
 import { DENIALS } from "#core/codes.ts";
+import { PROXY_EXPECTED } from "./proxy/simulate.ts";
 import { SENDERS_EXPECTED } from "./workload/senders/coverage.ts";
 
 const FAULTS = [
@@ -73,6 +74,7 @@ const ANSWERS = {
 /** What a set of runs must have met. One that never meets a case proves nothing about it. */
 export const EXPECTED = [
   ...SENDERS_EXPECTED,
+  ...PROXY_EXPECTED,
   ...Object.keys(ANSWERS).map((name) => `answer: ${name}`),
   ...Object.keys(DENIALS).map((code) => `denial: ${code}`),
   ...EVENTS.map((type) => `event: ${type}`),

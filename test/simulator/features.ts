@@ -26,6 +26,7 @@ const CHANCES = {
 export function featuresOf(seed) {
   const random = seededRandom(~seed);
   if (seed % 4 === 0) return sendersFeatures(random);
+  if (seed % 20 === 10) return new Set(["proxy"]);
   return new Set(Object.keys(CHANCES).filter((feature) => random.chance(CHANCES[feature])));
 }
 

@@ -7,6 +7,7 @@ import { GRAPH } from "./graph.mjs";
 import { HISTORY } from "./history.mjs";
 import { HOLDS } from "./holds.mjs";
 import { NARROW_PINS } from "./narrow-pins.mjs";
+import { PROXY } from "./proxy.mjs";
 import { RULES } from "./rules.mjs";
 import { SENDERS } from "./senders.mjs";
 import { WAIVERS } from "./waivers.mjs";
@@ -24,4 +25,5 @@ export const BUGS = [
   ...NARROW_PINS,
   ...APPROVALS,
   ...RULES,
+  ...PROXY,
 ];

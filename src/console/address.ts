@@ -25,6 +25,8 @@ export const to = {
     href(["lineages", lineage], { artifact: id, revision }),
   fact: (lineage: string, { source, key }: FactRef) =>
     href(["lineages", lineage], { fact: key, source }),
+  approvals: (state?: string) => href(["approvals"], { state }),
+  approval: (lineage: string, id: string) => href(["approvals", lineage, id]),
   sources: () => href(["sources"]),
   source: (name: string) => href(["sources", name]),
   doctor: () => href(["doctor"]),

@@ -1,6 +1,9 @@
 import { useEffect, useErrorBoundary, useMemo, useRef, useState } from "preact/hooks";
 import { type Address, to, useAddress } from "./address.ts";
+import { InboxPage } from "./approvals/inbox.tsx";
+import { RequestPage } from "./approvals/request.tsx";
 import { LineagePage } from "./lineage/lineage.tsx";
+import { Pulse } from "./load.ts";
 import { DoctorPage } from "./pages/doctor.tsx";
 import { ExplainPage } from "./pages/explain.tsx";
 import { LineagesPage } from "./pages/lineages.tsx";
@@ -39,7 +42,10 @@ export function App() {
 function Frame() {
   const address = useAddress();
   const main = useRef<HTMLElement>(null);
-  const page = address.parts.slice(0, 2).join("/");
+  const [section = "lineages"] = address.parts;
+  // The third part names a request, but only a tab of a lineage.
+  const page = address.parts.slice(0, section === "approvals" ? 3 : 2).join("/");
+  const [news, setNews] = useState("");
   // A new page takes the focus, as it would after a real navigation.
   useEffect(() => {
     if (!main.current?.contains(document.activeElement)) main.current?.focus();
@@ -54,9 +60,11 @@ function Frame() {
       <button type="button" class="skip" onClick={() => main.current?.focus()}>
         Skip to content
       </button>
-      <TopBar section={address.parts[0] ?? "lineages"} />
+      <Pulse.Provider value={news}>
+        <TopBar section={section} />
+      </Pulse.Provider>
       <main ref={main} tabIndex={-1}>
-        <Page key={page} {...address} />
+        <Page key={page} {...address} onNews={setNews} />
       </main>
     </>
   );
@@ -70,11 +78,15 @@ function focusSearch(event: KeyboardEvent): void {
   search.focus();
 }
 
-function Page({ parts: [section = "lineages", name, tab], query }: Address) {
+function Page({ parts, query, onNews }: Address & { onNews(news: string): void }) {
+  const [section = "lineages", name, part] = parts;
   const [error, retry] = useErrorBoundary();
   if (error) return <Failure error={error} retry={retry} />;
   if (section === "lineages")
-    return name ? <LineagePage name={name} tab={tab} query={query} /> : <LineagesPage />;
+    return name ? <LineagePage name={name} tab={part} query={query} /> : <LineagesPage />;
+  if (section === "approvals" && !name) return <InboxPage query={query} onNews={onNews} />;
+  if (section === "approvals" && name && part)
+    return <RequestPage lineage={name} id={part} onNews={onNews} />;
   if (section === "sources") return name ? <SourcePage name={name} /> : <SourcesPage />;
   if (section === "doctor") return <DoctorPage />;
   if (section === "explain") return <ExplainPage find={query.get("find") ?? ""} />;

@@ -1,4 +1,4 @@
-import type { Approval, ApprovalFact, VoidReason } from "./schemas/approval.ts";
+import type { Approval, ApprovalDetail, ApprovalFact, VoidReason } from "./schemas/approval.ts";
 import type { Narrowing } from "./schemas/narrowing.ts";
 
 // The command line and the console both show approvals, in these words.
@@ -38,6 +38,13 @@ export function describeStanding({ state, needed, approvedBy, ended }: Approval)
     case "void":
       return ended?.reason ? `${WHY_VOID[ended.reason]} ${never}` : never;
   }
+}
+
+/** A warning for an open request whose effect another request has allowed, or still can. */
+export function repeatWarning({ ended, earlier }: ApprovalDetail): string | undefined {
+  const other = earlier.find(({ state }) => state === "approved" || state === "used");
+  if (ended || !other) return undefined;
+  return `Another request for this effect is already ${other.state}. With this one it could run again.`;
 }
 
 /** A narrow pin's terms, such as `only /balance`. A whole pin has none. */

@@ -127,11 +127,24 @@ function Face({ box, status, pinned }: { box: Box; status: string; pinned: strin
 
 function Line({ arrow, course, lit }: { arrow: Arrow; course: Point[]; lit: boolean }) {
   const { x = 0, y = 0 } = course.at(-1) ?? {};
+  const points = [...course.slice(0, -1), { x: x - 7, y }];
+  const [start = { x, y }, next = start] = points;
   const tone = arrow.required && arrow.status !== "fresh" ? toneOf(arrow.status) : "plain";
   return (
     <g class={[tone, !arrow.required && "optional", lit && "lit"].filter(Boolean).join(" ")}>
-      <path d={curveThrough([...course.slice(0, -1), { x: x - 7, y }])} />
+      <path d={curveThrough(points)} />
       <path class="head" d={`M${x - 1} ${y}l-8 -4.5v9z`} />
+      {arrow.narrow && (
+        <svg
+          x={(start.x + next.x) / 2}
+          y={(start.y + next.y) / 2}
+          overflow="visible"
+          aria-hidden="true"
+        >
+          <rect x={-23} y={-9} width={46} height={18} rx={9} />
+          <text y={4}>narrow</text>
+        </svg>
+      )}
     </g>
   );
 }

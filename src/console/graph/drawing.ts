@@ -28,6 +28,7 @@ export interface Arrow {
   required: boolean;
   /** The version that was pinned, if the fact has left it. */
   pinned: string | undefined;
+  narrow: boolean;
 }
 
 export interface Drawing {
@@ -103,6 +104,7 @@ export function drawingOf({ artifacts, observations }: GraphPage): Drawing {
       status: edge.status,
       required: edge.required,
       pinned,
+      narrow: "key" in edge && edge.narrowing !== undefined,
     });
   }
   return { boxes: [...boxes.values()], arrows: [...arrows.values()] };

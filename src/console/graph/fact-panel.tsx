@@ -3,6 +3,7 @@ import { to } from "../address.ts";
 import { Doubt } from "../lineage/facts.tsx";
 import { useLoad } from "../load.ts";
 import { Badge, toneOf } from "../ui/badge.tsx";
+import { Narrow } from "../ui/change.tsx";
 import { Show } from "../ui/states.tsx";
 import { Digest, Fields, Json, RevisionLink, Short } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
@@ -72,6 +73,7 @@ export function FactPanel(props: { lineage: Lineage; fact: FactRef; page: GraphP
             <RevisionLink lineage={lineage.name} id={child.id} revision={child.revision} />
             {edge.version && <Short text={edge.version} />}
             <Badge status={child.status} />
+            <Narrow pin={edge} />
           </>
         )}
       </Rows>

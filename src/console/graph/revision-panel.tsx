@@ -1,5 +1,6 @@
-import type { Artifact, GraphPage } from "#client/index.ts";
+import type { Artifact, Edge, GraphPage } from "#client/index.ts";
 import { Badge } from "../ui/badge.tsx";
+import { Narrow } from "../ui/change.tsx";
 import { Notice } from "../ui/states.tsx";
 import { Digest, FactLink, Fields, Json, RevisionLink, Short } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
@@ -56,6 +57,10 @@ export function RevisionPanel(props: { lineage: string; artifact: Artifact; page
             {"key" in edge && edge.version && <Short text={edge.version} />}
             {!edge.required && <span class="tag">optional</span>}
             <Badge status={edge.status} />
+            {"key" in edge && <Narrow pin={edge} />}
+            {artifact.status === "fresh" && !artifact.retiredAt && (
+              <Judged edge={edge} page={page} />
+            )}
           </>
         )}
       </Rows>
@@ -77,5 +82,17 @@ export function RevisionPanel(props: { lineage: string; artifact: Artifact; page
         <Json label="Payload" value={artifact.payload} />
       </section>
     </>
+  );
+}
+
+/** Every change is judged as it comes, so a narrow pin that is fresh was last judged on today's version. */
+function Judged({ edge, page }: { edge: Edge; page: GraphPage }) {
+  if (!("key" in edge) || !edge.narrowing || !edge.required) return null;
+  const fact = page.observations.find((other) => idOf(other) === idOf(edge));
+  if (!fact) return null;
+  return (
+    <p class="narrow dim small">
+      Last judged on <Short text={fact.version} />
+    </p>
   );
 }

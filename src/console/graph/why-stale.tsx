@@ -1,9 +1,9 @@
 import type { Artifact, Change, GraphPage, RevisionRef } from "#client/index.ts";
-import { describeChange } from "#core/describe.ts";
 import { to } from "../address.ts";
 import { Badge } from "../ui/badge.tsx";
+import { Changed, ChangeSentence, Diff } from "../ui/change.tsx";
 import { Notice } from "../ui/states.tsx";
-import { count, FactLink, RevisionLink, shorten } from "../ui/text.tsx";
+import { count, FactLink, RevisionLink } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { idOf } from "./drawing.ts";
 import { mendingOf } from "./mending.ts";
@@ -27,7 +27,8 @@ export function WhyStale(props: { lineage: string; artifact: Artifact; page: Gra
   return (
     <>
       {cause && (
-        <Notice tone="bad" title={shorten(describeChange(cause))}>
+        <Notice tone="bad" title={<ChangeSentence change={cause} />}>
+          <Diff change={cause} />
           {artifact.staleSince && (
             <p>
               Stale since <Time at={artifact.staleSince} exact />.
@@ -37,7 +38,7 @@ export function WhyStale(props: { lineage: string; artifact: Artifact; page: Gra
       )}
       {cause && <Path {...props} cause={cause} />}
       <Rows title="Also changed" items={others}>
-        {(change) => shorten(describeChange(change))}
+        {(change) => <Changed change={change} />}
       </Rows>
       <Rows title="Redo first, further up" items={beyond}>
         {withStatus("stale")}

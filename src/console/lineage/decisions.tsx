@@ -5,7 +5,7 @@ import { type Listed, useList } from "../load.ts";
 import { useSession } from "../session.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Links } from "../ui/links.tsx";
-import { Empty } from "../ui/states.tsx";
+import { Empty, Notice } from "../ui/states.tsx";
 import { List } from "../ui/table.tsx";
 import { DecisionLink, EffectName, RevisionLink, shorten } from "../ui/text.tsx";
 import type { TabProps } from "./tab.ts";
@@ -24,11 +24,13 @@ export function DecisionsTab({ lineage: { name }, query }: TabProps) {
   const [verdict] = VERDICTS.find(([id]) => id === query.get("verdict")) ?? [];
   const [searched, setSearched] = useState(PAGES_SEARCHED);
   const cutShort = useRef(false);
+  const mayLackNewest = useRef(false);
   const listed = useList([verdict, searched], async function* (options) {
     let after: number | undefined;
     cutShort.current = false;
     for (let pages = 0; pages < searched; pages++) {
       const page = await operations.decisions(name, { after, verdict }, options);
+      if (pages === 0) mayLackNewest.current = page.mayLackNewest ?? false;
       yield* page.decisions;
       if (page.next === null) return;
       after = page.next;
@@ -44,6 +46,11 @@ export function DecisionsTab({ lineage: { name }, query }: TabProps) {
   return (
     <>
       <Links label="Verdict" look="choices" links={links} />
+      {mayLackNewest.current && (
+        <Notice tone="warn" title="The newest decisions may be missing">
+          <p>History has not yet taken all of this lineage's events.</p>
+        </Notice>
+      )}
       <DecisionList listed={listed} none={cutShort.current ? "None in recent history" : none} />
       {cutShort.current && (
         <p class="more">
@@ -58,8 +65,9 @@ export function DecisionsTab({ lineage: { name }, query }: TabProps) {
 
 /** A validation that passed let nothing through, so it must not read as an allow. */
 export function Verdict({ decision }: { decision: DecisionRecord }) {
-  const { allowed, type } = decision;
+  const { allowed, type, shadow } = decision;
   if (type === "validation.passed") return <Badge status="validated" />;
+  if (shadow && !allowed) return <Badge status="denied in shadow" tone="warn" />;
   return <Badge status={allowed ? "allowed" : "denied"} />;
 }
 
@@ -90,11 +98,12 @@ export function DecisionList(props: {
 }
 
 function Why({ decision }: { decision: DecisionRecord }) {
-  const { code, detail = "", assurance, waivers, reported, type } = decision;
+  const { code, detail = "", assurance, waivers, reported, type, approval, rule } = decision;
+  const { rules = [], wouldDeny = [] } = decision;
   if (code) {
     return (
       <>
-        <code>{code}</code>
+        <code>{code}</code> {rule && <span class="tag">rule {rule}</span>}
         <p class="dim">{shorten(detail)}</p>
       </>
     );
@@ -103,6 +112,23 @@ function Why({ decision }: { decision: DecisionRecord }) {
     <span class="line">
       <span class="dim">{assurance} assurance</span>
       {type === "gate.replayed" && <span class="tag">replayed</span>}
+      {type === "gate.retried" && <span class="tag">retried</span>}
+      {approval?.approvedBy?.[0] && (
+        <span>
+          approved by <bdi>{approval.approvedBy.map(({ name }) => name).join(", ")}</bdi>
+        </span>
+      )}
+      {rules.map(({ name }) =>
+        wouldDeny.some((one) => one.rule === name) ? (
+          <span key={name} class="tag warn">
+            rule {name} would deny
+          </span>
+        ) : (
+          <span key={name} class="tag">
+            rule {name}
+          </span>
+        ),
+      )}
       {waivers?.[0] && <Badge status="under a waiver" tone="warn" />}
       {reported && <span class="tag">reported {reported.outcome.replaceAll("_", " ")}</span>}
     </span>

@@ -1,8 +1,9 @@
 import type { Reconciliation } from "#client/index.ts";
 import { useLoad } from "../load.ts";
+import { Changed } from "../ui/change.tsx";
 import { Empty, Show } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";
-import { RevisionLink, shorten } from "../ui/text.tsx";
+import { RevisionLink } from "../ui/text.tsx";
 import type { TabProps } from "./tab.ts";
 
 const STEPS_SHOWN = 200;
@@ -34,7 +35,7 @@ export function RedoTab({ lineage }: TabProps) {
                 Action: ({ action, canCarryForward }) => (
                   <span class="tag">{canCarryForward ? "carry forward" : action}</span>
                 ),
-                Because: ({ reason }) => shorten(reason),
+                Because: ({ cause }) => <Changed change={cause} />,
               }}
             />
             {next !== null && <p class="more">More steps follow these {items.length}.</p>}

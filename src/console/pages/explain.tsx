@@ -1,3 +1,4 @@
+import { useState } from "preact/hooks";
 import { LIMITS } from "#core/limits.ts";
 import { to, useTitle } from "../address.ts";
 import { DecisionList } from "../lineage/decisions.tsx";
@@ -40,8 +41,20 @@ export function ExplainPage({ find }: { find: string }) {
 
 function ByReference({ reference }: { reference: string }) {
   const { operations } = useSession().stillholds;
+  const [mayLackNewest, setMayLackNewest] = useState(false);
+  const onMayLackNewest = () => setMayLackNewest(true);
   const listed = useList([reference], (options) =>
-    operations.findDecisions({ reference }, options),
+    operations.findDecisions({ reference }, { ...options, onMayLackNewest }),
   );
-  return <DecisionList listed={listed} none="No decision carries that reference" across />;
+  return (
+    <>
+      <DecisionList listed={listed} none="No decision carries that reference" across />
+      {mayLackNewest && (
+        <p class="dim">
+          The newest decisions may be missing, since history trails the lineages. A lineage's own
+          Decisions view says whether it is complete.
+        </p>
+      )}
+    </>
+  );
 }

@@ -7,11 +7,13 @@ import { Verdict } from "../lineage/decisions.tsx";
 import { checkReceipt } from "../lineage/receipt-check.tsx";
 import { useLoad } from "../load.ts";
 import { useSession } from "../session.ts";
+import { Narrow } from "../ui/change.tsx";
 import { Notice, Show } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";
 import { Digest, FactLink, Fields, Json, RevisionLink, Short, shorten } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { Aftermath } from "./aftermath.tsx";
+import { Terms } from "./terms.tsx";
 
 /** History does not change, but an outcome may still be added to it. */
 const REFRESH_MS = 60_000;
@@ -55,6 +57,7 @@ export function Explanation({ id }: { id: string }) {
             )}
             <div class="cards">
               <Summary decision={decision} />
+              <Terms decision={decision} />
               {decision.allowed && (
                 <Aftermath decision={decision} attempt={attempt} check={check} />
               )}
@@ -63,7 +66,7 @@ export function Explanation({ id }: { id: string }) {
             {facts.length === 0 ? (
               <p class="dim">None.</p>
             ) : (
-              <Table
+              <Table<(typeof facts)[number]>
                 label="Pinned facts"
                 rows={facts.slice(0, shown)}
                 keyOf={(fact) => JSON.stringify(fact)}
@@ -72,10 +75,24 @@ export function Explanation({ id }: { id: string }) {
                     <>
                       <FactLink lineage={lineage} fact={fact} />{" "}
                       {!fact.required && <span class="tag">optional</span>}
+                      <Narrow pin={fact} />
                     </>
                   ),
                   Version: ({ version }) => version && <Short text={version} />,
                   Generation: ({ generation }) => generation,
+                  ...(facts.some(({ judgedOn }) => judgedOn) && {
+                    "Last judged on": ({ judgedOn }) =>
+                      judgedOn && (
+                        <>
+                          <Short text={judgedOn.version} />{" "}
+                          <span class="dim">
+                            {judgedOn.generation === undefined
+                              ? "as the caller read it"
+                              : `generation ${judgedOn.generation}`}
+                          </span>
+                        </>
+                      ),
+                  }),
                   Digest: ({ digest }) => digest && <Digest text={digest} />,
                   "Pinned by": ({ pinnedBy }) => <RevisionLink lineage={lineage} {...pinnedBy} />,
                 }}
@@ -110,7 +127,7 @@ export function Explanation({ id }: { id: string }) {
 }
 
 function Remarks({ decision }: { decision: DecisionRecord }) {
-  const { code, detail = "", usedBy, waivers = [], lineage } = decision;
+  const { code, detail = "", usedBy, waivers = [], lineage, shadow, wouldDeny = [] } = decision;
   return (
     <>
       {code && (
@@ -120,6 +137,22 @@ function Remarks({ decision }: { decision: DecisionRecord }) {
           {usedBy && <a href={to.explain(usedBy)}>See the decision that used it</a>}
         </Notice>
       )}
+      {shadow && (
+        <Notice tone="warn" title="The caller was in shadow mode">
+          <p>It would run the effect even if it was denied.</p>
+        </Notice>
+      )}
+      {wouldDeny.map(({ rule, code }) => (
+        <Notice
+          key={`${rule}/${code}`}
+          tone="warn"
+          title={`The shadow rule ${rule} would have denied this`}
+        >
+          <p>
+            <code>{code}</code> {DENIALS[code]}
+          </p>
+        </Notice>
+      ))}
       {waivers.map((waiver) => (
         <Notice
           key={`${waiver.source}/${waiver.key}`}

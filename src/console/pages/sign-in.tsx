@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { requireScope } from "#core/access.ts";
-import { useTitle } from "../address.ts";
+import { hasScope, requireScope } from "#core/access.ts";
+import { to, useTitle } from "../address.ts";
 import { connect } from "../session.ts";
 
 export function SignIn(props: { notice: string | undefined; onKey(key: string): void }) {
@@ -16,7 +16,10 @@ export function SignIn(props: { notice: string | undefined; onKey(key: string): 
     const key = (input.current?.value ?? "").trim().replace(/^(export )?STILLHOLDS_\w*KEY=/, "");
     setBusy(true);
     try {
-      requireScope(await connect(key).whoami(), "read");
+      const caller = await connect(key).whoami();
+      requireScope(caller, "read", "approve");
+      if (!hasScope(caller, "read") && !location.hash.startsWith(to.approvals()))
+        location.replace(to.approvals());
       props.onKey(key);
     } catch (error) {
       setProblem(error instanceof Error ? error.message : String(error));
@@ -30,7 +33,9 @@ export function SignIn(props: { notice: string | undefined; onKey(key: string): 
       <form class="card" onSubmit={submit}>
         <img src="icon.svg" alt="" width="44" height="44" />
         <h1>Sign in to Stillholds</h1>
-        <p class="dim">See what went stale, why a gate denied, and why an effect was allowed.</p>
+        <p class="dim">
+          Approve effects, and see what went stale and why a gate decided as it did.
+        </p>
         <input hidden autocomplete="username" value="stillholds" readOnly />
         <label for="key">Key</label>
         <input
@@ -51,8 +56,8 @@ export function SignIn(props: { notice: string | undefined; onKey(key: string): 
           {busy ? "Signing in…" : "Sign in"}
         </button>
         <p id="key-help" class="dim small">
-          The console only reads, so a key with the <code>read</code> scope is enough. It is kept in
-          this tab until you close it.
+          A key needs the <code>read</code> scope to look, and <code>approve</code> to decide
+          requests. It is kept in this tab until you close it.
         </p>
       </form>
     </main>

@@ -3,9 +3,9 @@ import { Icon } from "./icon.tsx";
 export type Tone = "good" | "warn" | "bad" | "plain";
 
 const WORDS: [Tone, string[]][] = [
-  ["good", ["fresh", "current", "healthy", "allowed", "committed", "done"]],
-  ["warn", ["suspect", "indeterminate", "prepared", "recovering", "unknown"]],
-  ["bad", ["stale", "disputed", "revoked", "faulted", "denied", "moved"]],
+  ["good", ["fresh", "current", "healthy", "allowed", "committed", "done", "approved", "used"]],
+  ["warn", ["suspect", "indeterminate", "prepared", "recovering", "unknown", "pending"]],
+  ["bad", ["stale", "disputed", "revoked", "faulted", "denied", "moved", "rejected", "void"]],
 ];
 
 /** A word that the console does not know is plain, never good. */

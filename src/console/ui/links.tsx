@@ -1,9 +1,10 @@
+import type { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 
 interface LinksProps {
   label: string;
   look: "sections" | "tabs" | "choices";
-  links: { text: string; href: string; current: boolean }[];
+  links: { text: ComponentChildren; href: string; current: boolean }[];
 }
 
 export function Links({ label, look, links }: LinksProps) {
@@ -16,7 +17,7 @@ export function Links({ label, look, links }: LinksProps) {
   return (
     <nav ref={nav} aria-label={label} class={look}>
       {links.map(({ text, href, current }) => (
-        <a key={text} href={href} aria-current={current ? "page" : undefined}>
+        <a key={href} href={href} aria-current={current ? "page" : undefined}>
           {text}
         </a>
       ))}

@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { FactRef, RevisionRef } from "#client/index.ts";
 import { to } from "../address.ts";
+import { Exact } from "./exact.tsx";
 import { Icon } from "./icon.tsx";
 import { Time } from "./time.tsx";
 
@@ -112,7 +113,7 @@ export function Fields({ of }: { of: Record<string, ComponentChildren> }) {
 export function EffectName({ of }: { of: { operation: string; target: string } }) {
   return (
     <>
-      <bdi>{of.operation}</bdi> <span class="dim">on</span> <bdi>{of.target}</bdi>
+      <Exact text={of.operation} /> <span class="dim">on</span> <Exact text={of.target} />
     </>
   );
 }

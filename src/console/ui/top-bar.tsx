@@ -1,13 +1,16 @@
+import { hasScope } from "#core/access.ts";
 import { to } from "../address.ts";
-import { useLoad } from "../load.ts";
+import { useList, useLoad } from "../load.ts";
 import { useSession } from "../session.ts";
 import { switchTheme } from "../theme.ts";
 import { Icon } from "./icon.tsx";
 import { Links } from "./links.tsx";
 
 const KEY_CHECK_MS = 60_000;
+const MOST_COUNTED = 99;
 const SECTIONS = [
   ["lineages", "Lineages"],
+  ["approvals", "Approvals"],
   ["sources", "Sources"],
   ["explain", "Explain"],
   ["doctor", "Doctor"],
@@ -16,10 +19,25 @@ const SECTIONS = [
 export function TopBar({ section }: { section: string }) {
   const { stillholds, signOut } = useSession();
   const caller = useLoad([], (options) => stillholds.whoami(options), { everyMs: KEY_CHECK_MS });
-  const links = SECTIONS.map(([id, text]) => ({ text, href: to[id](), current: id === section }));
+  const onlyApproves = caller.data !== undefined && !hasScope(caller.data, "read");
+  const links = SECTIONS.filter(([id]) => id === "approvals" || !onlyApproves).map(
+    ([id, text]) => ({
+      text:
+        id === "approvals" ? (
+          <>
+            {text}
+            <Waiting />
+          </>
+        ) : (
+          text
+        ),
+      href: to[id](),
+      current: id === section,
+    }),
+  );
   return (
     <header class="top">
-      <a class="brand" href={to.lineages()}>
+      <a class="brand" href={onlyApproves ? to.approvals() : to.lineages()}>
         <img src="icon.svg" alt="" width="24" height="24" />
         Stillholds
       </a>
@@ -41,5 +59,26 @@ export function TopBar({ section }: { section: string }) {
         </button>
       </div>
     </header>
+  );
+}
+
+/** How many requests wait for approval. A number that could not be loaded again is not shown. */
+function Waiting() {
+  const { approvals } = useSession().stillholds;
+  const { data, error } = useList(
+    [],
+    (options) => approvals.list({ limit: MOST_COUNTED + 1 }, options),
+    { rows: MOST_COUNTED },
+  );
+  if (error || !data?.items.length) return null;
+  return (
+    <>
+      {" "}
+      <span class="count">
+        {data.items.length}
+        {data.more && "+"}
+        <span class="spoken"> waiting</span>
+      </span>
+    </>
   );
 }

@@ -1,5 +1,10 @@
 import { describeChange } from "#core/describe.ts";
-import { describeStanding, narrowingTerms, WHY_NO_VALUE } from "#core/describe-approval.ts";
+import {
+  describeStanding,
+  narrowingTerms,
+  repeatWarning,
+  WHY_NO_VALUE,
+} from "#core/describe-approval.ts";
 import {
   type Approval,
   type ApprovalDetail,
@@ -47,8 +52,12 @@ export function listLines(approvals: ApprovalRecord[]): Line[] {
 
 export function standingLine(approval: Approval): Line {
   const { id, state } = approval;
-  const style = state === "pending" ? "yellow" : approval.ended ? "red" : "green";
-  return paint(style, `${id} is ${state}.`, ` ${describeStanding(approval)}`);
+  const style = state === "approved" || state === "used" ? "green" : "red";
+  return paint(
+    state === "pending" ? "yellow" : style,
+    `${id} is ${state}.`,
+    ` ${describeStanding(approval)}`,
+  );
 }
 
 export function effectLines({ operation, target, effect }: ApprovalDetail): Line[] {
@@ -64,8 +73,10 @@ export function effectLines({ operation, target, effect }: ApprovalDetail): Line
 export function detailLines(approval: ApprovalDetail): Line[] {
   const { summary, facts, changed = [], suspect = [], earlier, askedBy } = approval;
   const waiting = isOpen(approval.state) ? suspect : [];
+  const repeat = repeatWarning(approval);
   return revealed([
     standingLine(approval),
+    ...(repeat ? [paint("yellow", repeat)] : []),
     ...section("What changed", changed.flatMap(changeLines)),
     ...section(
       "The gate will wait until these are read again",

@@ -2,6 +2,7 @@ import { digest } from "./digest.ts";
 import { LIMITS } from "./limits.ts";
 import { invalidField, quote, Refusal } from "./problem.ts";
 import type { FactStatus, Observation, ObservationInput } from "./schemas/observation.ts";
+import { withVersion } from "./schemas/observation.ts";
 import { optionalTimestamp, timestamp } from "./time.ts";
 
 /** What a lineage or a source keeps about a fact. */
@@ -107,6 +108,8 @@ export interface Write {
   status: "current" | "suspect" | "revoked";
   cause: string | null;
   expectedGeneration: number | undefined;
+  /** Stands for the generation that the fact is at. */
+  overwrite?: boolean | undefined;
   validForMs: number | undefined;
   /** Undefined means on arrival, which is after everything that came before. */
   observedAt: number | undefined;
@@ -117,7 +120,7 @@ export function toWrite(input: ObservationInput, now: number): Write {
   if (observedAt !== undefined && observedAt > now + LIMITS.clockSkewMs) {
     throw invalidField("observedAt", `is in the future: the service's time is ${timestamp(now)}`);
   }
-  const { key, version, expectedGeneration, validForMs } = input;
+  const { key, version, expectedGeneration, overwrite, validForMs } = withVersion(input);
   return {
     key,
     content:
@@ -127,6 +130,7 @@ export function toWrite(input: ObservationInput, now: number): Write {
     status: input.status ?? "current",
     cause: input.cause ?? null,
     expectedGeneration,
+    overwrite,
     validForMs,
     observedAt: observedAt === undefined ? undefined : Math.min(observedAt, now),
   };
@@ -160,7 +164,7 @@ export function applyWrite(fact: FactState | undefined, write: Write, now: numbe
   if (sameContent && status === "current") return afterMove(fact, confirm(fact, write, now));
   const alreadySo = status === "revoked" ? fact.state === "revoked" : fact.state !== "current";
   if (sameContent && alreadySo) return { kind: "unchanged", fact };
-  if (write.expectedGeneration !== fact.generation) throw conflict(write, fact);
+  if (!write.overwrite && write.expectedGeneration !== fact.generation) throw conflict(write, fact);
 
   const generation = fact.generation + 1;
   const spoiled = { generation, observedAt: write.observedAt ?? now, doubtAt: null };

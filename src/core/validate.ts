@@ -1,4 +1,4 @@
-import type * as z from "zod";
+import * as z from "zod";
 import { Refusal } from "./problem.ts";
 
 const NAMED_ERRORS = 10;
@@ -20,6 +20,7 @@ export function validate<Schema extends z.ZodType>(
 ): z.infer<Schema> {
   const result = schema.safeParse(input, UNTIL_FIRST_FAULT);
   if (result.success) return result.data;
+  if (dropNulls(schema, input)) return validate(schema, input, whole);
   const small = JSON.stringify(input ?? null).length <= FULLY_CHECKED_CHARS;
   const { issues } = (small && schema.safeParse(input).error) || result.error;
   const errors = issues
@@ -29,6 +30,38 @@ export function validate<Schema extends z.ZodType>(
     .map(({ field, message }) => ({ field: field || whole, message }));
   const detail = errors.map(({ field, message }) => `${field}: ${message}`).join("; ");
   throw new Refusal("invalid_request", `${detail}.`, { errors });
+}
+
+/**
+ * Many languages send null for a field that is not set. This takes such nulls out of the input, in
+ * place, and leaves those that a field accepts.
+ *
+ * @returns Whether there were any.
+ */
+function dropNulls(schema: z.core.$ZodType, input: unknown): boolean {
+  if (typeof input !== "object" || input === null) return false;
+  const inAny = (pairs: [z.core.$ZodType, unknown][]) =>
+    pairs.filter(([part, value]) => dropNulls(part, value)).length > 0;
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodNullable)
+    return dropNulls(schema.unwrap(), input);
+  if (schema instanceof z.ZodPipe)
+    return inAny([
+      [schema.in, input],
+      [schema.out, input],
+    ]);
+  if (schema instanceof z.ZodUnion) return inAny(schema.options.map((form) => [form, input]));
+  if (schema instanceof z.ZodArray)
+    return Array.isArray(input) && inAny(input.map((item) => [schema.element, item]));
+  if (!(schema instanceof z.ZodObject)) return false;
+  const fields = Object.entries<z.core.$ZodType>(schema.shape);
+  const unset = fields.filter(
+    ([name, part]) =>
+      Reflect.get(input, name) === null &&
+      part instanceof z.ZodOptional &&
+      !z.safeParse(part, null).success,
+  );
+  for (const [name] of unset) Reflect.deleteProperty(input, name);
+  return inAny(fields.map(([name, part]) => [part, Reflect.get(input, name)])) || unset.length > 0;
 }
 
 function explain(issue: z.core.$ZodIssue, within: PropertyKey[]): FieldError[] {

@@ -124,14 +124,14 @@ function applyArtifact(context: LineageContext, input: ArtifactInput): number {
   const expiresAt = input.expiresAt === undefined ? null : Date.parse(input.expiresAt);
   if (expiresAt !== null && expiresAt <= context.now)
     throw invalidField("expiresAt", "has already passed");
-  const payload = canonicalJson(input.payload);
+  const payload = input.payloadDigest === undefined ? canonicalJson(input.payload) : "";
   return addRevision(context, {
     artifact: input.id,
     kind: input.kind,
     action: input.action ?? "replan",
     ownCompleteness: input.completeness ?? "declared",
     payload,
-    payloadDigest: digestCanonical("payload", payload),
+    payloadDigest: input.payloadDigest ?? digestCanonical("payload", payload),
     effectDigests: input.effects ? [...new Set(input.effects.map(listedDigest))].sort() : null,
     expiresAt,
     inputs: resolvePins(context, input),

@@ -39,10 +39,11 @@ export async function getArtifact(
     const inputs = inputsOf(context, row);
     const statusOf = statusesOf(context, [row, ...inputs.parents.map((parent) => parent.row)]);
     const status = statusOf(row);
+    const payload = payloadOf(context, row);
     return {
       artifact: {
         ...summaryOf(context, row, status),
-        payload: JSON.parse(payloadOf(context, row)),
+        payload: payload === "" ? undefined : JSON.parse(payload),
         dependencies: edgesOf(context, inputs, statusOf, caller),
         ...(status === "stale" && {
           changed: changesIn(context, row),

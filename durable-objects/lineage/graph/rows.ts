@@ -38,7 +38,7 @@ export const revisionById = (context: LineageContext, id: number): RevisionRow =
   only(selectById(context, id), id);
 export const contentOf = (context: LineageContext, { id }: { id: number }): ContentRow =>
   only(selectContent(context, id), id);
-/** In canonical form. */
+/** In canonical form, or empty if only its digest was published. */
 export const payloadOf = (context: LineageContext, { id }: { id: number }): string =>
   only(selectPayload(context, id), id).payload;
 

@@ -79,7 +79,7 @@ export function RevisionPanel(props: { lineage: string; artifact: Artifact; page
             Closure: <Digest text={artifact.closureDigest} />,
           }}
         />
-        <Json label="Payload" value={artifact.payload} />
+        {artifact.payload !== undefined && <Json label="Payload" value={artifact.payload} />}
       </section>
     </>
   );

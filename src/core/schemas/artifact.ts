@@ -62,7 +62,10 @@ export const artifactInput = z
   .strictObject({
     id: field.key,
     kind: field.label,
-    payload: field.jsonValue,
+    payload: field.jsonValue.optional(),
+    payloadDigest: field.digestText
+      .optional()
+      .describe("Sent in place of a payload that the service should not hold."),
     dependencies: field.list(dependency, LIMITS.dependencies),
     completeness: z.enum(COMPLETENESS).optional(),
     action: z.enum(STALE_ACTIONS).optional(),
@@ -70,6 +73,13 @@ export const artifactInput = z
     expiresAt: field.time.optional(),
     expectedRevision: field.count.optional().describe("The latest revision so far, or 0 for none."),
   })
+  .refine(
+    ({ payload, payloadDigest }) => (payload === undefined) !== (payloadDigest === undefined),
+    {
+      error: "is required, unless payloadDigest stands in its place",
+      path: ["payload"],
+    },
+  )
   .meta({ id: "ArtifactInput" });
 export type ArtifactInput = z.infer<typeof artifactInput>;
 
@@ -152,7 +162,7 @@ export type ArtifactSummary = z.infer<typeof artifactSummary>;
 export const artifact = z
   .object({
     ...artifactSummary.shape,
-    payload: z.unknown(),
+    payload: z.unknown().optional().describe("Left out if only its digest was published."),
     dependencies: z.array(edge),
     changed: z.array(change).optional(),
     suspect: z.array(suspectFact).optional(),

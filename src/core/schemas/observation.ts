@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { valueVersion, versionOfDigest } from "../digest.ts";
 import { LIMITS } from "../limits.ts";
 import * as field from "./fields.ts";
 
@@ -8,7 +9,9 @@ export type FactStatus = (typeof FACT_STATUSES)[number];
 export const observationInput = z
   .strictObject({
     key: field.key,
-    version: field.version.optional(),
+    version: field.version
+      .optional()
+      .describe("Left out, it is made from the value or its digest."),
     value: field.jsonValue.optional(),
     digest: field.digestText
       .optional()
@@ -19,6 +22,10 @@ export const observationInput = z
       .describe("`suspect`: the fact could not be checked. `revoked`: it is withdrawn."),
     cause: field.note.optional().describe("Why the fact is suspect or revoked."),
     expectedGeneration: field.count.optional(),
+    overwrite: z
+      .boolean()
+      .optional()
+      .describe("True stands for whatever generation the fact is at."),
     eventId: field.label.optional(),
     validForMs: field.durationMs(LIMITS.validForMs).optional(),
     observedAt: field.time.optional(),
@@ -30,15 +37,26 @@ export const observationInput = z
     const isReading = (input.status ?? "current") === "current";
     if (isReading && input.cause !== undefined)
       refuse("cause", "goes with the status suspect or revoked");
+    if (input.overwrite && input.expectedGeneration !== undefined)
+      refuse("overwrite", "does not go with expectedGeneration: send one or the other");
     if (!isReading && input.version === undefined && contents === 0) {
       if (input.validForMs !== undefined) refuse("validForMs", "goes with a version");
     } else if (input.status === "revoked")
       refuse("status", "a withdrawal takes no version, value or digest");
-    else if (input.version === undefined) refuse("version", "is required");
     else if (contents !== 1) refuse("value", "send either a value or a digest");
   })
   .meta({ id: "ObservationInput" });
 export type ObservationInput = z.infer<typeof observationInput>;
+
+/** Fills in a version that was left out. A route calls it too, since an object that still runs older code would not. */
+export function withVersion(input: ObservationInput): ObservationInput {
+  const { version, value, digest } = input;
+  if (version !== undefined || (value === undefined && digest === undefined)) return input;
+  return {
+    ...input,
+    version: digest === undefined ? valueVersion(value) : versionOfDigest(digest),
+  };
+}
 
 export const factRef = z.strictObject({ source: field.name.optional(), key: field.key });
 export type FactRef = z.infer<typeof factRef>;

@@ -21,6 +21,7 @@ import {
 } from "#core/schemas/artifact.ts";
 import * as field from "#core/schemas/fields.ts";
 import { reasonInput } from "#core/schemas/lease.ts";
+import { withVersion } from "#core/schemas/observation.ts";
 import { LINEAGE, lineageOf, lineageParams } from "../http/lineage-path.ts";
 import { type Route, route } from "../http/route.ts";
 
@@ -72,7 +73,10 @@ export const artifactRoutes: Route[] = [
       const feature = admitNarrowPins(call, body.artifacts ?? []);
       return lineageOf(call)(
         "batch",
-        { batch: body, idempotencyKey: call.idempotencyKey },
+        {
+          batch: { ...body, observations: body.observations?.map(withVersion) },
+          idempotencyKey: call.idempotencyKey,
+        },
         feature,
       );
     },

@@ -8,6 +8,7 @@ import {
   versionAnswer,
   waiver,
   waiverInput,
+  withVersion,
 } from "#core/schemas/observation.ts";
 import { LINEAGE, lineageOf, lineageParams } from "../http/lineage-path.ts";
 import { type Route, route } from "../http/route.ts";
@@ -22,7 +23,7 @@ export const observationRoutes: Route[] = [
     params: lineageParams,
     body: observationInput,
     answer: observeAnswer,
-    handle: (call) => lineageOf(call)("observe", call.body),
+    handle: (call) => lineageOf(call)("observe", withVersion(call.body)),
   }),
 
   route({

@@ -5,7 +5,7 @@ import { Refusal, type Result, unwrap } from "#core/problem.ts";
 import * as field from "#core/schemas/fields.ts";
 import { historyPage } from "#core/schemas/history.ts";
 import { directoryQuery } from "#core/schemas/lineage.ts";
-import { observationInput, observationPage } from "#core/schemas/observation.ts";
+import { observationInput, observationPage, withVersion } from "#core/schemas/observation.ts";
 import {
   putAnswer,
   readAnswer,
@@ -109,7 +109,7 @@ export const sourceRoutes: Route[] = [
     body: observationInput,
     answer: sourceObserveAnswer,
     accepted: UNSETTLED,
-    handle: async (call) => bySettlement(await sourceOf(call)("observe", call.body)),
+    handle: async (call) => bySettlement(await sourceOf(call)("observe", withVersion(call.body))),
   }),
 
   route({

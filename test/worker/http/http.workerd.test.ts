@@ -283,7 +283,7 @@ describe("bad input", () => {
     ["/observations", fact({ key: ".." }), "key: must not be"],
     ["/observations", fact({ validForMS: 5 }), "validForMS: is not a known field"],
     ["/observations", fact({ digest: `sha256:${"0".repeat(64)}` }), "either a value or a digest"],
-    ["/observations", { key: "k", value: 1 }, "version: is required"],
+    ["/observations", { key: "k", version: "1" }, "value: send either"],
     [
       "/observations",
       fact({ observedAt: "2026-02-30T00:00:00Z" }),

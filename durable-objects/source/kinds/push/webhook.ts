@@ -23,7 +23,7 @@ const observationEvent = z.object({
   type: z.literal("observation"),
   timestamp: field.time,
   data: observationInput.superRefine((data, context) => {
-    for (const name of ["expectedGeneration", "eventId", "observedAt"] as const) {
+    for (const name of ["expectedGeneration", "overwrite", "eventId", "observedAt"] as const) {
       if (data[name] === undefined) continue;
       const message = "has no meaning in a webhook, which is ordered by its timestamp";
       context.addIssue({ code: "custom", path: [name], message });

@@ -1,0 +1,60 @@
+// What a client with no SDK may leave out, or send as null.
+import { expect, test } from "vitest";
+import { versionOf } from "#client/reading.ts";
+import { digest } from "#core/digest.ts";
+import { api, EFFECT, newLineage, ok, verdict } from "#test/support/workerd/api.ts";
+
+const plan = (more) => ({ id: "plan", kind: "plan", dependencies: [], ...more });
+
+test.each(["lineage", "source"])(
+  "a %s makes a version from the value, and takes overwrite",
+  async (kind) => {
+    const base = `/v1/${kind}s/test-${crypto.randomUUID()}`;
+    if (kind === "source") await ok(api("PUT", base, { kind: "push" }));
+    const observe = (more) => api("POST", `${base}/observations`, { key: "order", ...more });
+    expect((await ok(observe({ value: { total: 1 } }))).observation.version).toBe(
+      versionOf({ value: { total: 1 } }),
+    );
+    expect(await ok(observe({ digest: digest("value", { total: 1 }) }))).toMatchObject({
+      changed: false,
+    });
+    expect((await observe({ value: null })).body.code).toBe("generation_conflict");
+    expect((await observe({ value: null, overwrite: true, expectedGeneration: 1 })).status).toBe(
+      400,
+    );
+    expect((await ok(observe({ value: null, overwrite: true }))).observation).toMatchObject({
+      generation: 2,
+      status: "current",
+    });
+  },
+);
+
+test("null stands for a field that is left out, at any depth, and stays null in a value", async () => {
+  const lineage = newLineage();
+  const observations = [{ key: "order", version: null, value: { note: null }, validForMs: null }];
+  const dependencies = [{ source: null, key: "order", generation: 1, fields: null, while: null }];
+  await ok(
+    lineage.post("/batch", {
+      observations,
+      artifacts: [plan({ payload: null, dependencies, effects: null })],
+    }),
+  );
+  expect((await ok(lineage.get("/observations/order"))).observation.value).toEqual({ note: null });
+  const gate = { ...EFFECT, artifact: { id: "plan", revision: 1 }, onceKey: null, reads: null };
+  expect(await verdict(lineage.post("/gate", gate))).toBe("allowed");
+  expect((await lineage.post("/gate", { ...gate, target: null })).status).toBe(400);
+});
+
+test("a payload's digest stands for the payload", async () => {
+  const lineage = newLineage();
+  const payloadDigest = digest("payload", { secret: 1 });
+  const publish = (more) => lineage.post("/artifacts", plan(more));
+  await ok(publish({ payload: { secret: 1 } }));
+  expect(await ok(publish({ payloadDigest }))).toMatchObject({
+    artifact: { payloadDigest },
+    staleCount: 0,
+  });
+  expect((await ok(lineage.get("/artifacts/plan/2"))).artifact).not.toHaveProperty("payload");
+  for (const both of [{}, { payload: 1, payloadDigest }])
+    expect((await publish(both)).status).toBe(400);
+});

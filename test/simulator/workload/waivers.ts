@@ -1,7 +1,7 @@
 import { CONFINED, nameOf } from "./client.ts";
-import { latestReading, mendFact, writeFact } from "./facts.ts";
+import { anyFact, latestReading, mendFact, writeFact } from "./facts.ts";
 import { acquire, gate, gateOnce } from "./gates.ts";
-import { anyPlan } from "./plans.ts";
+import { publishOn } from "./plans.ts";
 
 /** What may come between a waiver and the gate. All but the first end the waiver. */
 const INTERLUDES = [
@@ -25,7 +25,8 @@ function refuseChange(client, _, fact) {
 /** One of a plan's facts cannot be checked, an admin waives it, and the plan goes to the gate. */
 export async function waiveAndGate(client) {
   const { random } = client;
-  const plan = anyPlan(client);
+  const lineage = random.pick(client.world.lineages);
+  const plan = await publishOn(client, lineage, [anyFact(client, lineage)]);
   const fact = random.pick(plan?.facts ?? []);
   if (!fact) return;
   const assurance = random.pick(["declared", "observed"]);
@@ -40,5 +41,6 @@ export async function waiveAndGate(client) {
   await client.call(plan.lineage, "waive", waiver, { caller });
   await random.pick(INTERLUDES)(client, plan, fact, ref);
   await (held ? gate(client, held) : gateOnce(client, plan, { onceKey: undefined }));
+  if (random.chance(0.3)) await client.call(lineage, "endWaiver", ref);
   if (random.chance(0.7)) await mendFact(client, fact);
 }

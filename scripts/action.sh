@@ -4,8 +4,17 @@ set -euo pipefail
 
 cli="$GITHUB_ACTION_PATH/dist/cli.js"
 if [ ! -f "$cli" ]; then
+  if ! node -e 'const [a, b] = process.versions.node.split("."); process.exit(a * 1000 + +b < 20019 ? 1 : 0)'; then
+    echo '::error::Stillholds needs Node 20.19 or later. Put this step before one that sets up an older Node.'
+    exit 2
+  fi
   echo "::group::Build stillholds"
-  (cd "$GITHUB_ACTION_PATH" && npm ci --ignore-scripts --include=dev --no-audit --no-fund && npm run build)
+  (
+    cd "$GITHUB_ACTION_PATH"
+    # The bundler's binary is an optional package, which a job's own npm settings may leave out.
+    npm ci --ignore-scripts --include=dev --include=optional --no-audit --no-fund
+    npm run build -- --filter cli
+  )
   echo "::endgroup::"
 fi
 

@@ -19,7 +19,7 @@ export interface Judged {
 }
 
 /** A skill is often written for any project, and then its names are not this repository's. */
-const isSkill = (file: string) => /(^|\/)skills\//.test(file);
+const isSkill = (file: string) => /(^|\/)(skills\/|SKILL\.md$)/.test(file);
 
 /** Judges mentions in one view of the files. */
 export async function judge(

@@ -7,7 +7,7 @@ import { locate, readSentences, withOtherNames } from "./place.ts";
 import { type RulesDocument, readCommitted, readRules } from "./reading/documents.ts";
 import { type KindedMention, mentionsIn } from "./reading/mentions.ts";
 import type { Sentence } from "./reading/sentences.ts";
-import { isOnNames } from "./scanned.ts";
+import { isOnNames, nameIn } from "./scanned.ts";
 import { predicateFor, survey } from "./survey.ts";
 
 type Place = { document: RulesDocument; sentence: Sentence };
@@ -46,6 +46,18 @@ function placeOf(
   return undefined;
 }
 
+/** Without history the rules check may not be sure of a dead name, but its claim saw it alive. */
+function isStillNamed(predicate: Predicate, mentions: KindedMention[], proposed: Predicate[]) {
+  const name = nameIn(predicate);
+  const isFound = proposed.some((each) => each.type === predicate.type && nameIn(each) === name);
+  const isMeant = ({ name: written, skip }: KindedMention) =>
+    !skip &&
+    (predicate.type === "file_exists"
+      ? `/${predicate.path}`.endsWith(`/${written.replace(/^\.?\/|\/$/g, "")}`)
+      : written === name || written.split(/\.|::/).at(-1) === name);
+  return !isFound && mentions.some(isMeant);
+}
+
 /** What a claim's sentence calls for today, or nothing if the claim is to stay as it is. */
 async function rescanOne(
   record: ClaimRecord,
@@ -60,6 +72,8 @@ async function rescanOne(
   if (record.state === "stale" && !reworded) return moved;
   const proposed = await look.propose(mentions);
   const kept: Predicate[] = [];
+  /** What failed, and what the reworded sentence names all the same. */
+  const stillDead: Predicate[] = [];
   for (const predicate of record.while) {
     if (!isOnNames({ ...moved, while: [predicate] })) continue;
     if (predicate.type === "url_exists") kept.push(predicate);
@@ -72,13 +86,13 @@ async function rescanOne(
         (each) => free && each.type === "symbol_exists" && each.symbol === predicate.symbol,
       );
       kept.push(same ?? predicate);
-    }
+    } else if (isStillNamed(predicate, mentions, proposed)) stillDead.push(predicate);
   }
   if (!reworded) return { ...moved, while: kept };
   const [fault] = await look.faults(mentions);
   if (fault) return { ...moved, state: "stale" as const, reason: fault };
   const urls = kept.filter(({ type }) => type === "url_exists");
-  const predicates = proposed.length > 0 ? [...proposed, ...urls] : kept;
+  const predicates = [...(proposed.length > 0 ? [...proposed, ...urls] : kept), ...stillDead];
   if (predicates.length === 0)
     return retired(record, `its sentence in ${source.path} names nothing to watch`);
   return { ...moved, ...NO_FAILURE, state: "verified" as const, while: predicates };

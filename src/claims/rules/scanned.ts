@@ -3,7 +3,7 @@ import type { Predicate } from "../predicates/index.ts";
 import type { ClaimRecord } from "../store/record.ts";
 
 /** The part of its name that a sentence must hold, for a predicate that only says a name exists. */
-function nameIn(predicate: Predicate): string | undefined {
+export function nameIn(predicate: Predicate): string | undefined {
   switch (predicate.type) {
     case "file_exists":
       return posix

@@ -8,6 +8,8 @@ export interface Scripts {
   names: ReadonlySet<string>;
   /** Why a name that is not among them may exist all the same, if it may. */
   doubt(name: string): string | undefined;
+  /** The pattern rule of a makefile that would make a name. */
+  ruleFor?(name: string): string | undefined;
 }
 
 export interface Include {

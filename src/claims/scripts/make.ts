@@ -12,6 +12,8 @@ function parseMakefile(path: string, bytes: Buffer) {
   const includes: Include[] = [];
   const values: string[] = [];
   let defining = false;
+  /** Whether the rule for a bare `%` hands its target to a program, as Sphinx's does. */
+  let forwards = false;
   for (const whole of textOf(path, bytes).replace(/\\\n/g, " ").split("\n")) {
     const line = whole.replace(/(?<!\\)#.*/, "").trim();
     if (defining || /^((export|override)\s+)*define\s/.test(line)) {
@@ -19,7 +21,10 @@ function parseMakefile(path: string, bytes: Buffer) {
       values.push(line);
       continue;
     }
-    if (whole.startsWith("\t")) continue;
+    if (whole.startsWith("\t")) {
+      forwards ||= targets.at(-1) === "%" && /^(?![@-]*(echo|printf|:)\s).*\$\(?[@*]/.test(line);
+      continue;
+    }
     const [, optional, names] = /^(-|s)?include\s+(.+)/.exec(line) ?? [];
     for (const name of names?.split(/\s+/) ?? []) includes.push({ name, optional: !!optional });
     // `a: b` and `a:: b` are rules. `a := b` and `a: B = c` set variables.
@@ -30,7 +35,7 @@ function parseMakefile(path: string, bytes: Buffer) {
       values.push(line);
     }
   }
-  return { targets, includes, values };
+  return { targets, includes, values, forwards };
 }
 
 function fitsPattern(target: string, name: string): boolean {
@@ -55,12 +60,16 @@ export async function makeTargets(path: string, bytes: Buffer, files?: Files): P
   const values = parts.flatMap((part) => part.values);
   const computed = [...targets, ...values].some((text) => /^\$|\$[({]eval/.test(text));
   const mentioned = new Set(values.join(" ").split(/[\s=,:()]+/));
+  const forwards = parts.some((part) => part.forwards);
+  // A bare `%` that forwards nothing is there to swallow arguments, and would excuse every name.
+  const ruleFor = (name: string) =>
+    targets.find((target) => (forwards || target !== "%") && fitsPattern(target, name));
   return {
     names: new Set(targets),
+    ruleFor,
     doubt(name) {
       if (computed && mentioned.has(name)) return "some of its targets come from variables";
-      // A bare `%` is mostly there to swallow arguments, and would excuse every name.
-      const rule = targets.find((target) => target !== "%" && fitsPattern(target, name));
+      const rule = ruleFor(name);
       return rule ? `its rule ${rule} may make it` : unread;
     },
   };

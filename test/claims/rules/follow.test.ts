@@ -99,3 +99,20 @@ test("the hook reports dead names with no store, also in uncommitted work", asyn
     /CLAUDE.md:1: the path lib\/keys.ts no longer exists.*It is now lib\/secrets.ts/,
   );
 });
+
+test("the hook does not tell the agent to drop a rule whose file only moved", async () => {
+  const repo = await scanned();
+  repo.commit(RENAME);
+  const notice = await repo.hook();
+  expect(notice).toContain("It is now lib/secrets.ts");
+  expect(notice).not.toContain("no longer hold");
+});
+
+test("rewording a sentence does not revive its dead name in a clone without history", async () => {
+  const repo = await scanned("Always call `rotateKeys()` before you deploy the shop.\n");
+  repo.commit({
+    "lib/keys.ts": "",
+    "CLAUDE.md": "Always call `rotateKeys()` just before you deploy the shop.\n",
+  });
+  expect(await repo.clone("--depth=1").state()).toBe("stale");
+});

@@ -1,5 +1,6 @@
+import { unescape as percentDecoded } from "node:querystring";
 import type { Reference } from "../reading/reference.ts";
-import { folded, nearMiss } from "../repository/spelling.ts";
+import { nearMiss } from "../repository/spelling.ts";
 import type { Kind } from "./kind.ts";
 import { linkedFile } from "./path.ts";
 import { placesOf } from "./path-fault.ts";
@@ -25,12 +26,20 @@ function anchorsIn(text: string): string[] {
   return [...slugs, ...ids];
 }
 
+const lettersOf = (part: string) =>
+  percentDecoded(part)
+    .normalize()
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, "");
+
 /** A heading in a Markdown file: `guide.md#release`. */
 export const anchor: Kind = {
   noun: "anchor",
   inLink: read,
   inProse: (_, text) =>
-    [...text.matchAll(/(?<=^|[\s`])[\w./-]+\.md#[\w-]+/g)].flatMap(([each]) => read(each)),
+    [...text.matchAll(/(?<=^|[\s`])[\w./-]+\.md#[\p{L}\p{N}_-]+/gu)].flatMap(([each]) =>
+      read(each),
+    ),
 
   async judge(mention, repository) {
     const [target = "", part = ""] = mention.name.split("#");
@@ -43,9 +52,8 @@ export const anchor: Kind = {
     if (!file || mention.example) return undefined;
     const anchors = anchorsIn(await repository.text(file));
     // Renderers differ on punctuation, and number a heading that occurs twice.
-    const key = (text: string) => folded(text.replace(/%[\da-f]{2}|-\d$/gi, ""));
-    if (anchors.some((each) => key(each) === key(part) || folded(each) === folded(part)))
-      return undefined;
+    const wanted = [part, part.replace(/-\d$/, "")].map(lettersOf);
+    if (anchors.some((each) => wanted.includes(lettersOf(each)))) return undefined;
     const longer = anchors.filter((each) => each.includes(part));
     const right = nearMiss(part, anchors) ?? (longer.length === 1 ? longer[0] : undefined);
     const suggestion = right && `${target}#${right}`;

@@ -10,7 +10,7 @@ export const globs: Kind = {
 
   inBlock({ lines, language }) {
     let key = "";
-    return (language === FRONT_MATTER_LANGUAGE ? lines : []).flatMap((sentence) => {
+    const all = (language === FRONT_MATTER_LANGUAGE ? lines : []).flatMap((sentence) => {
       const [, name, value = ""] = /^(?:([\w-]+):|- )?\s*(.*)$/.exec(sentence.text) ?? [];
       key = name ?? key;
       if (!/^(globs|applyTo|paths|fileMatchPattern)$/.test(key)) return [];
@@ -19,6 +19,8 @@ export const globs: Kind = {
         .filter((written) => /^[^!].*\w/.test(written) && written !== "null")
         .map((written) => ({ name: written.replace(/\{([^}]*)\}/g, "*"), written, sentence }));
     });
+    const owner = all.map(({ written }) => written).join("\n");
+    return all.map((each) => ({ ...each, owner }));
   },
 
   async judge(mention, repository) {
@@ -32,7 +34,10 @@ export const globs: Kind = {
     const [name = ""] = choices;
     const weight = name.startsWith("*") ? undefined : "firm";
     const fault = await judgePath({ ...mention, name, weight, example: false }, repository);
-    const unmatched = weight ? undefined : { certain: false, problem: "matches no file" };
+    // `*.ts, *.tsx` lists what may occur too. `owner` has all of the rule's globs, one on a line.
+    const applies = () => (mention.owner ?? "").split("\n").flatMap(expandBraces).some(matches);
+    const quiet = weight || mention.general || applies();
+    const unmatched = quiet ? undefined : { certain: false, problem: "matches no file" };
     const found = fault ?? unmatched;
     return found && { ...found, name: mention.written };
   },

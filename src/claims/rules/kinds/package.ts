@@ -3,6 +3,7 @@ import { declaresPackage } from "../../lockfiles/manifest.ts";
 import { cachePer } from "../../memo.ts";
 import type { Predicate } from "../../predicates/index.ts";
 import type { Mention } from "../reading/reference.ts";
+import { isWarnedAgainst } from "../reading/wording.ts";
 import type { Repository } from "../repository/repository.ts";
 import { type Kind, NOT_FOUND, removed } from "./kind.ts";
 
@@ -48,6 +49,7 @@ export const dependency: Kind = {
   async judge(mention, repository) {
     const { name, example } = mention;
     const { code, past } = repository;
+    if (isWarnedAgainst(name, mention.sentence.text)) return undefined;
     if (name.startsWith("@") ? await isDeclared(name, repository) : await code.has(name, "code"))
       return undefined;
     const versions = await past.versionsAt(

@@ -115,6 +115,10 @@ async function neverSeen(mention: Mention, places: string[], repository: Reposit
   const isFile = hasExtension(tail);
   if (weight === "faint" || mention.example || (!nested && !isFile && !name.endsWith("/")))
     return undefined;
+  // `/api/v1/` is a route, and **xterm.js** is a library.
+  const isRoute = name.startsWith("/") && !isFile && !paths.isFolder(tail.split("/")[0] ?? "");
+  const isLibrary = !nested && tail.endsWith(".js") && !mention.sentence.text.includes(`\`${name}`);
+  if (weight !== "firm" && (isRoute || isLibrary)) return undefined;
   // `[type]` is a folder in some routers, and otherwise stands for any name.
   if (/\[\w+\]/.test(tail) && weight !== "firm") return undefined;
   // It starts in a folder that is there, so it is meant as a path of this repository.
@@ -144,9 +148,12 @@ async function neverSeen(mention: Mention, places: string[], repository: Reposit
   const written = isSource(tail) || /\.(mdx?|erb|html|css)$/.test(tail);
   if (rooted.length > 0) {
     const beside = rooted.some((place) => paths.isFolder(parentOf(place)));
-    const likely = beside || written || !isFile;
+    // If history shows neither a folder nor its parent, they are some other project's.
+    const likely = beside || written || (!isFile && shallow);
     return likely ? { certain: shallow && (isFile || !known), problem, suggestion } : undefined;
   }
+  // A lone folder could be anywhere, unless it starts at "./", as the entries of a drawing do.
+  if (!isFile && !nested && name.startsWith("./") && !known) return { certain: false, problem };
   const placed = !nested || namesake || paths.named(top).some(paths.isFolder) || top === "src";
   const usual =
     written && paths.extensions().has(posix.extname(tail)) && !/^[*./]|^[A-Z]\w+\.js$/.test(name);

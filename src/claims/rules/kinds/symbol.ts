@@ -123,9 +123,10 @@ export const symbol: Kind = {
     const { stems } = repository.paths;
     const [word = "", owner] = segments.toReversed();
     for (const [at, each] of segments.entries()) {
-      const plainCall =
-        segments.length === 1 && (mention.owner === "call" || /^[A-Z][a-z]{2}/.test(each));
-      if (stems().has(each) || !(isDistinctive(each) || plainCall)) continue;
+      // An ordinary word is a name only if it is called, or is capitalized as a class is.
+      const isName =
+        (segments.length === 1 && mention.owner === "call") || /^[A-Z][a-z]{2}/.test(each);
+      if (stems().has(each) || !(isDistinctive(each) || isName)) continue;
       const part = { ...mention, name: segments.length > 1 && at === 0 ? each : mention.name };
       const weight = isDistinctive(each) ? mention.weight : "faint";
       const fault = await judgeWord(each, { ...mention, weight }, repository, {

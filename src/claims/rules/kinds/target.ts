@@ -63,6 +63,7 @@ export const target: Kind = {
     const [nearest] = present;
     if (!nearest || elsewhere || example || repository.paths.has(name)) return undefined;
     const suggestion = nearMiss(name, definitions[0]?.names ?? []);
+    if (!suggestion && definitions.some((each) => each.ruleFor?.(name))) return undefined;
     const problem = `is not defined in ${nearest}${doubt ? `, though ${doubt}` : ""}`;
     return { certain: !doubt, problem, was: nearest, suggestion };
   },

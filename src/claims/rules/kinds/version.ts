@@ -80,12 +80,18 @@ const RUNTIMES: Runtime[] = [
     digits: 2,
     sources: [["mix.exs", /elixir: "[~>= ]*([\d.]+)/, "floor"]],
   },
+  { spoken: "Postgre(?:SQL|s)", tool: "postgres", digits: 1, sources: [] },
+  { spoken: "Redis", tool: "redis", digits: 1, sources: [] },
 ];
+
+/** Files that name images, at the root or one folder down. */
+const IMAGE_FILES =
+  /^((?!examples?\/|tests?\/)[^/]+\/)?([\w.-]*(Docker|Container)file[\w.-]*|(docker-)?compose[\w.-]*\.ya?ml)$/;
 
 const STATED = RUNTIMES.map(
   ({ spoken }) =>
     new RegExp(
-      `\\b${spoken}(?: version)?:? \\(?(>=? ?|≥ ?)?v?(\\d+(?:\\.\\d+)*)(?:\\.x)?(\\+| or (?:later|newer|higher|above))?`,
+      `\\b${spoken}(?: version(?: is)?)?:? \\(?(>=? ?|≥ ?)?v?(\\d+(?:\\.\\d+)*)(?:\\.x)?(\\+| or (?:later|newer|higher|above))?`,
       "g",
     ),
 );
@@ -93,23 +99,26 @@ const STATED = RUNTIMES.map(
 const ABOUT_RELEASES =
   /\b(since|before|until|added|adds|introduc\w+|features?|syntax|idioms?|style|dropp?\w*|older|bug|breaks?|fails?|only|upgrad\w+|migrat\w+|unlike|(in|on|from|with) (Go|Node\S*|Python|Ruby|Rust|PHP|Elixir))\b|\d(,| or| and| to| through| ?[-–/]) ?v?\d/i;
 
+/** After these words, "with Go 1.24" is a requirement all the same. */
+const RUNS_ON =
+  /\b(written|buil[dt]s?|compile[ds]?|runs?|running|develop\w*|implemented|based|deploy(s|ed)?|ships?|are|we['’]re|project is|app|service|server|library|tool|CLI|API)( \w+){0,2}? (in|on|with)\b/gi;
+
 function read(_: string, text: string): Reference[] {
   const plain = text.replace(/[*`]/g, "").replace(/\s*\|\s*/g, " ");
-  if (
-    !/\d/.test(plain) ||
-    ABOUT_RELEASES.test(plain.replace(/\b(written|built|runs?|develop\w*) (in|on|with)\b/gi, ""))
-  )
-    return [];
+  if (!/\d/.test(plain) || ABOUT_RELEASES.test(plain.replace(RUNS_ON, ""))) return [];
   return STATED.flatMap((pattern) => [...plain.matchAll(pattern)].map(([name]) => ({ name })));
 }
 
-/** What the nearest folder that says anything about a runtime says. */
+/** What the nearest folder that says anything about a runtime says, or else what any image does. */
 async function declared({ tool, sources }: Runtime, mention: Mention, repository: Repository) {
+  const image = new RegExp(`^(?:FROM | *image: ).*?\\b${tool}:(\\d[\\d.]*)`, "im");
+  const mise = new RegExp(`^${tool} *= *"([\\d.]+)`, "m");
   const all: Source[] = [
     ...sources,
     [".tool-versions", new RegExp(`^${tool} +([\\d.]+)`, "m"), "pin"],
-    ["mise.toml", new RegExp(`^${tool} *= *"([\\d.]+)`, "m"), "pin"],
-    ["Dockerfile", new RegExp(`^FROM .*?\\b${tool}:([\\d.]+)`, "im"), "pin"],
+    ["mise.toml", mise, "pin"],
+    [".mise.toml", mise, "pin"],
+    ["Dockerfile", image, "pin"],
   ];
   const found: { path: string; version: string; role: Role }[] = [];
   for (const home of [...repository.foldersNear(mention), ...repository.homesOf(mention)]) {
@@ -118,7 +127,11 @@ async function declared({ tool, sources }: Runtime, mention: Mention, repository
       const version = pattern.exec(await repository.text(path))?.[1];
       if (version) found.push({ path, version, role });
     }
-    if (found.length > 0) break;
+    if (found.length > 0) return found;
+  }
+  for (const path of repository.matching(IMAGE_FILES)) {
+    const version = image.exec(await repository.text(path))?.[1];
+    if (version) found.push({ path, version, role: "pin" });
   }
   return found;
 }
@@ -154,8 +167,10 @@ export const version: Kind = {
     const source = tooOld ?? other;
     if (!source) return undefined;
     const release = source.version.split(".").slice(0, stated.split(".").length).join(".");
+    // One image among several sources, or a service for development, may differ on purpose.
+    const isImage = /(Docker|Container)file/.test(source.path);
     return {
-      certain: tooOld !== undefined || !source.path.endsWith("Dockerfile") || sources.length === 1,
+      certain: isImage ? sources.length === 1 : !/\.ya?ml$/.test(source.path),
       problem: `disagrees with ${source.path}, which says ${source.version}`,
       was: source.path,
       suggestion: mention.name.replace(stated, release),

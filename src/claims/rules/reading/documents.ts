@@ -18,7 +18,7 @@ export interface RulesDocument {
 const RULES_FILES = [
   /(CLAUDE|AGENTS?|GEMINI|QWEN|WARP|CRUSH)(\.(local|override))?\.md/,
   /SKILL\.md/,
-  /\.(cursor|windsurf|cline|roo|)rules/,
+  /\.(cursor|windsurf|cline|roo|)rules|\.goosehints/,
   /\.(cursor|claude|windsurf|roo|kilocode|continue|augment|amazonq|trae|agents?|aiassistant)\/rules[\w-]*\/.+\.mdc?/,
   /(\.clinerules|\.kiro\/steering|\.openhands\/microagents)\/.+\.md/,
   /\.github\/(copilot-instructions|instructions\/.+\.instructions)\.md/,
@@ -30,11 +30,16 @@ const BORROWED = /(^|\/)(node_modules|vendor|third[_-]party|(__)?fixtures(__)?|t
 /** These are looked for on disk too, since people keep their own out of git. */
 const AT_ROOT = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".cursorrules"];
 
-function parseDocument(path: string, bytes: Buffer): RulesDocument {
+/** `earlier` may hold a copy of the file, as each tool wants its own, and that is not parsed again. */
+function parseDocument(path: string, bytes: Buffer, earlier: RulesDocument[] = []): RulesDocument {
   const text = decodeText(bytes);
   if (text.includes("\0"))
     throw new Error("it is not text, or is UTF-16 with no byte order mark. Save it as UTF-8");
-  return { path, text, sentences: sentencesOf(text, path) };
+  const copy = earlier.find(
+    (each) => each.text === text && posix.extname(each.path) === ".md" && path.endsWith(".md"),
+  );
+  const sentences = copy?.sentences.map((each) => ({ ...each })) ?? sentencesOf(text, path);
+  return { path, text, sentences };
 }
 
 /** These files and every rules file of a tree, as the tree has them. */
@@ -46,19 +51,24 @@ export async function readCommitted(
   const documents: RulesDocument[] = [];
   for (const path of new Set([...given, ...listed])) {
     const entry = tree.get(path);
-    if (entry?.kind === "file") documents.push(parseDocument(path, await tree.content(entry)));
+    if (entry?.kind === "file")
+      documents.push(parseDocument(path, await tree.content(entry), documents));
   }
   return documents;
 }
 
 const isRulesFile = (path: string) => RULES_FILE.test(path) && !BORROWED.test(path);
 
-export function readDocument(root: string, given: string): RulesDocument {
+export function readDocument(
+  root: string,
+  given: string,
+  earlier?: RulesDocument[],
+): RulesDocument {
   try {
     const path = realPath(root, given);
     const bytes = path === undefined ? undefined : readInside(root, path);
     if (path === undefined || !bytes) throw new Error("there is no such file");
-    return parseDocument(path, bytes);
+    return parseDocument(path, bytes, earlier);
   } catch (error) {
     throw new ClaimError("evidence_unusable", `Cannot read ${given}: ${messageOf(error)}.`);
   }
@@ -97,7 +107,7 @@ export async function readRules(context: Context, given?: string): Promise<Rules
   const limit = paths.size + CLAIM_LIMITS.includedFiles;
   const documents: RulesDocument[] = [];
   for (const path of paths) {
-    const document = readDocument(root, path);
+    const document = readDocument(root, path, documents);
     documents.push(document);
     for (const other of document.sentences.flatMap((each) => importsOf(root, path, each))) {
       paths.add(other);

@@ -5,7 +5,7 @@ import { commandsIn } from "./commands.ts";
 import type { RulesDocument } from "./documents.ts";
 import type { Mention, Reference } from "./reference.ts";
 import { frontMatterOf, type Sentence } from "./sentences.ts";
-import { isInvented, isPlaceholder, stanceOf } from "./wording.ts";
+import { isInvented, isOnLinks, isPlaceholder, stanceOf } from "./wording.ts";
 
 export type KindedMention = Mention & { kind: Kind };
 type Found = Reference & { kind: Kind };
@@ -81,7 +81,10 @@ export function mentionsIn({
     // A command has to work even where it is introduced as an example,
     // and a link has to lead somewhere.
     if (found.kind.noun === "script") stance.example = isInvented(name);
-    else if (found.weight === "firm") stance.example = stanceOf(written, sentence.text).example;
+    else if (found.weight === "firm") {
+      const context = [sentence.text, block.above?.[0] ?? ""];
+      stance.example = stanceOf(written, sentence.text).example || context.some(isOnLinks);
+    }
     const passage = source.slice(
       Math.max(0, start + at - PASSAGE_CHARS),
       start + at + PASSAGE_CHARS,

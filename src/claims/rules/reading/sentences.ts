@@ -28,7 +28,7 @@ const FRONT_MATTER = /^---\r?\n[\w-]+:[\s\S]*?\n---(?=\r?\n|$)/;
 export const FRONT_MATTER_LANGUAGE = "front matter";
 const BOUNDARY = /(?<!\b(?:e\.g|i\.e|etc|vs|cf|approx|incl))[.!?]["')\]”’]*\s+|[。！？]\s*/gi;
 const LEAD_CHARS = 300;
-const MARKDOWN = /(\.(md|mdc|mdx|markdown)|rules)$/i;
+const MARKDOWN = /(\.(md|mdc|mdx|markdown)|rules|goosehints)$/i;
 
 const startOf = (node: Nodes) => node.position?.start.offset ?? 0;
 const endOf = (node: Nodes) => node.position?.end.offset ?? 0;

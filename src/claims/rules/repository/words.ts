@@ -26,6 +26,9 @@ export class WordFinder {
   readonly #filter = new Uint8Array(FILTER_MASK + 1);
   readonly #wanted = new Map<number, string[]>();
 
+  /** Words that some file has as a variant. One such file is enough. */
+  readonly #varied = new Set<string>();
+
   constructor(words: Iterable<string>) {
     for (const word of new Set(words)) {
       const hash = hashOf(word);
@@ -58,9 +61,11 @@ export class WordFinder {
         if (found.get(word) === "code") continue;
         const seen = bytes.toString("latin1", start, end).replace(/^[-.]+|[-.]+$/g, "");
         const exact = seen === word.replace(/^[-.]+/, "");
-        if (!exact && (found.get(word) === "variant" || folded(seen) !== folded(word))) continue;
-        if (!inComment(start)) found.set(word, exact ? "code" : "variant");
-        else if (exact && !found.has(word)) found.set(word, "comment");
+        if (!exact && (this.#varied.has(word) || folded(seen) !== folded(word))) continue;
+        if (!inComment(start)) {
+          found.set(word, exact ? "code" : "variant");
+          if (!exact) this.#varied.add(word);
+        } else if (exact && !found.has(word)) found.set(word, "comment");
       }
     });
     return found;
@@ -98,6 +103,16 @@ function commentTest(bytes: Buffer): (at: number) => boolean {
   return (at) => {
     const before = bytes.toString("latin1", Math.max(0, at - LINE_CHARS), at);
     if (LINE_COMMENT.test(before.slice(before.lastIndexOf("\n") + 1))) return true;
+    const isOpen = (open: string, close: string) =>
+      bytes.lastIndexOf(open, at) > bytes.lastIndexOf(close, at);
+    // Most words are plainly in no block, which saves finding all the blocks of their file.
+    if (
+      !blocks &&
+      !isOpen("/*", "*/") &&
+      !isOpen("<!--", "-->") &&
+      bytes.lastIndexOf('"""', at) < 0
+    )
+      return false;
     blocks ??= [...bytes.toString("latin1").matchAll(BLOCK_COMMENT)].map((match) => [
       match.index,
       match.index + match[0].length,
@@ -109,7 +124,7 @@ function commentTest(bytes: Buffer): (at: number) => boolean {
 const NOT_TEXT =
   /\.(png|jpe?g|gif|webp|avif|ico|icns|svg|pdf|zip|gz|tgz|xz|bz2|zst|jar|war|wasm|woff2?|ttf|otf|eot|mp[34]|mov|webm|wav|ogg|so|dll|dylib|exe|bin|a|o|class|pyc|db|sqlite3?|parquet|onnx|map|min\.\w+|geojson|csv|tsv|snap|lock|lockb|sum|po|xcstrings)$|(^|\/)(package-lock\.json|pnpm-lock\.yaml|\.stillholds\/.*|min\/.*)$/i;
 const PROSE =
-  /\.(md|mdc|mdx|markdown|rst|adoc)$|(^|\/)(\.\w+rules|change(log|s)[^/]*|llms[^/]*\.txt)$/i;
+  /\.(md|mdc|mdx|markdown|rst|adoc)$|(^|\/)(\.\w*rules|\.goosehints|change(log|s)[^/]*|llms[^/]*\.txt)$/i;
 
 /** Whether a file can define or use a name. Documents only talk about names. */
 export const isCode = (path: string): boolean => !NOT_TEXT.test(path) && !PROSE.test(path);

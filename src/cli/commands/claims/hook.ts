@@ -38,6 +38,16 @@ function currentText({ text, source }: ClaimReport, root: string): string | unde
   return exact ? text : found[0]?.text;
 }
 
+/** A rule whose reference has moved still stands, and the list of names says where it went. */
+const hasMoved = ({ text, source, reason }: ClaimReport, { vanished }: RulesReport): boolean =>
+  vanished.some(
+    (each) =>
+      each.suggestion &&
+      each.path === source?.path &&
+      each.text === text &&
+      reason.includes(each.name.replace(/\/$/, "")),
+  );
+
 function claimSections(claims: ClaimReport[], root: string): Section[] {
   return (["stale", "suspect"] as const).map((state) => ({
     heading: HEADINGS[state],
@@ -85,20 +95,23 @@ async function sectionsFor(options: LookOptions): Promise<Section[]> {
     (error: unknown): Section[] => [
       { heading: `None of ${what} could be checked:`, lines: [messageOf(error)] },
     ];
+  const rules = gitFolder(root) ? checkRules(options) : undefined;
   const claims = checkClaims({ ...options, write: false }).then(
-    (report) => claimSections(report.claims, root),
+    async (report) => {
+      const found = await rules?.catch(() => undefined);
+      const broken = report.claims.filter((claim) => !(found && hasMoved(claim, found)));
+      return claimSections(broken, root);
+    },
     (error) =>
       error instanceof ClaimError && error.code === "no_store"
         ? []
         : failure("this project's rules")(error),
   );
-  const names = gitFolder(root)
-    ? checkRules(options).then(
-        (report) => [nameSection(report)],
-        failure("the names in this project's rules"),
-      )
-    : [];
-  return (await Promise.all([claims, names])).flat();
+  const names = rules?.then(
+    (report) => [nameSection(report)],
+    failure("the names in this project's rules"),
+  );
+  return (await Promise.all([claims, names ?? []])).flat();
 }
 
 async function sessionFolder(): Promise<string | undefined> {

@@ -41,6 +41,20 @@ export async function changeUnderHold(client) {
   if (plan) await changeUnderLease(client, plan);
 }
 
+/** The first pin of a fact, whose change is delivered before the lineage has a copy to put it in. */
+export async function changeUnderFirstHold(client) {
+  const { random, world } = client;
+  const lineage = random.pick(world.lineages);
+  const fact = { owner: random.pick(world.sources), key: client.unique("k"), narrowing: {} };
+  if (!(await writeFact(client, fact, "change"))) return;
+  world.network.holdAnswers(`${lineage}>${fact.owner}`, random.between(200, 600));
+  const publishing = publishOn(client, lineage, [fact]);
+  await world.scheduler.sleep(random.between(40, 100));
+  await awaitSettling(client, fact.owner, await writeFact(client, fact, "change"));
+  const plan = await publishing;
+  if (plan) await gateOnce(client, plan);
+}
+
 /** Two changes, each of which a narrow pin would survive alone. */
 export async function driftUnderPin(client) {
   const lineage = client.random.pick(client.world.lineages);

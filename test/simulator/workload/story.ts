@@ -7,6 +7,7 @@ import { acquire, gate, gateOnce, repeatRequest, revokeLease } from "./gates.ts"
 import { carryForward, inspect, publish, recoverLineage, retire } from "./plans.ts";
 import {
   carryDecision,
+  changeUnderFirstHold,
   changeUnderHold,
   changeUnderLease,
   driftUnderPin,
@@ -43,7 +44,8 @@ const WEIGHTS = [
   [remakeSource, 0.3],
   [carryDecision, 1],
   [repeatRequest, 0.5],
-  [changeUnderHold, 50, "holds"],
+  [changeUnderHold, 35, "holds"],
+  [changeUnderFirstHold, 15, "holds"],
   [driftUnderPin, 2, "narrow"],
   [waiveAndGate, 7, "waivers"],
   [exportLineage, 1, "restores"],

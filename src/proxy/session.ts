@@ -2,8 +2,8 @@ import type { Stillholds } from "#client/stillholds.ts";
 import type { Config } from "./config/schema.ts";
 import type { Tools } from "./config/tools.ts";
 import type { Journal, Memory } from "./reads/memory.ts";
+import type { ShadowRecord } from "./report.ts";
 import type { Server } from "./server.ts";
-import type { ShadowRecord } from "./writes/shadow.ts";
 
 /** What the command line gives a proxy. */
 export interface ProxyOptions {

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { Stillholds } from "#client/stillholds.ts";
-import { reportOn } from "#proxy/writes/shadow.ts";
+import { reportOn } from "#proxy/report.ts";
 import { barrier } from "#test/support/objects.ts";
 import { sharedService } from "#test/support/service.ts";
 import { proxied, text, textOf } from "./harness.ts";

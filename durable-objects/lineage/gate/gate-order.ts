@@ -225,7 +225,7 @@ function tooFewApprovers(stored: ApprovalRecord, of: Case): Reason | undefined {
   const given = approversOf(of).length;
   if (given >= needed) return;
   const own = given < approvedBy.length ? " The calling key does not count." : "";
-  const detail = `Approval ${id} has ${given} of the ${needed} approvers that it needs.${own}`;
+  const detail = `Approval ${id} needs ${needed} ${needed === 1 ? "approver" : "approvers"}, and has ${given}.${own}`;
   const state = isOpen(stored.state) && approvedBy.length < needed ? "pending" : stored.state;
   return { code: "approval_required", detail, approval: { id, state }, rule };
 }

@@ -6,7 +6,7 @@ import { messageOf } from "#claims/errors.ts";
 import { writeAtomically } from "#claims/store/write-file.ts";
 import { sha256Hex } from "#core/digest.ts";
 import type { Journal } from "#proxy/reads/memory.ts";
-import { type ShadowRecord, shadowRecord } from "#proxy/writes/shadow.ts";
+import { type ShadowRecord, shadowRecord } from "#proxy/report.ts";
 import { UsageError } from "../../io/errors.ts";
 import { stateDirectory } from "../../io/state-directory.ts";
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ShadowReport } from "#proxy/writes/shadow.ts";
+import type { ShadowReport } from "#proxy/report.ts";
 import { jsonOption, lineageOption, type SharedOptions } from "../../io/options.ts";
 import { columns, show } from "../../io/output.ts";
 
@@ -13,7 +13,7 @@ export function reportCommand(command: Command): void {
 }
 
 async function report(options: SharedOptions & { clear?: boolean }): Promise<void> {
-  const { reportOn } = await import("#proxy/writes/shadow.ts");
+  const { reportOn } = await import("#proxy/report.ts");
   const { shadowRecords, clearShadowRecords } = await import("./files.ts");
   const found = reportOn(shadowRecords(options.lineage));
   show(options, found, () => reportLines(found));

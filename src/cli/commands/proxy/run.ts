@@ -1,11 +1,12 @@
-import { Stillholds } from "#client/stillholds.ts";
+import type { Stillholds } from "#client/stillholds.ts";
+import { DEFAULT_URL } from "#client/transport.ts";
 import { Refusal } from "#core/problem.ts";
 import * as field from "#core/schemas/fields.ts";
 import { validate } from "#core/validate.ts";
 import { type Config, configSchema } from "#proxy/config/schema.ts";
 import { streamLink } from "#proxy/links/streams.ts";
 import { Relay } from "#proxy/relay.ts";
-import { reportOn, type ShadowRecord } from "#proxy/writes/shadow.ts";
+import { reportOn, type ShadowRecord } from "#proxy/report.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
 import { tell } from "../../io/output.ts";
 import { connect } from "../../io/service.ts";
@@ -62,15 +63,25 @@ async function configIn(file: string): Promise<Config> {
   }
 }
 
-/** A key with no address is for `stillholds serve` on its usual port, if that takes the key. */
 async function serviceToUse(): Promise<() => Promise<Stillholds>> {
   const { STILLHOLDS_URL, STILLHOLDS_KEY } = process.env;
-  const named =
-    STILLHOLDS_URL?.trim() ||
-    (STILLHOLDS_KEY?.trim() &&
-      (await new Stillholds({ retries: 0, timeoutMs: 1000 }).whoami().catch(() => {})));
-  if (!named) return localService(log);
+  const hasUrl = Boolean(STILLHOLDS_URL?.trim());
+  if (!hasUrl && !STILLHOLDS_KEY?.trim()) return localService(log);
+  if (!hasUrl && !(await usualPortIsInUse())) {
+    log(
+      `Nothing listens at ${DEFAULT_URL}, so STILLHOLDS_KEY is not used, and only the local service's rules apply.`,
+    );
+    return localService(log);
+  }
   const service = connect();
   log(`The console is at ${service.transport.url}/console/`);
   return async () => service;
+}
+
+/** A key with no address is for `stillholds serve`. One that is merely slow must not be passed over. */
+function usualPortIsInUse(): Promise<boolean> {
+  return fetch(`${DEFAULT_URL}/health`, { signal: AbortSignal.timeout(1000) }).then(
+    () => true,
+    (error: Error) => error.name === "TimeoutError",
+  );
 }

@@ -23,10 +23,19 @@ export function* settling(run) {
 }
 
 /** Nobody can learn an attempt's fate once its target has forgotten it, by the clock that they share. */
-function isPastAsking(run, { cause, preparedAt, updatedAt, precondition }) {
+function isPastAsking(run, { cause, status, deadline, preparedAt, updatedAt, precondition }) {
+  // What a target dropped while the clock was further ahead stays dropped when the clock goes back.
+  const forgetsAt = Date.parse(deadline) + precondition.remembersForMs;
+  if (status === 410) return latestOnClock(run) >= forgetsAt;
   const ageMs = Date.parse(updatedAt) - Date.parse(preparedAt);
   const isOld = ageMs > precondition.remembersForMs / 2 || jumpedBetween(run, 0, Infinity);
   return cause === "forgotten" && isOld;
+}
+
+/** The latest time that the clock showed before any of its jumps. */
+function latestOnClock({ deeds }) {
+  const jumps = deeds.filter(({ what }) => what === "clock jumped");
+  return Math.max(...jumps.map(({ time, shiftMs, byMs }) => time + shiftMs - byMs));
 }
 
 function troubleIn(run, { stage, call, answer, refusal }) {

@@ -104,7 +104,8 @@ function changeWasRefused(run, state, call) {
     if (owner !== state.owner || owner !== call.owner || end > call.start) return false;
     if (refusal?.code !== "generation_conflict" || input.key !== state.key) return false;
     if (!input.version || input.version === state.version) return false;
-    const since = events.slice(events.findLastIndex(({ tick }) => tick < start));
+    const atStart = events.findLastIndex(({ tick }) => tick < start);
+    const since = events.slice(Math.max(0, atStart));
     return since.every(({ type, tick }) => type === "fact.suspect" || tick > call.end);
   });
 }

@@ -80,5 +80,6 @@ function attemptsIn(run) {
   );
 }
 
-const showsMove = ({ state, outcome, status }) =>
-  state === "committed" || outcome?.reason === "token_moved" || status === 412;
+/** A 412 that echoes another request, or that answers a resolve, says nothing about this token. */
+const showsMove = ({ state, outcome, cause }) =>
+  state === "committed" || outcome?.reason === "token_moved" || cause === "unbound_refusal";

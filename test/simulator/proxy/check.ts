@@ -88,9 +88,11 @@ export function checkProxy(deeds, { narrow, forgetful, momentMs }) {
       for (const [, id, text] of deed.text.matchAll(NAMED_READ)) learn(call, id, text);
     else {
       checkDenied(call);
-      // A model that is told to repeat a dropped read no longer rests on it.
+      // A model that is told to repeat a dropped read no longer rests on it, unless it already has.
       const dropped = deed.text?.split("too old")[1] ?? "";
-      for (const [, id] of dropped.matchAll(NAMED_READ)) delete known[id];
+      for (const [, id] of dropped.matchAll(NAMED_READ))
+        if (!readsDuring(call, id).some(({ answered }) => answered?.tick < deed.tick))
+          delete known[id];
     }
   }
   const last = [...calls.values()].at(-1);

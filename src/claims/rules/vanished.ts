@@ -135,7 +135,8 @@ export async function runRulesCheck(
 
 export function checkRules(options: RulesCheckOptions = {}): Promise<RulesReport> {
   return withContext(options, async (context) => {
-    const documents = await readRules(context, options.file);
+    // Git lists the tree while the rules files are found and parsed.
+    const [documents] = await Promise.all([readRules(context, options.file), context.files()]);
     return (await runRulesCheck(documents, options, context)).report;
   });
 }

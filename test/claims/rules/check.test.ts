@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
@@ -41,6 +41,49 @@ describe("what cannot be seen is no pass", () => {
       code: 2,
       stdout: expect.stringContaining("lint could not be checked: package.json is not valid JSON"),
     });
+  });
+
+  const lose = (repo, revision) => {
+    const id = repo.git("rev-parse", revision);
+    rmSync(join(repo.cwd, ".git/objects", id.slice(0, 2), id.slice(2)));
+  };
+
+  test("an old version of a file that cannot be read exits 2", async () => {
+    const repo = repository({ "CLAUDE.md": "Call `rotateKeys()`.", "lib/a.ts": KEYS });
+    repo.commit({ "lib/a.ts": "export {};\n" });
+    lose(repo, "HEAD^:lib/a.ts");
+    expect(await repo.cli(["scan-rules", "--check"])).toMatchObject({
+      code: 2,
+      stdout: expect.stringContaining("rotateKeys could not be checked: this clone lacks"),
+    });
+  });
+
+  test("code that cannot be read leaves unchecked only the names that no other file has", async () => {
+    const repo = repository({
+      "CLAUDE.md": "Call `rotateKeys()` and `countKeys()`.",
+      "a.ts": KEYS,
+      "b.ts": "function countKeys() {}",
+    });
+    lose(repo, "HEAD:a.ts");
+    expect(await checkRules(repo)).toMatchObject({
+      ok: false,
+      vanished: [],
+      unchecked: [{ name: "rotateKeys", reason: expect.stringContaining("a.ts was not searched") }],
+    });
+  });
+
+  test("a member's removal is found behind many edits of its file and of the rules", async () => {
+    const rule = "Call `Cache.clear`.\n";
+    const repo = repository({ "CLAUDE.md": rule, "a.ts": "class Cache {\n  clear() {}\n}\n" });
+    const commit = repo.commit({ "a.ts": "class Cache {}\n" });
+    const file = (path, text) => `M 644 inline ${path}\ndata <<END\n${text}\nEND\n`;
+    const commits = Array.from(
+      { length: 60 },
+      (_, at) =>
+        `commit refs/heads/main\ncommitter t <t@example.com> ${at} +0000\ndata 0\n${at ? "" : `from ${commit}\n`}${file("a.ts", `class Cache {} // ${at}`)}${file("CLAUDE.md", rule + at)}`,
+    );
+    execFileSync("git", ["fast-import", "--quiet"], { cwd: repo.cwd, input: commits.join("\n") });
+    expect((await checkRules(repo)).vanished).toMatchObject([{ name: "Cache.clear", commit }]);
   });
 
   test("a removal is found behind a long history", async () => {

@@ -3,7 +3,7 @@ import { fieldsOf } from "../../text.ts";
 import type { Repository } from "../repository/repository.ts";
 import type { Kind } from "./kind.ts";
 import { manifestsOf } from "./package-script.ts";
-import { judgeWord } from "./word-fault.ts";
+import { hasLiveSibling, judgeWord } from "./word-fault.ts";
 
 const FLAG = /^--[a-z][a-z\d]*(-[a-z\d]+)*(?=$|[= ])/;
 /** Argument parsers add the `--no-` form of a flag themselves. */
@@ -60,7 +60,9 @@ export const flag: Kind = {
           .filter((line) => line.includes(name));
         const borrowed =
           owner === undefined && [passage, ...uses].some((text) => OTHERS.test(text));
-        return word.includes("-") && !borrowed;
+        if (!word.includes("-") || borrowed) return false;
+        if (owner !== undefined || repository.shallow) return true;
+        return hasLiveSibling(mention, repository, (other) => /^--\w+-/.test(other));
       },
     });
   },

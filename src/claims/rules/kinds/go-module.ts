@@ -10,10 +10,15 @@ const MODULE =
 
 const modulesIn = (text: string): string[] => text.match(/\b[\w-]+(\.[\w-]+)+\/[\w./~-]+/g) ?? [];
 
-/** A Go module or one of its packages, in inline code or in an example's imports. */
+/** A Go module or one of its packages, in inline code, in prose or in an example's imports. */
 export const goModule: Kind = {
   noun: "module",
   inCode: (name) => (MODULE.test(name) ? [{ name }] : []),
+  // In prose it may as well be the address of a page, so only history can show that it is dead.
+  inProse: (prose) =>
+    (prose.match(/(?<=^|[\s(*"])[\w.-]+\.[a-z]+\/[\w./~-]*\w/g) ?? [])
+      .filter((name) => MODULE.test(name))
+      .map((name) => ({ name, weight: "faint" })),
   inBlock: ({ lines, language }) =>
     (language === "go" ? lines : []).flatMap((sentence) => {
       const name = /^(?:import )?(?:[\w.]+ )?"([^"]+)"$/.exec(sentence.text)?.[1] ?? "";
@@ -21,7 +26,7 @@ export const goModule: Kind = {
     }),
 
   async judge(mention, repository) {
-    const { name, example } = mention;
+    const { name, example, sentence, weight = "firm" } = mention;
     const { paths, past } = repository;
     const manifests = paths.named("go.mod");
     const texts = await Promise.all(manifests.map((path) => repository.text(path)));
@@ -37,7 +42,7 @@ export const goModule: Kind = {
         name.slice(own.module.length).replace(/\.\w+$/, ""),
         "/",
       );
-      const fault = await judgePath({ ...mention, name: folder, weight: "firm" }, repository);
+      const fault = await judgePath({ ...mention, name: folder, weight }, repository);
       return fault && { ...fault, replacement: undefined };
     }
     const required = texts.flatMap(modulesIn);
@@ -50,12 +55,19 @@ export const goModule: Kind = {
     for (const path of manifests) {
       for (const change of await past.changesTo(path)) {
         if (!modulesIn(await past.text(change.before)).some(provides)) continue;
+        if (weight === "faint" && change.age > (await past.writtenAt(mention))) return undefined;
         return { ...removed(change, `removed it from ${path}`, true), suggestion };
       }
     }
     const hosted = /^(git(hub|lab)\.com\/[^/]+\/[^/]|go)/.test(name);
-    return example || !hosted
-      ? undefined
-      : { certain: false, problem: "is not in go.mod", suggestion };
+    if (example || !hosted || weight === "faint") return undefined;
+    // Any repository's address looks like a module, so something must show that one is meant.
+    const meant =
+      suggestion !== undefined ||
+      repository.shallow ||
+      sentence.block.kind === "code" ||
+      /\b(go\.mod|depend\w+|import\w*)\b/i.test(sentence.text) ||
+      modulesIn(sentence.text).some((other) => required.includes(other));
+    return meant ? { certain: false, problem: "is not in go.mod", suggestion } : undefined;
   },
 };

@@ -1,5 +1,6 @@
 import { anchor } from "./anchor.ts";
 import { drawnTree } from "./drawn-tree.ts";
+import { field } from "./field.ts";
 import { flag } from "./flag.ts";
 import { globs } from "./globs.ts";
 import { goModule } from "./go-module.ts";
@@ -30,6 +31,7 @@ export const KINDS: readonly Kind[] = [
   flag,
   variable,
   symbol,
+  field,
   dependency,
   version,
 ];

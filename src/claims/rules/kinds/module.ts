@@ -57,7 +57,8 @@ function judgeFile(
   const judged = judgePath({ ...mention, name, weight: rooted ? undefined : "faint" }, repository);
   return judged.then((fault) => {
     if (fault?.was) return { ...fault, replacement: undefined };
-    return rooted && !mention.example
+    const beside = rooted && paths.endingIn(parentOf(tail)).some(paths.isFolder);
+    return beside && !mention.example
       ? repository
           .ignores([tail])
           .then((built) => (built ? undefined : { certain: false, problem: "does not exist" }))

@@ -3,7 +3,7 @@ import { GLOB_SYNTAX } from "#shared/glob.ts";
 import { lstatIfPresent } from "../../disk.ts";
 import { compileGlob, isWithin } from "../../glob.ts";
 import type { Mention } from "../reading/reference.ts";
-import { isInvented } from "../reading/wording.ts";
+import { isInvented, isPointedAt } from "../reading/wording.ts";
 import type { Change } from "../repository/past.ts";
 import { matcherOf, parentOf, upFrom, within } from "../repository/paths.ts";
 import type { Repository } from "../repository/repository.ts";
@@ -149,7 +149,7 @@ async function neverSeen(mention: Mention, places: string[], repository: Reposit
   if (rooted.length > 0) {
     const beside = rooted.some((place) => paths.isFolder(parentOf(place)));
     // If history shows neither a folder nor its parent, they are some other project's.
-    const likely = beside || written || (!isFile && shallow);
+    const likely = beside || (shallow ? written || !isFile : written && !!namesake);
     return likely ? { certain: shallow && (isFile || !known), problem, suggestion } : undefined;
   }
   // A lone folder could be anywhere, unless it starts at "./", as the entries of a drawing do.
@@ -157,7 +157,19 @@ async function neverSeen(mention: Mention, places: string[], repository: Reposit
   const placed = !nested || namesake || paths.named(top).some(paths.isFolder) || top === "src";
   const usual =
     written && paths.extensions().has(posix.extname(tail)) && !/^[*./]|^[A-Z]\w+\.js$/.test(name);
-  return usual && placed ? { certain: false, problem, suggestion } : undefined;
+  if (!usual || !placed) return undefined;
+  // Any project could have a file of this name, so something must tie it to this one.
+  const isSibling = (other: string) =>
+    other !== name &&
+    posix.extname(other) === posix.extname(tail) &&
+    paths.endingIn(tailOf(other)).length > 0;
+  const tied =
+    shallow ||
+    suggestion !== undefined ||
+    isPointedAt(mention.written, mention.sentence.text) ||
+    (nested && paths.endingIn(parentOf(tail)).some(paths.isFolder)) ||
+    mention.sentence.spans.some(({ value }) => isSibling(value));
+  return tied ? { certain: false, problem, suggestion } : undefined;
 }
 
 /** Whether a path is dead. The kinds that read paths from trees, globs and imports end here too. */

@@ -1,12 +1,14 @@
 import { posix } from "node:path";
+import { cachePer } from "../../memo.ts";
 import type { Predicate } from "../../predicates/index.ts";
 import type { Mention, Reference } from "../reading/reference.ts";
 import type { Repository } from "../repository/repository.ts";
 import { nearMiss, partsOf } from "../repository/spelling.ts";
 import { definitionIn } from "../repository/words.ts";
-import { type Fault, type Kind, NOT_FOUND, removed } from "./kind.ts";
+import { type Kind, NOT_FOUND } from "./kind.ts";
+import { judgeMember } from "./member-fault.ts";
 import { proposePackage } from "./package.ts";
-import { judgeWord } from "./word-fault.ts";
+import { hasLiveSibling, judgeWord } from "./word-fault.ts";
 
 const SEPARATOR = /\.|::|#|->|\\/;
 const SYMBOL =
@@ -20,6 +22,8 @@ const segmentsOf = (name: string) => name.split(SEPARATOR);
 /** Made of several words, so it is unlikely to turn up by chance. */
 const isDistinctive = (word: string) => partsOf(word).length > 1 && word.length > 4;
 
+const stemParts = cachePer<string[][]>();
+
 function read(code: string): Reference[] {
   const [, name, , call] = SYMBOL.exec(code) ?? [];
   return name && (call || /[A-Z_.:#]/.test(name))
@@ -27,42 +31,24 @@ function read(code: string): Reference[] {
     : [];
 }
 
-/** A member with an ordinary name, such as `Cache.clear`, is looked for beside its owner. */
-async function judgeMember(
-  owner: string,
-  word: string,
-  repository: Repository,
-): Promise<Fault | undefined> {
-  const { code, past } = repository;
-  const withWord = new Set(await code.filesWith(word));
-  const withOwner = await code.filesWith(owner);
-  if (withOwner.some((path) => withWord.has(path))) return undefined;
-  for (const path of withOwner.slice(0, 20)) {
-    if (definitionIn((await repository.text(path)).split("\n"), owner) < 0) continue;
-    for (const change of (await past.changesTo(path)).slice(0, 50)) {
-      if (definitionIn((await past.text(change.before)).split("\n"), word) < 0) continue;
-      // If the word lives on elsewhere, the owner may inherit it.
-      return removed(change, `removed it from ${path}`, withWord.size === 0);
-    }
-  }
-  return undefined;
-}
-
-/** Whether the repository names its own things in this way: `SyncJob` beside `MailJob`. */
-async function looksOwn(
-  word: string,
-  mention: Mention,
-  { paths, code }: Repository,
-): Promise<boolean> {
+/** Whether the repository names its own things in this way: `SyncAccountsJob` beside `SyncJob`. */
+async function looksOwn(word: string, mention: Mention, repository: Repository): Promise<boolean> {
+  const { paths, code, shallow } = repository;
   const [owner] = segmentsOf(mention.name).slice(-2, -1);
-  const stems = [...paths.stems().keys()].map(partsOf);
+  const stems = stemParts(paths, "", () => [...paths.stems().keys()].map(partsOf));
   if (owner) {
     const key = partsOf(owner).join();
     return (await code.has(owner, "code")) && stems.some((stem) => stem.join() === key);
   }
   const parts = partsOf(word).filter((part) => part.length > 2);
+  const isAkin = (other: string[]) => parts.filter((part) => other.includes(part)).length > 1;
+  // A file is named like it, down to the last word, which says what kind of thing it is.
+  if (stems.some((stem) => stem.at(-1) === parts.at(-1) && isAkin(stem))) return true;
+  if (await hasLiveSibling(mention, repository, (other) => isAkin(partsOf(other)))) return true;
+  if (!shallow) return false;
+  // With no history to ask, it is enough that the names of files use its words.
   const known = parts.filter((part) => stems.some((stem) => stem.includes(part)));
-  return known.length * 2 >= parts.length && known.length > 0 && parts.length > 1;
+  return known.length * 2 >= parts.length && parts.length > 1;
 }
 
 /** The definitions that a name could mean, in the languages that can be parsed. */
@@ -115,7 +101,10 @@ export const symbol: Kind = {
         .map((name): Reference => ({ name, sentence, weight: "faint" })),
     ),
   words: ({ name }) => segmentsOf(name),
-  locates: ({ name }) => /^[A-Z]/.test(segmentsOf(name).at(-2) ?? ""),
+  locates({ name }) {
+    const [word = "", owner = ""] = segmentsOf(name).toReversed();
+    return /^[A-Z]/.test(owner) && !isDistinctive(word);
+  },
   propose,
 
   async judge(mention, repository) {
@@ -136,7 +125,7 @@ export const symbol: Kind = {
         return { ...fault, suggestion: fault.suggestion ?? nearMiss(each, stems().keys()) };
     }
     return owner && /^[A-Z]/.test(owner) && !isDistinctive(word)
-      ? judgeMember(owner, word, repository)
+      ? judgeMember(owner, word, mention, repository)
       : undefined;
   },
 };

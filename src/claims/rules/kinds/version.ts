@@ -92,7 +92,7 @@ const STATED = RUNTIMES.map(
   ({ spoken }) =>
     new RegExp(
       `\\b${spoken}(?: version(?: is)?)?:? \\(?(>=? ?|≥ ?)?v?(\\d+(?:\\.\\d+)*)(?:\\.x)?(\\+| or (?:later|newer|higher|above))?`,
-      "g",
+      "gi",
     ),
 );
 /** A sentence on what a release brought, or on several releases, states no requirement. */
@@ -103,10 +103,21 @@ const ABOUT_RELEASES =
 const RUNS_ON =
   /\b(written|buil[dt]s?|compile[ds]?|runs?|running|develop\w*|implemented|based|deploy(s|ed)?|ships?|are|we['’]re|project is|app|service|server|library|tool|CLI|API)( \w+){0,2}? (in|on|with)\b/gi;
 
+/** In lower case, "node 12" may be one of a cluster and "go 1.5 times" a verb, unless such words say no. */
+const REQUIRES =
+  /\b(us(e|es|ing)|needs?|requir\w+|versions?|install\w*|targets?|runs? (on|with|under)|buil[dt]s?|written|supports?|runtime|toolchain|minimum|pinned)\b|\d\+|[>≥]|\bv\d/i;
+const OTHER_SENSE =
+  /\b(clusters?|graphs?|trees?|nodes|replicas?|shards?|leader|peers?|node \d\b)|\d ?(x\b(?<!\.x)|times|%|seconds)/i;
+
 function read(_: string, text: string): Reference[] {
   const plain = text.replace(/[*`]/g, "").replace(/\s*\|\s*/g, " ");
   if (!/\d/.test(plain) || ABOUT_RELEASES.test(plain.replace(RUNS_ON, ""))) return [];
-  return STATED.flatMap((pattern) => [...plain.matchAll(pattern)].map(([name]) => ({ name })));
+  const isMeant = (name: string) =>
+    /^[A-Z]/.test(name) ||
+    (!OTHER_SENSE.test(plain) && (REQUIRES.test(plain) || /^\W*$/.test(plain.replace(name, ""))));
+  return STATED.flatMap((pattern) => plain.match(pattern) ?? [])
+    .filter(isMeant)
+    .map((name) => ({ name }));
 }
 
 /** What the nearest folder that says anything about a runtime says, or else what any image does. */

@@ -107,6 +107,15 @@ function around(text: string, written: string): [before: string, after: string] 
 export const isWarnedAgainst = (written: string, text: string): boolean =>
   WARNING.test(around(text, written)[0]);
 
+const POINTER = new RegExp(
+  `\\b(see|read|refer to|consult|(defined|documented|described|implemented|lives?) in):?\\s+${ARTICLES}$`,
+  "i",
+);
+
+/** Whether a sentence sends its reader to a name: "see `HOOKS.md`". */
+export const isPointedAt = (written: string, text: string): boolean =>
+  POINTER.test(around(text, written)[0]);
+
 function skipOf(before: string, after: string): string | undefined {
   if (CHANGED[0].test(before) && CHANGED[1].test(after)) return PAST;
   return SKIPS.find(([, left, right]) => left.test(before) || right?.test(after))?.[0];

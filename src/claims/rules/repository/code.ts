@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { CLAIM_LIMITS } from "#core/limits.ts";
 import { inPool } from "#shared/pool.ts";
+import { tooLarge } from "../../disk.ts";
 import { messageOf } from "../../errors.ts";
 import type { Entry } from "../../git/listing.ts";
 import type { Tree } from "../../git/tree.ts";
@@ -34,7 +35,8 @@ const stemOf = (path: string) => posix.basename(path).split(".")[0] || "dotfile"
 export class CodeIndex {
   readonly #old = new Map<string, Promise<Map<string, Sighting>>>();
   readonly #snapshots = new Map<string, Promise<Change[]>>();
-  #oldBytes = 0;
+  /** Why some file of the code could not be searched. */
+  #gap: string | undefined;
 
   constructor(
     private readonly tree: Tree,
@@ -54,9 +56,12 @@ export class CodeIndex {
     await inPool([...copies.values()], CLAIM_LIMITS.localChecks, async (entries) => {
       const [entry] = entries;
       if (!entry || finder.isDone) return;
-      // Without this file a name can only seem dead, never alive, so the check goes on.
       const bytes = await this.tree.content(entry).catch((error) => {
-        this.onNote(`${entry.path} was not searched for names: ${messageOf(error)}.`);
+        const gap = `${entry.path} was not searched for names: ${messageOf(error)}`;
+        // A data file over the size limit defines nothing, and would stop every check for good.
+        const isLarge = messageOf(error) === tooLarge(entry.path).message;
+        if (isLarge && !isSource(entry.path)) this.onNote(`${gap}.`);
+        else this.#gap ??= gap;
       });
       if (!bytes || bytes.subarray(0, 512).includes(0)) return;
       for (const [word, sighting] of finder.find(bytes)) {
@@ -68,13 +73,19 @@ export class CodeIndex {
     return index;
   });
 
+  /** Throws if a file could not be searched, as that file may have the word. */
   async filesWith(word: string, sighting: Sighting = "code"): Promise<string[]> {
-    return (await this.#index()).get(word)?.[sighting] ?? [];
+    const places = (await this.#index()).get(word);
+    if (this.#gap) throw new Error(this.#gap);
+    return places?.[sighting] ?? [];
   }
 
+  /** Throws if no file has the word and one could not be searched. */
   async has(word: string, ...sightings: Sighting[]): Promise<boolean> {
     const places = (await this.#index()).get(word);
-    return sightings.some((sighting) => (places?.[sighting].length ?? 0) > 0);
+    const found = sightings.some((sighting) => (places?.[sighting].length ?? 0) > 0);
+    if (this.#gap && !found && !places?.code.length) throw new Error(this.#gap);
+    return found;
   }
 
   readonly #oldFinder = once(async () => {
@@ -83,28 +94,19 @@ export class CodeIndex {
   });
 
   #wordsIn(id: string): Promise<Map<string, Sighting>> {
-    return remember(this.#old, id, async () => {
-      if (this.#oldBytes > CLAIM_LIMITS.historyBytes) {
-        throw new Error(`the search of history stopped after ${CLAIM_LIMITS.historyBytes} bytes`);
-      }
-      const bytes = await this.past.bytes(id).catch((error) => {
-        this.onNote(`Part of history was not searched: ${messageOf(error)}.`);
-        return Buffer.of();
-      });
-      this.#oldBytes += bytes.length;
-      return (await this.#oldFinder()).find(bytes);
-    });
+    return remember(this.#old, id, async () =>
+      (await this.#oldFinder()).find(await this.past.bytes(id)),
+    );
   }
 
   readonly #versions = once(async () => {
     const keys = new Map<string, string>();
-    const byStem = new Map<string, Change[]>();
+    const byStem = new Map<string | undefined, Change[]>();
     const keyOf = (path: string) => (isCode(path) ? folded(stemOf(path)) : "");
-    for (const change of await this.past.changes()) {
-      const key = remember(keys, change.path, () => keyOf(change.path));
-      if (key && change.before) remember(byStem, key, () => []).push(change);
-    }
-    const all = [...byStem.values()].flat().sort((a, b) => a.age - b.age);
+    const all = (await this.past.changes()).filter(
+      ({ before, path }) => before && remember(keys, path, () => keyOf(path)),
+    );
+    for (const change of all) remember(byStem, keys.get(change.path), () => []).push(change);
     return { all, byStem };
   });
 

@@ -33,6 +33,7 @@ function differences(old: Tree, now: Tree, step: Pick<Change, "commit" | "age">)
  */
 export class Past {
   readonly #git: Git;
+  #bytesRead = 0;
   readonly #changed = new Map<RegExp, Promise<string[]>>();
   readonly #texts = new Map<string, Promise<string>>();
   readonly #renames = new Map<string, Promise<Map<string, { to: string; score: number }>>>();
@@ -68,10 +69,10 @@ export class Past {
           [commit, age] = [record, age + 1];
           continue;
         }
-        const [, , before, after] = record.split(" ");
-        const path = records[++at] ?? "";
-        changes.push({ commit, age, path, before: idOf(before), after: idOf(after) });
-        if (!idOf(before)) unborn.delete(path);
+        const fields = record.split(" ");
+        const [path, before] = [records[++at] ?? "", idOf(fields[2])];
+        changes.push({ commit, age, path, before, after: idOf(fields[3]) });
+        if (!before) unborn.delete(path);
       }
     }
     if (!base || !(await this.#git.isShallow())) return changes;
@@ -91,10 +92,17 @@ export class Past {
     return (await this.#byPath()).get(path) ?? [];
   }
 
+  /** An old version of a file. Throws if it cannot be read, so that no search ends early unseen. */
   async bytes(id: string): Promise<Buffer> {
-    const bytes = (await this.#git.object(id))?.bytes;
-    if (!bytes) throw new Error(`this clone lacks ${id.slice(0, 12)}, an old version of a file`);
-    return bytes;
+    if (this.#bytesRead > CLAIM_LIMITS.historyBytes) {
+      throw new Error(`the search of history stopped after ${CLAIM_LIMITS.historyBytes} bytes`);
+    }
+    const object = await this.#git.object(id);
+    const version = `${id.slice(0, 12)}, an old version of a file`;
+    if (!object) throw new Error(`this clone lacks ${version}`);
+    if (!object.bytes) throw new Error(`${version}, is too large to read`);
+    this.#bytesRead += object.bytes.length;
+    return object.bytes;
   }
 
   text(id: string | undefined): Promise<string> {
@@ -106,10 +114,17 @@ export class Past {
   /** The age of the commit that put a name into its rules file. Younger changes came after it. */
   async writtenAt({ file, written }: Mention): Promise<number> {
     if (!this.tree.get(file)) return 0;
-    for (const { before, age } of await this.changesTo(file)) {
-      if (!(await this.text(before)).includes(written)) return age;
+    const changes = await this.changesTo(file);
+    const had = async (at: number) => (await this.text(changes[at]?.before)).includes(written);
+    // Steps back in doubling strides and then bisects, so that few of the file's versions are read.
+    let [young, old] = [-1, 0];
+    while (old < changes.length && (await had(old))) [young, old] = [old, old * 2 + 1];
+    while (old - young > 1) {
+      const middle = (young + old) >> 1;
+      if (await had(middle)) young = middle;
+      else old = middle;
     }
-    return Number.POSITIVE_INFINITY;
+    return changes[old]?.age ?? Number.POSITIVE_INFINITY;
   }
 
   /** The versions that these files had at an age, for those that have changed since. */

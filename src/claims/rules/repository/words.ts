@@ -12,7 +12,8 @@ const CLASSES = Uint8Array.from({ length: 256 }, (_, byte) => {
   return char === "_" ? JOINER : char === "-" || char === "." ? LINK : 0;
 });
 const FILTER_MASK = 2 ** 16 - 1;
-const mix = (hash: number, code: number) => (Math.imul(hash, 31) + code) | 0;
+const FACTOR = 31;
+const mix = (hash: number, code: number) => (Math.imul(hash, FACTOR) + code) | 0;
 const hashOf = (word: string) => Buffer.from(folded(word)).reduce(mix, 0);
 
 const BLOCK_COMMENT = /^[ \t]*(?:\/\*.*?\*\/|<!--.*?-->)|(?:^|:\r?\n)[ \t]+""".*?"""/gms;
@@ -59,6 +60,10 @@ export class WordFinder {
     this.#scan(bytes, (hash, start, end) => {
       for (const word of this.#wanted.get(hash) ?? []) {
         if (found.get(word) === "code") continue;
+        // Most hits of a word that has a variant are more variants, which their first letter shows.
+        const first = bytes[start] ?? 0;
+        const differs = CLASSES[first] !== LINK && /^\w/.test(word) && first !== word.charCodeAt(0);
+        if (differs && this.#varied.has(word)) continue;
         const seen = bytes.toString("latin1", start, end).replace(/^[-.]+|[-.]+$/g, "");
         const exact = seen === word.replace(/^[-.]+/, "");
         if (!exact && (this.#varied.has(word) || folded(seen) !== folded(word))) continue;
@@ -73,25 +78,25 @@ export class WordFinder {
 
   /** Hashes each identifier, and each run of them joined by `-` or `.`, such as a file's name. */
   #scan(bytes: Buffer, hit: (hash: number, start: number, end: number) => void): void {
-    const filter = this.#filter;
-    let part = 0;
-    let run = 0;
-    let partStart = 0;
-    let runStart = 0;
-    for (let at = 0, { length } = bytes; at <= length; at++) {
-      const code = at < length ? (CLASSES[bytes[at] ?? 0] ?? 0) : 0;
-      if (code > LINK) {
-        part = mix(part, code);
-        run = mix(run, code);
-      } else if (code !== JOINER) {
-        if (part !== 0 && filter[part & FILTER_MASK]) hit(part, partStart, at);
-        part = 0;
-        if (code !== LINK) {
-          if (runStart !== partStart && filter[run & FILTER_MASK]) hit(run, runStart, at);
-          run = 0;
-          runStart = at + 1;
+    const [filter, classes, { length }] = [this.#filter, CLASSES, bytes];
+    for (let at = 0; at < length; at++) {
+      let code = classes[bytes[at] ?? 0] ?? 0;
+      if (code === 0) continue;
+      const runStart = at;
+      let run = 0;
+      for (let partStart = at; ; partStart = ++at) {
+        let part = 0;
+        for (code = 0; at < length; at++) {
+          code = classes[bytes[at] ?? 0] ?? 0;
+          if (code > LINK) {
+            part = (Math.imul(part, FACTOR) + code) | 0;
+            run = (Math.imul(run, FACTOR) + code) | 0;
+          } else if (code !== JOINER) break;
         }
-        partStart = at + 1;
+        if (part !== 0 && filter[part & FILTER_MASK]) hit(part, partStart, at);
+        if (code === LINK) continue;
+        if (runStart !== partStart && filter[run & FILTER_MASK]) hit(run, runStart, at);
+        break;
       }
     }
   }
@@ -138,24 +143,27 @@ export const isSource = (path: string): boolean => SOURCE.test(path);
 const KEYWORDS =
   "class|struct|enum|interface|trait|type|typealias|typedef|def|defp|defmacro|defmodule|fn|func|function|fun|const|let|var|val|static|module|mod|record|protocol|actor|object|define|namespace";
 
+/** Takes the place of the name in a line, so that one pattern is compiled for all names. */
+const NAME = "Name0f0Interest";
+const DEFINITION = new RegExp(
+  [
+    `\\b(${KEYWORDS})\\*?\\s+(\\([^)]*\\)\\s*|[\\w:]+(\\.|::)|mut\\s+)?${NAME}\\b`,
+    // A field or a constant, with its type or value after it.
+    `^\\s*((pub(\\(\\w+\\))?|public|private|protected|readonly|export)\\s+)*${NAME}\\??(\\s*(:(?!:)|=(?!=))|\\s+[*[\\w][\\w.*[\\]]*\\s*(\`|//|$))`,
+    // A method or a field, with its type before it.
+    `^\\s*(?!return|new|await|throw|else|import|use|yield|case)([\\w<>[\\],.?:*&]+\\s+)+[*&$]?${NAME}\\s*[({;=]`,
+    `^\\s*(async\\s+)?${NAME}\\s*(<.*>)?\\(.*\\)(:.*)?\\s*\\{\\s*}?$`,
+  ].join("|"),
+);
+
 /** The line of a file that looks like the definition of a name, in any language. */
 export function definitionIn(lines: readonly string[], word: string): number {
-  const name = word.replace(/\W/g, "\\$&");
-  const definition = new RegExp(
-    [
-      `\\b(${KEYWORDS})\\*?\\s+(\\([^)]*\\)\\s*|[\\w:]+(\\.|::)|mut\\s+)?${name}\\b`,
-      // A field or a constant, with its type or value after it.
-      `^\\s*((pub(\\(\\w+\\))?|public|private|protected|readonly|export)\\s+)*${name}\\??(\\s*(:(?!:)|=(?!=))|\\s+[*[\\w][\\w.*[\\]]*\\s*(\`|//|$))`,
-      // A method or a field, with its type before it.
-      `^\\s*(?!return|new|await|throw|else|import|use|yield|case)([\\w<>[\\],.?:*&]+\\s+)+[*&$]?${name}\\s*[({;=]`,
-      `^\\s*(async\\s+)?${name}\\s*(<.*>)?\\(.*\\)(:.*)?\\s*\\{\\s*}?$`,
-    ].join("|"),
-  );
+  const whole = new RegExp(`\\b${word.replace(/\W/g, "\\$&")}\\b`, "g");
   return lines.findIndex(
     (line) =>
       line.length < LINE_CHARS &&
       line.includes(word) &&
-      definition.test(line) &&
+      DEFINITION.test(line.replace(whole, NAME)) &&
       !/^\s*(import|use|from)\b/.test(line) &&
       !LINE_COMMENT.test(line.slice(0, line.indexOf(word))),
   );

@@ -124,6 +124,8 @@ const REPORTED = [
   ["See `lib/never.ts`.", "lib/never.ts?"],
   ["Queue a `GlazePotsJob`.", "GlazePotsJob?"],
   ["Call `glaze_pot_now` or `glaze_pot_later`.", "glaze_pot_later?"],
+  ["Services are in `compose.yml`.", "compose.yml?"],
+  ["Export `OLD_KILN_PORT`.", "OLD_KILN_PORT?"],
   ["Set `POTS_COLOUR`.", "POTS_COLOUR?"],
   ["See `FIRING.md`.", "FIRING.md?"],
   ["Prices are in `keep.ts` and `prices.ts`.", "prices.ts?"],
@@ -194,7 +196,11 @@ describe("kinds of reference", () => {
 
   beforeEach(async () => {
     if (report) return;
-    const repo = repository({ ...STAYS, ...BEFORE, "src/main.ts": "// long ago" });
+    const repo = repository({
+      ...STAYS,
+      ...BEFORE,
+      "src/main.ts": 'listen(env("OLD_KILN_PORT"));',
+    });
     repo.commit({ "src/main.ts": null });
     repo.commit({
       ...Object.fromEntries(rules.map((rule) => [fileOf(rule), `${rule}\n`])),

@@ -133,6 +133,8 @@ async function neverSeen(mention: Mention, places: string[], repository: Reposit
     if (fault)
       return {
         ...fault,
+        // A bare name that is a letter off may be another file, somewhere outside the repository.
+        certain: nested || weight === "firm" || fault.replacement !== undefined,
         replacement: fault.replacement && respell(mention, place, fault.replacement),
       };
   }

@@ -8,6 +8,8 @@ const PATH = /^(?![~-])[\p{L}\p{N}_.@+*/[\](){},<>$%…-]+$/u;
 /** Without a slash, only these tell `run.ts` from `Session.refresh`. */
 const FILE =
   /.\.([cm]?[jt]sx?|json[c5l]?|ya?ml|toml|md[cx]?|txt|rst|py[i]?|rb|erb|rake|go|rs|java|kts?|gradle|scala|cs|csproj|slnx?|props|fs|swift|exs?|heex|erl|php|c|cc|cpp|h|hpp|mm|sh|bash|ps1|bat|sql|proto|graphql|html|css|scss|vue|svelte|astro|xml|ini|cfg|conf|lock|lua|zig|dart|nix|tf|mk|cmake|pkl|plist|mod|properties|example|prisma)$|^(Make|Docker|Just|Gem|Rake|Proc|Task)file$|^\.[\w-]+(rc|ignore)$/;
+/** Nearly every word of prose fails this, and so is spared the full reading. */
+const MAY_BE_PATH = /\/|\..|file/;
 /** Programs whose arguments need not exist yet, or any more. */
 const MAKES_FILES =
   /^(mkdir|touch|rm|cp|mv|ln|tee|curl|wget|echo|git|gh|tar|unzip|export|npx|brew|helm|ollama|composer|pip3?)$/;
@@ -56,6 +58,7 @@ export const path: Kind = {
   inLink: (target) => [linkedFile(target) ?? []].flat(),
   inProse: (prose) =>
     prose.split(/[\s|—]+/).flatMap((word) => {
+      if (!MAY_BE_PATH.test(word)) return [];
       const bold = /^\(?(\*\*|__)/.test(word);
       const bare = word.replace(
         /^[(["']*(\*\*?(?![/.])|__(?=.*\/.*__))?|(?<![/])[)\]"'*.,;:!?]+$|(?<=\/)(\*\*)?[)"'.,;:]*$/g,

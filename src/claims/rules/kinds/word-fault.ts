@@ -42,10 +42,10 @@ export async function judgeWord(
   if (last && (last.defined || (useIsEnough && !respelled && !example))) {
     const { change, successor } = last;
     // A word that was gone before the rule was written may only happen to be spelled the same.
-    const weak = weight === "faint" || example;
-    if (weak && change.age > (await past.writtenAt(mention)) && partsOf(word).length < 2)
-      return undefined;
-    const certain = !respelled || successor !== undefined;
+    const weak = weight === "faint" || example || !last.defined;
+    const mayBeChance = weak && change.age > (await past.writtenAt(mention));
+    if (mayBeChance && partsOf(word).length < 2) return undefined;
+    const certain = successor !== undefined || !(respelled || (mayBeChance && !last.defined));
     const suggestion =
       successor && mention.name.replace(new RegExp(`${word}(?!.*${word})`), successor);
     const replacement = certain && written === mention.name ? suggestion : undefined;

@@ -236,6 +236,10 @@ export const sourceExport = z
         status: z.enum(FACT_STATUSES),
         validForMs: field.durationMs(LIMITS.validForMs).nullable(),
         eventAt: z.number().nullable(),
+        eventFrom: z
+          .number()
+          .optional()
+          .describe("Only events from before this are surely older. By default, `eventAt`."),
         changeHeard: z.boolean().optional().describe("It is suspect, and no waiver covers it."),
       }),
       LIMITS.pageItems,

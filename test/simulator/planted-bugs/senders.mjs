@@ -74,6 +74,13 @@ export const SENDERS = [
     "if (false)",
     { seed: 8 },
   ),
+  bugsOf("push source", "source restore", "source waivers")(
+    "trust a restored date that lay ahead",
+    `${SOURCE}/kinds/push/backup.ts`,
+    "eventFrom ?? earliestTime(latest(eventAt), now)",
+    "eventAt",
+    { seed: 1984 },
+  ),
   githubRestored(
     "trust an old push after a restore elsewhere",
     `${GITHUB}/advance.ts`,

@@ -4,7 +4,7 @@ import { SOURCE_LIMITS } from "#core/limits.ts";
 import { invalidField } from "#core/problem.ts";
 import type { SourceExport } from "#core/schemas/source.ts";
 import type { SourceContext } from "../../context.ts";
-import { latest } from "../../dates.ts";
+import { earliestTime, latest } from "../../dates.ts";
 import { factsAfter, findFact, storeFact } from "../../facts.ts";
 import { REVOKED, saidBy } from "./event-order.ts";
 import { orderOf, saveOrder } from "./heard.ts";
@@ -27,8 +27,10 @@ export function exportFacts(
     const value = row.value === null ? undefined : JSON.parse(row.value);
     const order = orderOf(context, key);
     const eventAt = latest(0, order.eventAt, order.writtenAt) || null;
+    const from = latest(0, order.eventFrom, order.writtenAt);
+    const dates = { eventAt, eventFrom: from < latest(eventAt) ? from : undefined };
     const changeHeard = changeWasHeard(row) || undefined;
-    const fact = { key, version, digest, value, status, validForMs, eventAt, changeHeard };
+    const fact = { key, version, digest, value, status, validForMs, ...dates, changeHeard };
     bytes += encoder.encode(JSON.stringify(fact)).length;
     if (facts.length >= limit || bytes > SOURCE_LIMITS.exportBytes) return { facts, next: last };
     facts.push(fact);
@@ -38,7 +40,7 @@ export function exportFacts(
 
 /** A fact comes back suspect. If the source has heard of a change since the export, no waiver covers it. */
 export function restoreFact(context: SourceContext, saved: SavedFact, field: string): void {
-  const { key, value, status, eventAt, changeHeard, ...content } = saved;
+  const { key, value, status, eventAt, eventFrom, changeHeard, ...content } = saved;
   if (value !== undefined && digest("value", value) !== content.digest) {
     throw invalidField(field, "its value does not match its digest: the export was altered");
   }
@@ -46,8 +48,11 @@ export function restoreFact(context: SourceContext, saved: SavedFact, field: str
   const said = saidBy({ ...content, state: status });
   const order = orderOf(context, key);
   const isNews = latest(eventAt) > latest(order.eventAt, order.writtenAt);
-  if (isNews)
-    saveOrder(context, { ...order, eventAt, eventFrom: eventAt, said: changeHeard ? null : said });
+  if (isNews) {
+    // A date that lay ahead must not make the events that really came after it look late.
+    const from = latest(order.eventFrom, eventFrom ?? earliestTime(latest(eventAt), now));
+    saveOrder(context, { ...order, eventAt, eventFrom: from, said: changeHeard ? null : said });
+  }
 
   const written = findFact(context, key);
   if (written) {

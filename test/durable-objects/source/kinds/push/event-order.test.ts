@@ -263,6 +263,25 @@ describe("a restore", () => {
     expect(await restored.gate()).toBe(ALLOWED);
   });
 
+  test.each([
+    ["before that date", 0, {}],
+    ["after that date", 5 * MINUTE, {}],
+    ["from an export without eventFrom", 0, { eventFrom: undefined }],
+  ])("of an event dated ahead, %s, lets a true one end a waiver", async (_, waitMs, older) => {
+    await send("v1", 240);
+    const page = await policy("export", {});
+    Object.assign(page.facts[0], older);
+    world.now += waitMs;
+    await add(world.source("copy"));
+    await world.source("copy")("restore", { page });
+    const restored = await planOn(world, "copy", "limit", { lineage: "orders" });
+    const waiver = { source: "copy", key: "limit", forMs: MINUTE, reason: "It is down." };
+    await world.lineage("orders")("waive", waiver);
+    expect(await restored.gate()).toBe(ALLOWED);
+    expect(await send("revoked", 61, { to: "copy" })).toMatchObject({ outcome: "suspect" });
+    expect(await restored.gate()).toBe(SUSPECT);
+  });
+
   test("does not let a write through the API win by coming again", async () => {
     await observe("v1");
     const page = await policy("export", {});

@@ -152,7 +152,7 @@ function mayBreakAt(run, pin) {
   if (pin.narrowing) {
     const { narrowing, first, since } = pin;
     times.push(states.find(({ mayLackValue }) => mayLackValue || first.mayLackValue)?.event);
-    if (!holds(narrowing, first.value, first.value)) times.push(since);
+    if (!holds(narrowing, first.value, first.value) || lostValue(run, pin)) times.push(since);
     if (next) {
       // History holds no values, so what a restore reads back from it cannot be judged.
       const restores = restoresOf(run, pin.lineage, pin.read.event.tick);
@@ -163,6 +163,23 @@ function mayBreakAt(run, pin) {
     }
   }
   return Math.min(...times.map((event) => event?.time ?? Infinity));
+}
+
+/** Whether a restore had the pinned state from history alone, and its value had not been sent again. */
+function lostValue(run, { owner, key, read, since }) {
+  const restores = restoresOf(run, owner, read.event.tick, since.tick);
+  const isSentAgain = ({ call, input, answer, start, end, ...one }) =>
+    call === "observe" &&
+    one.owner === owner &&
+    input.key === key &&
+    input.value !== undefined &&
+    answer?.observation.digest === read.digest &&
+    start > restores.at(-1).tick &&
+    end < since.tick;
+  return (
+    restores.some(({ exportTick }) => exportTick < read.event.tick) &&
+    !run.operations.some(isSentAgain)
+  );
 }
 
 /**

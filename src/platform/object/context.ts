@@ -106,7 +106,9 @@ export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
     try {
       this.#run(SERVICE, () => {
         this.db.update(stream).set({ clock: time }).run();
-        this.record("clock.set_back", { from: timestamp(from), to: timestamp(time) });
+        // A store with no events holds only the pages of a restore, which has yet to join D1's chain.
+        if (chainHead(this).seq > 0)
+          this.record("clock.set_back", { from: timestamp(from), to: timestamp(time) });
         this.onClockSetBack(from - time);
       });
     } catch (error) {

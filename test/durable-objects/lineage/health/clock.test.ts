@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { sealPage } from "#core/backup-page.ts";
 import { codeOf, EFFECT, lineageIn } from "#test/support/lineage-calls.ts";
 import { objectWorld } from "#test/support/objects.ts";
 
@@ -45,6 +46,23 @@ test("a clock that goes back by under a second is waited for", async () => {
   const plan = await a.publish("plan", [await a.observe("price", "v1", { validForMs: 60_000 })]);
   world.now -= 900;
   expect(await a.gate(plan)).toBe("allowed");
+});
+
+test("a clock that goes back between the pages of a restore does not fork history", async () => {
+  const lost = objectWorld();
+  await lineageIn(lost).observe("policy", "v1");
+  const { records, digest: _digest, ...page } = await lineageIn(lost).backUp();
+  const world = objectWorld();
+  Object.assign(world.history, lost.history);
+  const a = lineageIn(world);
+  const { start: _start, ...rest } = page;
+  await a.call("restorePage", { page: sealPage({ ...page, records: [], next: "more" }) });
+  world.now -= HOUR;
+  await a.restore(sealPage({ ...rest, records, after: "more" }));
+  await a.call("flush", {});
+  const types = world.history["lineage/a"].map(({ type }) => type);
+  expect(types).toContain("lineage.recovered");
+  expect(types).not.toContain("history.diverged");
 });
 
 async function onSource(settings = {}) {

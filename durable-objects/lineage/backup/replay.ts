@@ -11,7 +11,7 @@ import { nextId, saver } from "#platform/object/statements.ts";
 import { recallApproval } from "../approvals/upkeep.ts";
 import { recallAttempt } from "../attempts/protected-facts.ts";
 import type { LineageContext } from "../context.ts";
-import { nextGeneration, raiseGenerationFloor } from "../facts/generation-floor.ts";
+import { leapPastGeneration, leapPastRevision, nextGeneration } from "../facts/generation-floor.ts";
 import { findFact, observationOf } from "../facts/rows.ts";
 import { storeFactWithoutEvent } from "../facts/store-fact.ts";
 import { contentOf, findArtifact, findRevision } from "../graph/rows.ts";
@@ -55,6 +55,7 @@ export function replay(context: LineageContext, { type, at, data }: HistoryEvent
 /** History holds no payload, so the revision is lost. Its number stays taken, and it still supersedes. */
 function replayPublication(context: LineageContext, event: z.infer<typeof publication>): void {
   const { id, revision } = event.artifact;
+  leapPastRevision(context, revision);
   const head = findArtifact(context, id) ?? { id, latest: 0, liveFrom: 1, liveContent: null };
   const content = contentDigest(event.payloadDigest, event.effectDigests ?? null);
   const differs = !event.bornStale && content !== head.liveContent;
@@ -73,10 +74,8 @@ function replayPublication(context: LineageContext, event: z.infer<typeof public
 }
 
 function replayFact(context: LineageContext, seen: Observation): void {
-  if (!exists(context)) {
-    raiseGenerationFloor(context, seen.generation);
-    return;
-  }
+  leapPastGeneration(context, seen.generation);
+  if (!exists(context)) return;
   const own = findFact(context, seen);
   if (own && own.generation > seen.generation) return;
   const unusable = seen.status === "disputed" || seen.status === "revoked";

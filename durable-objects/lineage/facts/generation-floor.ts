@@ -59,6 +59,22 @@ export function leapRevisions(context: LineageContext): void {
 }
 
 /**
+ * For a generation that is read back from history. One above the floor shows that a clock which was
+ * behind made the last leap too short. Its successors may have been given out and lost with a store.
+ */
+export function leapPastGeneration(context: LineageContext, generation: number): void {
+  if (generation > generationFloor(context))
+    raiseGenerationFloor(context, leapFrom(context, generation));
+}
+
+/** The same for a revision number, in a store whose revision numbers have leapt. */
+export function leapPastRevision(context: LineageContext, revision: number): void {
+  const floor = revisionFloor(context);
+  if (floor > 0 && revision > floor)
+    saveFloors(context, generationFloor(context), leapFrom(context, revision));
+}
+
+/**
  * A number above all that any copy of this store can have given out, since none rises as fast as
  * the clock. If the clock is behind an earlier leap, a random distance keeps the copies apart.
  */

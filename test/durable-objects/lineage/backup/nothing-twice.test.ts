@@ -72,6 +72,31 @@ test("a lost store does not give out again a revision number that history never 
   expect(plan.revision).toBeGreaterThan(unshipped.revision);
 });
 
+test("a store that is lost twice gives no number again, under a clock that is behind its first leap", async () => {
+  let { world, a } = await withPlan();
+  const page = await a.backUp();
+  async function loseStore(stepMs) {
+    const { now, history } = world;
+    world = Object.assign(objectWorld(), { now: now + stepMs });
+    Object.assign(world.history, structuredClone(history));
+    a = lineageIn(world);
+    await a.restore(page);
+  }
+  async function numbersOf(version) {
+    const read = await a.observe("policy", version);
+    return [read.generation, (await a.publish("plan", [read])).revision];
+  }
+  await loseStore(60_000);
+  await numbersOf("v2");
+  await a.call("flush", {});
+  const unshipped = await numbersOf("v3");
+
+  await loseStore(-30_000);
+  const [generation, revision] = await numbersOf("v4");
+  expect(generation).toBeGreaterThan(unshipped[0]);
+  expect(revision).toBeGreaterThan(unshipped[1]);
+});
+
 test("a change that comes before history is read back takes a new generation", async () => {
   const { a } = await withPlan();
   const page = await a.backUp();

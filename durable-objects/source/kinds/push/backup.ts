@@ -1,6 +1,6 @@
 import { canonicalJson, digest } from "#core/digest.ts";
 import { changeWasHeard, HEARD, suspect } from "#core/fact.ts";
-import { SOURCE_LIMITS } from "#core/limits.ts";
+import { LIMITS, SOURCE_LIMITS } from "#core/limits.ts";
 import { invalidField } from "#core/problem.ts";
 import type { SourceExport } from "#core/schemas/source.ts";
 import type { SourceContext } from "../../context.ts";
@@ -27,7 +27,8 @@ export function exportFacts(
     const value = row.value === null ? undefined : JSON.parse(row.value);
     const order = orderOf(context, key);
     const eventAt = latest(0, order.eventAt, order.writtenAt) || null;
-    const from = latest(0, order.eventFrom, order.writtenAt);
+    // A write through the API is dated by another clock than a webhook is.
+    const from = latest(0, order.eventFrom, latest(order.writtenAt) - LIMITS.clockSkewMs);
     const dates = { eventAt, eventFrom: from < latest(eventAt) ? from : undefined };
     const changeHeard = changeWasHeard(row) || undefined;
     const fact = { key, version, digest, value, status, validForMs, ...dates, changeHeard };

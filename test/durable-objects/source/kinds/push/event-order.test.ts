@@ -282,6 +282,14 @@ describe("a restore", () => {
     expect(await restored.gate()).toBe(SUSPECT);
   });
 
+  test("of a write through the API cannot order a webhook dated just before it", async () => {
+    await observe("v1");
+    await add(world.source("copy"));
+    await world.source("copy")("restore", { page: await policy("export", {}) });
+    expect(await send("v2", 54, { to: "copy" })).toMatchObject({ outcome: "late" });
+    expect(await send("revoked", 58, { to: "copy" })).toMatchObject({ outcome: "suspect" });
+  });
+
   test("does not let a write through the API win by coming again", async () => {
     await observe("v1");
     const page = await policy("export", {});

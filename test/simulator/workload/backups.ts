@@ -5,6 +5,8 @@ import { gate, gateOnce, repeatRequest } from "./gates.ts";
 import { anyPlan, inspect, publishOn, recoverLineage } from "./plans.ts";
 
 const RECOVERY_TRIES = 8;
+/** Under the worst faults, the queries of a restore almost never all get through. So those end. */
+const RESTORE_TRIES_UNDER_FAULTS = 1000;
 
 /** The lineage goes on working between pages. An export that is cut short is thrown away. */
 export async function exportLineage(client, lineage = client.random.pick(client.world.lineages)) {
@@ -81,7 +83,9 @@ async function askAnew(client, plan) {
 /** Sends the pages until the lineage is restored, without history if it has to be. */
 async function restore(client, { lineage, pages }) {
   const { random, world } = client;
+  let tries = 0;
   for (let withoutHistory = false; ; await world.scheduler.sleep(random.between(1, 1000))) {
+    if (++tries > RESTORE_TRIES_UNDER_FAULTS) world.faults = undefined;
     let last;
     for (const page of pages) {
       last = await client.call(lineage, "restorePage", { page, withoutHistory });

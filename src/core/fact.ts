@@ -37,6 +37,7 @@ export const HEARD = {
   rolledBack: "The source was restored from a backup.",
   pushesUnordered: "Pushes were missed, and those that came cannot be put in order.",
   pushUnreadable: "A genuine push could not be read, so the head may have moved.",
+  refDeleted: "The ref was deleted.",
   gap: "What changed between",
 } as const;
 const HEARD_CAUSES = [MOVED, CHANGE_REFUSED, ...Object.values(HEARD)];

@@ -108,7 +108,7 @@ export function headFinding(branch: Branch): Finding {
   const { head } = branch;
   if (branch.doubt) return { is: "unknown", cause: DOUBTS[branch.doubt] };
   if (head === undefined) return { is: "unknown", cause: "No push has arrived yet." };
-  return isAbsent(head) ? { is: "gone", cause: "The ref was deleted." } : readAt(head);
+  return isAbsent(head) ? { is: "gone", cause: HEARD.refDeleted } : readAt(head);
 }
 
 function gapFinding(anchor: string, head: string): Finding {

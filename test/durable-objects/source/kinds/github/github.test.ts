@@ -216,6 +216,15 @@ describe("with webhooks alone", () => {
     expect(await gates()).not.toContain(ALLOWED);
   });
 
+  test("no waiver covers a path that was first asked for after the ref was deleted", async () => {
+    const old = repo.head();
+    await send({ ...pushOf("README.md"), before: old, after: "0".repeat(40), commits: [] });
+    const key = "paths:docs/**";
+    expect(await (await planOn(world, "code", key)).gate()).toBe(SUSPECT);
+    const waiver = { source: "code", key, forMs: 60_000, reason: "Quiet." };
+    await expect(world.lineage("orders")("waive", waiver)).rejects.toThrow(/no waiver covers/);
+  });
+
   test("no waiver covers what a forced push may have changed", async () => {
     await code("put", { kind: "github", ref: "main", repository: "acme/shop", maxAgeMs: 1000 });
     await world.pass(2000);

@@ -65,9 +65,10 @@ function replayPublication(context: LineageContext, event: z.infer<typeof public
     return;
   }
   const own = findRevision(context, event.artifact);
-  const numberReused = own
-    ? contentOf(context, own).closureDigest !== event.closureDigest
-    : differs && revision >= head.liveFrom;
+  // Equal closures do not settle it: the second of the two may have been born stale, and superseded nothing.
+  const numberReused =
+    (differs && revision >= head.liveFrom) ||
+    (own && contentOf(context, own).closureDigest !== event.closureDigest);
   // Two different revisions got this number. A caller could mean either, so both are superseded.
   if (numberReused)
     saveArtifact(context, { ...head, liveFrom: head.latest + 1, liveContent: null });

@@ -106,6 +106,20 @@ test("a change that comes before history is read back takes a new generation", a
   expect((await a.observe("policy", "v3")).generation).toBeGreaterThan(lost.generation);
 });
 
+test("a lost revision supersedes, although its number went to an equal one that was born stale", async () => {
+  const { a, plan } = await withPlan();
+  const read = await a.observe("limit", "v1");
+  const page = await a.backUp();
+  await a.publish("plan", [read], { payload: "other" });
+  await a.call("flush", {});
+  await a.call("restorePage", { page });
+  await a.observe("limit", "v2");
+  expect((await a.publish("plan", [read], { payload: "other" })).status).toBe("stale");
+  await a.recover();
+  await a.observe("policy", "v1");
+  expect(await a.gate(plan)).toBe("artifact_stale");
+});
+
 test("a fact that is known by its digest takes its value from the next reading", async () => {
   const { a } = await withPlan();
   const page = await a.backUp();

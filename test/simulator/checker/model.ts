@@ -117,10 +117,13 @@ function pinOf(run, edge, { lineage, event, origin }) {
     ({ owner, key }) => owner === fact.owner && key === fact.key,
   );
   const { narrowing, first } = carried ?? { narrowing: narrowingOf(edge), first: read };
+  const deletion = run.streams
+    .get(lineage)
+    .findLast(({ type, tick }) => type === "lineage.deleted" && tick < event.tick);
   const isDeleted =
     fact.owner === lineage &&
     !survives(run, lineage, read.event.tick, event.tick) &&
-    restoresOf(run, lineage, 0, event.tick).length === 0;
+    restoresOf(run, lineage, deletion?.tick, event.tick).length === 0;
   return { ...fact, name: read.name, lineage, since: event, read, first, narrowing, isDeleted };
 }
 

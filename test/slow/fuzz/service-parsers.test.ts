@@ -126,8 +126,13 @@ describe("what a watched URL answers", () => {
       for (const type of ["url_etag", "url_last_modified"]) {
         const pin = validatorOf({ type, url: PAGE }, { response, url: PAGE }, NOW);
         if (!pin) continue;
-        const condition = new Headers(conditionFor({ type, url: PAGE }, pin, PAGE));
-        expect([...condition.values()]).toEqual([value.replace(/^[ \t]+|[ \t]+$/g, "")]);
+        const placed = { ...pin, at: "page" };
+        const condition = new Headers(conditionFor({ type, url: PAGE }, placed, PAGE));
+        expect(Object.fromEntries(condition)).toEqual(
+          type === "url_etag"
+            ? { "if-none-match": value.replace(/^[ \t]+|[ \t]+$/g, "") }
+            : { "if-modified-since": expect.stringMatching(/ \d\d:\d\d:\d\d GMT$/) },
+        );
         expect(confirms(pin, response.headers)).toBe(true);
       }
     },

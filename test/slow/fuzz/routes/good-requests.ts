@@ -24,6 +24,7 @@ const reads = [
   { key: "policy", version: "v1" },
   { source: "$source", key: "limit", version: "v1" },
 ];
+const note = { body: { note: "Looked at it" } };
 const endpoint = { body: { url: "https://hooks.test/in" } };
 /** In shadow mode, so that it stops no other route's good request. */
 const rule = {
@@ -53,6 +54,7 @@ export const PARAMETERS = {
   revision: () => 1,
   leaseId: async (world) => (await world.lease()).id,
   attemptId: async (world) => (await world.attempt()).id,
+  approvalId: async (world) => (await world.approval()).id,
   async decisionId(world) {
     const { decisionId } = await decided(world);
     // Reading history moves it to D1.
@@ -86,20 +88,24 @@ export const GOOD_REQUESTS = {
   getGraph: [{}, { query: { around: "plan" } }],
   acquire: [
     { body: terms },
-    {
+    async (world) => ({
       body: {
         ...terms,
-        artifact: { id: "base", revision: 1 },
+        artifact: { id: await world.planToFence(), revision: 1 },
         assurance: "fenced",
-        precondition: { adapter: "client", token: TOKEN, protects: [{ key: "order" }] },
+        precondition: { adapter: "client", token: TOKEN, protects: [{ key: "account" }] },
       },
-    },
+    }),
   ],
   gateOnce: { body: { ...terms, reads } },
   gate: { body: { effect: EFFECT.effect, reads } },
   async reportOutcome(world) {
     return { params: { leaseId: (await decided(world)).leaseId }, body: { outcome: "done" } };
   },
+  askApproval: { body: { ...terms, summary: "Pay five" } },
+  approve: note,
+  rejectApproval: note,
+  withdrawApproval: note,
   putAdapter: { body: { ...adapterFor("service"), secretHeaders: {} } },
   getAdapter: { params: { name: "client" } },
   async deleteAdapter() {

@@ -15,7 +15,7 @@ export const SOURCES = {
 export const adapterFor = (runsIn) => ({
   runsIn,
   replay: "deduplicated",
-  targets: [{ url: TARGET, protects: [{ key: "order" }] }],
+  targets: [{ url: TARGET, protects: [{ key: "account" }] }],
 });
 
 /** Headers that sign a body for both kinds of source, so that it gets past the signature. */
@@ -74,6 +74,15 @@ export async function populate(key) {
   await post("/observations", { ...reading("moved"), version: "v2", expectedGeneration: 1 });
   await ok(api("PUT", `${base}/settings`, { maxEvidenceAgeMs: 300_000 }));
 
+  /** A plan on a new reading of the protected fact, since no older one gets a send after a commit. */
+  async function planToFence() {
+    const account = { key: "account", version: crypto.randomUUID(), value: 1, overwrite: true };
+    const { generation } = (await post("/observations", account)).observation;
+    const id = crypto.randomUUID();
+    await post("/artifacts", draft(id, pin("account", { generation })));
+    return id;
+  }
+
   async function fenced(adapter) {
     const terms = { assurance: "fenced", ttlMs: HOUR_MS, precondition: { adapter, token: TOKEN } };
     const {
@@ -83,7 +92,7 @@ export async function populate(key) {
       target,
       operation,
       issuedAt,
-    } = await lease("base", terms);
+    } = await lease(await planToFence(), terms);
     const bound = { leaseId, closureDigest, effectDigest, target, operation };
     const evidence = { authority: "shop", observedAt: issuedAt, ...bound };
     return { leaseId, body: { effect: EFFECT.effect, token: TOKEN, evidence } };
@@ -93,7 +102,15 @@ export async function populate(key) {
     base,
     post,
     fenced,
+    planToFence,
     lease: () => lease("plan"),
+    /** Asks as the admin, so that the operator's key may approve. */
+    async approval() {
+      const id = crypto.randomUUID();
+      await ok(api("POST", `${base}/artifacts`, draft(id, pin("order"))));
+      const asking = { artifact: { id, revision: 1 }, ...EFFECT, effect: { pay: id } };
+      return (await ok(api("POST", `${base}/approvals`, asking))).approval;
+    },
     async attempt(adapter = "client") {
       const { leaseId, body } = await fenced(adapter);
       const step = adapter === "client" ? "prepare" : "execute";

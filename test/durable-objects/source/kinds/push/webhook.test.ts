@@ -124,7 +124,7 @@ test.each([
     "body_too_large",
   ],
   ["not JSON", () => "limit=50", "invalid_json"],
-  ["without a version", () => observationAt(world.now, undefined, 1), "invalid_request"],
+  ["without a version or a value", () => observationAt(world.now), "invalid_request"],
   ["from the future", () => observationAt(world.now + 3_600_000, "v2"), "invalid_request"],
 ])("a genuine event that is %s is refused, and does not pass unnoticed", async (_, event, code) => {
   expect(await send(event())).toMatchObject({ code });

@@ -56,6 +56,8 @@ export function ensureLineage(context: LineageContext): void {
     recoveredUpTo: null,
     height: 0,
     touches: 0,
+    sweptRevision: null,
+    restoring: null,
   });
   // While it was deleted there was nothing to fault, but used onceKeys are missing all the same.
   if (missedEventsOf(context)) {

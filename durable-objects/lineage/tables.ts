@@ -18,6 +18,18 @@ import type { Reason, Usage } from "./gate/case.ts";
 
 const flag = (name: string) => integer(name, { mode: "boolean" }).notNull();
 
+/** How far a restore has come. See backup/restore-steps.ts. */
+export interface Restoring {
+  /** The next page to load, or 0 while the old graph is being dropped. */
+  page: number;
+  /** The digest of the export's last page, by which a repeat of that request is known. */
+  lastPage: string;
+  /** Whether history continues from the export without a gap. */
+  wholeHistory: boolean;
+  /** Whether numbers may have been given out that neither the store nor history knows of. */
+  leaps: boolean;
+}
+
 /** One row, for as long as the lineage exists. */
 export const lineage = sqliteTable("lineage", {
   id: integer("id").primaryKey(),
@@ -35,6 +47,10 @@ export const lineage = sqliteTable("lineage", {
   height: integer("height").notNull(),
   /** Raised by each delivery, so that confirming one always takes a write. See holds/deliver.ts. */
   touches: integer("touches").notNull(),
+  /** The highest id of a revision that was swept, so that it is not given out again. */
+  sweptRevision: integer("swept_revision"),
+  /** Set while a restore replaces the graph. */
+  restoring: text("restoring", { mode: "json" }).$type<Restoring>(),
 });
 
 /** The lineage's own facts, and its copies of the sources' facts that it pins. */

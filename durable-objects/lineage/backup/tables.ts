@@ -33,3 +33,8 @@ export const stagedPages = sqliteTable("staged_pages", {
   next: text("next"),
   page: text("page").notNull(),
 });
+
+/** What names each record of those pages, to find one that is repeated or missing before any is loaded. */
+export const stagedNames = sqliteTable("staged_names", {
+  name: text("name").primaryKey(),
+});

@@ -10,6 +10,8 @@ export const stream = sqliteTable("stream", {
   clock: integer("clock").notNull(),
   /** The last restore of the whole service that the object knows of. See rollback.ts. */
   restoreId: text("restore_id"),
+  /** The time of the last shipped event that a caller caused, and not the service itself. */
+  usedAt: integer("used_at"),
 });
 
 export const outbox = sqliteTable("outbox", {

@@ -3,5 +3,6 @@ export const migrationNames = [
   "0000_initial.sql",
   "0001_key_limits.sql",
   "0002_approvals.sql",
-  "0003_rules_and_endpoints.sql"
+  "0003_rules_and_endpoints.sql",
+  "0004_history_databases.sql"
 ];

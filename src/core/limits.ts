@@ -134,6 +134,8 @@ export const SERVICE_LIMITS = {
   endpoints: 32,
   /** Decisions have no index of their own, which would cost a row each. One page looks this far. */
   scannedEvents: 20_000,
+  /** The D1 databases that history can span. At 10 GB each, they fill an account's 1 TB. */
+  historyDatabases: 100,
   /** An explanation shows a decision's first event, and this many of its latest. */
   eventsPerDecision: 200,
   /** An explanation of a larger closure says that it is not complete. */

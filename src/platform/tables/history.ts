@@ -1,4 +1,4 @@
-import { isNotNull } from "drizzle-orm";
+import { isNotNull, sql } from "drizzle-orm";
 import {
   index,
   integer,
@@ -8,6 +8,9 @@ import {
   uniqueIndex,
 } from "drizzle-orm/sqlite-core";
 import type { ApprovalRecord } from "#core/schemas/approval.ts";
+
+/** SQLite uses a partial index only for a query that has its condition, word for word. */
+export const IS_DENIAL = sql`type like '%.denied'`;
 
 /** The rowid stays the key: rows this wide would each spill into an overflow page without one. */
 export const events = sqliteTable(
@@ -29,6 +32,7 @@ export const events = sqliteTable(
     uniqueIndex("events_place").on(table.stream, table.seq),
     index("events_subject").on(table.subject).where(isNotNull(table.subject)),
     index("events_reference").on(table.reference).where(isNotNull(table.reference)),
+    index("events_denied").on(table.stream, table.seq).where(IS_DENIAL),
   ],
 );
 

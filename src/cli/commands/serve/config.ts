@@ -4,6 +4,12 @@ import { fileURLToPath } from "node:url";
 import { parse } from "smol-toml";
 import * as z from "zod";
 
+const database = z.object({
+  binding: z.string(),
+  database_name: z.string(),
+  migrations_dir: z.string(),
+});
+
 /** The parts of wrangler.toml that a local run needs. */
 const wranglerConfig = z.looseObject({
   name: z.string(),
@@ -12,9 +18,7 @@ const wranglerConfig = z.looseObject({
   durable_objects: z.object({
     bindings: z.array(z.object({ name: z.string(), class_name: z.string() })),
   }),
-  d1_databases: z.tuple([
-    z.object({ binding: z.string(), database_name: z.string(), migrations_dir: z.string() }),
-  ]),
+  d1_databases: z.tuple([database], database),
   triggers: z.object({ crons: z.array(z.string()) }),
 });
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { MiniflareOptions } from "miniflare";
 import { UsageError } from "../../io/errors.ts";
 import type { Config } from "./config.ts";
+import { noteDatabases, notedDatabases } from "./history-databases.ts";
 import { startRuntime } from "./runtime.ts";
 import { d1Databases } from "./worker-options.ts";
 
@@ -12,13 +13,13 @@ const LEDGER = `create table if not exists d1_migrations (
 
 /** Runs posted statements as one transaction. It starts far sooner than Miniflare's proxy for D1. */
 const RUNNER = `export default { async fetch(request, env) {
-  const [db] = Object.values(env).filter((binding) => binding.batch);
-  const statements = await request.json();
+  const { binding, statements } = await request.json();
+  const db = env[binding];
   const results = await db.batch(statements.map(([text, ...values]) => db.prepare(text).bind(...values)));
   return Response.json(results.at(-1).results.map((row) => row.name));
 } }`;
 
-/** Brings D1 up to date before the service's port opens, and refuses one that a newer version wrote. */
+/** Brings each database up to date before the service's port opens, and refuses one that a newer version wrote. */
 export async function migrateD1(
   config: Config,
   data: string,
@@ -32,7 +33,8 @@ export async function migrateD1(
   const note = join(data, "d1", "applied-migrations");
   const noted = existsSync(note) ? readFileSync(note, "utf8").split(/\s+/).filter(Boolean) : [];
   refuseNewer(noted, names, data);
-  if (noted.length === names.length) return;
+  const count = config.d1_databases.length;
+  if (noted.length === names.length && notedDatabases(data) === count) return;
 
   const runtime = await startRuntime({
     ...shared,
@@ -45,10 +47,10 @@ export async function migrateD1(
       },
     ],
   });
-  const run = async (statements: string[][]): Promise<string[]> => {
+  const run = async (binding: string, statements: string[][]): Promise<string[]> => {
     const response = await runtime.miniflare.dispatchFetch("http://localhost/", {
       method: "POST",
-      body: JSON.stringify(statements),
+      body: JSON.stringify({ binding, statements }),
     });
     const text = await response.text();
     if (!response.ok)
@@ -56,19 +58,24 @@ export async function migrateD1(
     return JSON.parse(text);
   };
   try {
-    const applied = await run([[LEDGER], ["select name from d1_migrations"]]);
-    refuseNewer(applied, names, data);
-    for (const name of names.filter((name) => !applied.includes(name))) {
-      const statements = readFileSync(join(folder, name), "utf8").split("--> statement-breakpoint");
-      await run([
-        ...statements.map((text) => [text.trim()]),
-        ["insert into d1_migrations (name) values (?)", name],
-      ]);
+    for (const { binding } of config.d1_databases) {
+      const applied = await run(binding, [[LEDGER], ["select name from d1_migrations"]]);
+      refuseNewer(applied, names, data);
+      for (const name of names.filter((name) => !applied.includes(name))) {
+        const statements = readFileSync(join(folder, name), "utf8").split(
+          "--> statement-breakpoint",
+        );
+        await run(binding, [
+          ...statements.map((text) => [text.trim()]),
+          ["insert into d1_migrations (name) values (?)", name],
+        ]);
+      }
     }
   } finally {
     await runtime.stop();
   }
   mkdirSync(join(data, "d1"), { recursive: true });
+  noteDatabases(data, count);
   writeFileSync(note, `${names.join("\n")}\n`);
 }
 

@@ -3,12 +3,14 @@ import { EXIT, UsageError } from "../../io/errors.ts";
 import { parseDuration } from "../../io/options.ts";
 import { print, tell } from "../../io/output.ts";
 import { openDataFolder, storedAdminKey } from "./data-folder.ts";
+import { parseDatabaseCount } from "./history-databases.ts";
 
 interface ServeOptions {
   port: number;
   data: string;
   allowPrivateUrls?: boolean;
   cronEvery: number;
+  historyDatabases?: number;
   requestsPerMinute?: string;
   logRequests?: boolean;
   moved?: boolean;
@@ -37,6 +39,11 @@ export function serveCommand(command: Command): void {
         .default(60_000, "1m"),
     )
     .option("--requests-per-minute <n>", "limit each key (default: no limit)", parseRate)
+    .option(
+      "--history-databases <n>",
+      "spread history over this many databases (default: as before, or 1)",
+      parseDatabaseCount,
+    )
     .option("--log-requests", "log a JSON line for each request")
     .option("--moved", "go on from a folder that was moved, and is the newest there is")
     .addOption(
@@ -76,6 +83,7 @@ async function serve(options: ServeOptions): Promise<void> {
     allowPrivateUrls:
       options.allowPrivateUrls ?? process.env.STILLHOLDS_ALLOW_PRIVATE_URLS === "true",
     cronEveryMs: options.cronEvery,
+    historyDatabases: options.historyDatabases,
     settings: {
       ...Object.fromEntries(settings),
       ...(options.requestsPerMinute && {

@@ -1,5 +1,6 @@
 import { UsageError } from "../../io/errors.ts";
 import { loadConfig } from "./config.ts";
+import { withHistoryDatabases } from "./history-databases.ts";
 import { lockDataFolder } from "./lock.ts";
 import { migrateD1 } from "./migrate-d1.ts";
 import { startRuntime } from "./runtime.ts";
@@ -19,6 +20,8 @@ export interface ServiceOptions {
   adminKey: string;
   allowPrivateUrls: boolean;
   cronEveryMs: number;
+  /** Left out, it is as many as the folder has. */
+  historyDatabases?: number | undefined;
   /** Further `STILLHOLDS_*` settings for the Worker. */
   settings?: Record<string, string>;
 }
@@ -33,9 +36,9 @@ export interface Service {
 /** Runs the built Worker, its objects, D1 and Cron on local workerd. */
 export async function startService(options: ServiceOptions): Promise<Service> {
   const { port, data, provenance, cronEveryMs } = options;
-  const config = loadConfig();
   const unlock = await lockDataFolder(data);
   try {
+    const config = withHistoryDatabases(loadConfig(), data, options.historyDatabases);
     const witness = provenance === "temporary" ? undefined : witnessFolder(data, provenance);
     const shared = { host: "127.0.0.1", cf: false, logRequests: false, defaultPersistRoot: data };
     await migrateD1(config, data, shared);

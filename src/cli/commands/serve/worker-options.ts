@@ -3,8 +3,8 @@ import { join } from "node:path";
 import type { WorkerOptions } from "miniflare";
 import type { Config } from "./config.ts";
 
-export function d1Databases({ d1_databases: [database] }: Config): Record<string, string> {
-  return { [database.binding]: database.database_name };
+export function d1Databases({ d1_databases }: Config): Record<string, string> {
+  return Object.fromEntries(d1_databases.map((one) => [one.binding, one.database_name]));
 }
 
 /** The built Worker, bound as wrangler.toml says. It comes first, and any helper workers after it. */

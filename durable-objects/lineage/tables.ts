@@ -7,12 +7,12 @@ import {
   text,
   uniqueIndex,
 } from "drizzle-orm/sqlite-core";
-import { COMPLETENESS, STALE_ACTIONS } from "#core/schemas/artifact.ts";
+import type { COMPLETENESS, STALE_ACTIONS } from "#core/schemas/artifact.ts";
 import type { Actor } from "#core/schemas/fields.ts";
-import { ASSURANCES, OUTCOMES } from "#core/schemas/lease.ts";
-import { FAULT_CAUSES, type Settings } from "#core/schemas/lineage.ts";
+import type { ASSURANCES, OUTCOMES } from "#core/schemas/lease.ts";
+import type { FaultCause, Settings } from "#core/schemas/lineage.ts";
 import type { Failure, Narrowing } from "#core/schemas/narrowing.ts";
-import { FACT_STATUSES, type Waiver } from "#core/schemas/observation.ts";
+import type { FactStatus, Waiver } from "#core/schemas/observation.ts";
 import type { BoundPrecondition } from "#core/schemas/precondition.ts";
 import type { Reason, Usage } from "./gate/case.ts";
 
@@ -38,7 +38,7 @@ export const lineage = sqliteTable("lineage", {
   epoch: text("epoch").notNull(),
   /** Only the settings that an admin has set. The others take their defaults. */
   settings: text("settings", { mode: "json" }).$type<Partial<Settings>>().notNull(),
-  faultCause: text("fault_cause", { enum: FAULT_CAUSES }),
+  faultCause: text("fault_cause").$type<FaultCause>(),
   faultDetail: text("fault_detail"),
   faultedAt: integer("faulted_at"),
   /** The last revision that recovery has recomputed, while it runs. */
@@ -64,7 +64,7 @@ export const facts = sqliteTable(
     version: text("version").notNull(),
     digest: text("digest").notNull(),
     generation: integer("generation").notNull(),
-    state: text("state", { enum: FACT_STATUSES }).notNull(),
+    state: text("state").$type<FactStatus>().notNull(),
     observedAt: integer("observed_at").notNull(),
     validForMs: integer("valid_for_ms"),
     /** When the fact turned suspect, or will unless it is read again. */
@@ -165,9 +165,9 @@ export const contents = sqliteTable("contents", {
     .primaryKey()
     .references(() => revisions.id),
   kind: text("kind").notNull(),
-  action: text("action", { enum: STALE_ACTIONS }).notNull(),
-  ownCompleteness: text("own_completeness", { enum: COMPLETENESS }).notNull(),
-  completeness: text("completeness", { enum: COMPLETENESS }).notNull(),
+  action: text("action").$type<(typeof STALE_ACTIONS)[number]>().notNull(),
+  ownCompleteness: text("own_completeness").$type<(typeof COMPLETENESS)[number]>().notNull(),
+  completeness: text("completeness").$type<(typeof COMPLETENESS)[number]>().notNull(),
   payloadDigest: text("payload_digest").notNull(),
   closureDigest: text("closure_digest").notNull(),
   effectDigests: text("effect_digests", { mode: "json" }).$type<string[]>(),
@@ -303,7 +303,7 @@ export const leases = sqliteTable(
     effectDigest: text("effect_digest").notNull(),
     target: text("target").notNull(),
     operation: text("operation").notNull(),
-    assurance: text("assurance", { enum: ASSURANCES }).notNull(),
+    assurance: text("assurance").$type<(typeof ASSURANCES)[number]>().notNull(),
     issuedAt: integer("issued_at").notNull(),
     expiresAt: integer("expires_at").notNull(),
     onceKey: text("once_key"),
@@ -318,7 +318,7 @@ export const leases = sqliteTable(
     consumedBy: text("consumed_by"),
     decisionId: text("decision_id"),
     callId: text("call_id"),
-    outcome: text("outcome", { enum: OUTCOMES }),
+    outcome: text("outcome").$type<(typeof OUTCOMES)[number]>(),
     usage: text("usage", { mode: "json" }).$type<Usage>(),
   },
   (table) => [

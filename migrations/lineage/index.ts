@@ -70,5 +70,11 @@ export const migrations = [
   [
     "ALTER TABLE `protected_facts` ADD `prepared_at` text;",
     "-- The first release noted no protected facts. This follows showsMove in attempts/protected-facts.ts.\nINSERT INTO `protected_facts` (`source`, `key`, `decision_id`, `generation`, `prepared_at`, `target`, `token_digest`, `state`)\nSELECT coalesce(fact.value ->> 'source', ''), fact.value ->> 'key', a.attempt ->> 'decisionId', 0,\n\ta.attempt ->> 'preparedAt', a.attempt ->> 'target', a.attempt ->> '$.precondition.tokenDigest',\n\tiif(a.state IN ('prepared', 'indeterminate') AND a.attempt ->> 'dismissed' IS NULL\n\t\tAND a.attempt ->> 'cause' IS NOT 'unbound_refusal', 'open', 'moved')\nFROM `attempts` a, json_each(a.attempt, '$.precondition.protects') fact\nWHERE a.state != 'not_committed' OR a.attempt ->> '$.outcome.reason' = 'token_moved'\nON CONFLICT DO NOTHING;"
+  ],
+  [
+    "CREATE TABLE `staged_names` (\n\t`name` text PRIMARY KEY NOT NULL\n) WITHOUT ROWID;",
+    "ALTER TABLE `stream` ADD `used_at` integer;",
+    "ALTER TABLE `lineage` ADD `swept_revision` integer;",
+    "ALTER TABLE `lineage` ADD `restoring` text;"
   ]
 ];

@@ -37,5 +37,8 @@ export const migrations = [
     "CREATE TABLE `past_values` (\n\t`key` text NOT NULL,\n\t`generation` integer NOT NULL,\n\t`until` integer NOT NULL,\n\t`version` text NOT NULL,\n\t`digest` text NOT NULL,\n\t`value` text NOT NULL,\n\tPRIMARY KEY(`key`, `generation`)\n) WITHOUT ROWID;",
     "CREATE INDEX `past_values_until` ON `past_values` (`until`);",
     "ALTER TABLE `subscriptions` ADD `narrowed` integer DEFAULT 0 NOT NULL;"
+  ],
+  [
+    "ALTER TABLE `stream` ADD `used_at` integer;"
   ]
 ];

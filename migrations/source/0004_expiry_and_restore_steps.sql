@@ -1,0 +1,1 @@
+ALTER TABLE `stream` ADD `used_at` integer;

@@ -1,5 +1,6 @@
 import { hexToBytes } from "@noble/hashes/utils.js";
 import type { NotifyCalls } from "#core/calls/call.ts";
+import { requestIdOf } from "#core/idempotency-key.ts";
 import { invalidField } from "#core/problem.ts";
 import { type Endpoint, HEALTH_TOPICS } from "#core/schemas/notification.ts";
 import { timestamp } from "#core/time.ts";
@@ -8,7 +9,7 @@ import type { Handlers } from "#platform/object/host.ts";
 import { remembered } from "#platform/object/remembered.ts";
 import { saver, selecter } from "#platform/object/statements.ts";
 import { requireCallable } from "#platform/outbound.ts";
-import { rotated, SECRET_BYTES, webhookSecret } from "#shared/signatures.ts";
+import { madeEarlier, rotated, SECRET_BYTES, webhookSecret } from "#shared/signatures.ts";
 import { endpoints } from "./tables.ts";
 import { NOTIFY_LIMITS } from "./topics.ts";
 
@@ -54,15 +55,21 @@ export function newSecret({ ports }: ObjectContext): string {
 }
 
 export const endpointCalls: Handlers<ObjectContext, NotifyCalls> = {
-  putEndpoint: (context, { name, url, on = [...HEALTH_TOPICS], rotateSecret }, caller) =>
+  putEndpoint: (
+    context,
+    { name, url, on = [...HEALTH_TOPICS], rotateSecret, idempotencyKey },
+    caller,
+  ) =>
     context.transact(caller, () => {
       requireCallable(url, context.ports.outbound);
       const before = endpointsOf(context).get(name);
       if (!before && ownEndpoints(context).length >= NOTIFY_LIMITS.endpoints) {
         throw invalidField("name", `would pass the limit of ${NOTIFY_LIMITS.endpoints} endpoints`);
       }
-      const secret = !before || rotateSecret ? newSecret(context) : undefined;
-      const secrets = rotated(before?.secrets ?? [], secret, context.now);
+      const request = requestIdOf(caller.id, idempotencyKey);
+      const earlier = before && madeEarlier(before.secrets, request);
+      const secret = !before || (rotateSecret && !earlier) ? newSecret(context) : undefined;
+      const secrets = rotated(before?.secrets ?? [], secret, context.now, request);
       const healthy = { disabled: false, failures: 0, reason: null, retryAt: 0 };
       const row = {
         pending: 0,
@@ -77,7 +84,7 @@ export const endpointCalls: Handlers<ObjectContext, NotifyCalls> = {
       saveEndpoint(context, row);
       // The path of a receiver's URL is often its secret.
       context.record("endpoint.set", { name, origin: new URL(url).origin, on });
-      return { endpoint: view(row), secret };
+      return { endpoint: view(row), secret: secret ?? earlier?.secret };
     }),
 
   listEndpoints: (context) => ({ endpoints: ownEndpoints(context).map(view) }),

@@ -1,11 +1,12 @@
 import { sql } from "drizzle-orm";
 import type { Caller } from "#core/access.ts";
 import { canonicalJson } from "#core/digest.ts";
+import { type Idempotent, idempotencyConflict, requestIdOf } from "#core/idempotency-key.ts";
 import { SOURCE_LIMITS } from "#core/limits.ts";
 import type * as S from "#core/schemas/source.ts";
 import { timestamp } from "#core/time.ts";
 import { dropEndpoints, newSecret } from "#objects/notify/endpoints.ts";
-import type { WebhookSecret } from "#shared/signatures.ts";
+import { madeEarlier, type WebhookSecret } from "#shared/signatures.ts";
 import { type SourceContext, wrongKind } from "./context.ts";
 import { storeFacts } from "./facts.ts";
 import { settle } from "./holds/settle.ts";
@@ -18,16 +19,23 @@ import { facts } from "./tables.ts";
 
 export async function put(
   context: SourceContext,
-  input: S.SourceInput,
+  { idempotencyKey, ...input }: S.SourceInput & Idempotent,
   caller: Caller,
 ): Promise<S.PutAnswer> {
   await kindOf(input).requireUsable?.(context, input);
-  const secret = context.transact(caller, () => configure(context, input));
+  const request = requestIdOf(`put/${caller.id}`, idempotencyKey);
+  const secret =
+    context.transact(caller, () => configure(context, input, request)) ??
+    madeEarlier(context.state.secrets.webhook, request)?.secret;
   return { ...(await settle(context)), source: statusOf(context), webhookSecret: secret };
 }
 
 /** Stores settings. Returns the webhook secret if this call made or set it. */
-export function configure(context: SourceContext, input: S.SourceInput): string | undefined {
+export function configure(
+  context: SourceContext,
+  input: S.SourceInput,
+  request?: string,
+): string | undefined {
   const before = { ...context.state };
   const kind = kindOf(input);
   // Secrets and facts can carry over only from settings of the same kind.
@@ -40,7 +48,12 @@ export function configure(context: SourceContext, input: S.SourceInput): string 
   const secret =
     webhookSecret ?? (kind.webhooks && kept.length === 0 ? newSecret(context) : undefined);
   const overlapUntil = context.now + SOURCE_LIMITS.defaultOverlapMs;
-  const secrets = { webhook: secret ? rotate(kind, kept, secret, overlapUntil) : kept, ...own };
+  const secrets = {
+    webhook: secret
+      ? rotate(kind, kept, secret, overlapUntil, webhookSecret ? undefined : request)
+      : kept,
+    ...own,
+  };
   if (canonicalJson([config, secrets]) === canonicalJson([before.config, before.secrets]))
     return secret;
 
@@ -78,27 +91,41 @@ function limitAge(context: SourceContext, maxAgeMs: number | null): void {
 }
 
 /** Makes a secret the current one. Older ones work until `overlapUntil` at the latest. */
-function rotate(kind: SourceKind, secrets: WebhookSecret[], secret: string, overlapUntil: number) {
+function rotate(
+  kind: SourceKind,
+  secrets: WebhookSecret[],
+  secret: string,
+  overlapUntil: number,
+  madeFor?: string,
+) {
   kind.webhooks?.requireSecret?.(secret);
   const older = secrets
     .filter((old) => old.secret !== secret)
     .slice(0, SOURCE_LIMITS.oldSecrets)
     .map((old) => ({ ...old, until: Math.min(old.until ?? Infinity, overlapUntil) }));
-  return [{ secret, until: null }, ...older];
+  return [{ secret, until: null, madeFor }, ...older];
 }
 
 export function rotateSecret(
   context: SourceContext,
-  input: S.RotateInput,
+  input: S.RotateInput & Idempotent,
   caller: Caller,
 ): S.RotateAnswer {
   return context.transact(caller, () => {
     const { config, state, now } = context;
     const kind = kindOf(config);
     if (!kind.webhooks) throw wrongKind(context, "It takes no webhooks, so it has no secret.");
+    const request = requestIdOf(`rotate/${caller.id}`, input.idempotencyKey);
+    const kept = state.secrets.webhook;
+    const earlier = madeEarlier(kept, request);
+    if (earlier) {
+      if (earlier.secret !== (input.webhookSecret ?? earlier.secret)) throw idempotencyConflict();
+      const replaced = kept[kept.indexOf(earlier) + 1];
+      return { webhookSecret: earlier.secret, overlapUntil: timestamp(replaced?.until ?? now) };
+    }
     const secret = input.webhookSecret ?? newSecret(context);
     const until = now + (input.overlapMs ?? SOURCE_LIMITS.defaultOverlapMs);
-    const webhook = rotate(kind, state.secrets.webhook, secret, until);
+    const webhook = rotate(kind, kept, secret, until, request);
     context.save({ secrets: { ...state.secrets, webhook } });
     context.record("source.secret_rotated", { overlapUntil: timestamp(until) });
     return { webhookSecret: secret, overlapUntil: timestamp(until) };

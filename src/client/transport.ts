@@ -2,6 +2,7 @@ import { JsonError, stringifyJson } from "#core/json.ts";
 import type { Problem } from "#core/problem.ts";
 import { timestamp } from "#core/time.ts";
 import { backoffMs } from "#shared/backoff.ts";
+import { cloudflareError } from "./cloudflare-error.ts";
 import { StillholdsError } from "./error.ts";
 
 export interface ClientOptions {
@@ -200,7 +201,8 @@ export class Transport {
         ? new StillholdsError(code, detail, { status, problem: { ...answer, code, detail } })
         : new StillholdsError(
             "bad_answer",
-            `${this.url} answered ${status}, and not as Stillholds does. Check the URL.`,
+            cloudflareError(response, text) ??
+              `${this.url} answered ${status}, and not as Stillholds does. Check the URL.`,
             { status },
           );
     return { error, retryAfterMs };

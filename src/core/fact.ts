@@ -1,4 +1,5 @@
 import { digest } from "./digest.ts";
+import { idempotencyConflict, isRequestId } from "./idempotency-key.ts";
 import { LIMITS } from "./limits.ts";
 import { invalidField, quote, Refusal } from "./problem.ts";
 import type { FactStatus, Observation, ObservationInput } from "./schemas/observation.ts";
@@ -242,6 +243,7 @@ function conflict({ key, expectedGeneration }: Write, fact: FactState | undefine
 
 /** Refuses an `eventId` that was first seen with other content. */
 export function eventConflict(eventId: string): Refusal {
+  if (isRequestId(eventId)) return idempotencyConflict();
   return new Refusal(
     "event_conflict",
     `The eventId ${quote(eventId)} was used for another key, version or content. Give each event its own id.`,

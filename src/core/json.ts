@@ -122,6 +122,8 @@ export function assertJson(value: unknown, maxLevels: number = LIMITS.nestingLev
       if (LONE_SURROGATE.test(item)) refuse("text holds half of a surrogate pair");
     } else if (typeof item === "number") {
       if (!Number.isFinite(item)) refuse(`${item} is not a JSON number`);
+    } else if (typeof item === "bigint") {
+      refuse("bigint is not JSON: send it as a string");
     } else if (typeof item !== "object") {
       if (typeof item !== "boolean") refuse(`${typeof item} is not JSON`);
     } else if (item !== null) {

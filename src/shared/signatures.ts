@@ -99,6 +99,13 @@ function same(expected: string, claimed: string): boolean {
 export interface WebhookSecret {
   secret: string;
   until: number | null;
+  /** Names the request for which the service made it, if that had an `Idempotency-Key`. */
+  madeFor?: string | undefined;
+}
+
+/** The secret that an earlier try of a request made, so that a repeat shows it and makes no other. */
+export function madeEarlier(kept: WebhookSecret[], request: string | undefined) {
+  return kept.find(({ madeFor }) => madeFor !== undefined && madeFor === request);
 }
 
 export function liveSecrets(secrets: WebhookSecret[], now: number): string[] {
@@ -110,8 +117,9 @@ export function rotated(
   kept: WebhookSecret[],
   secret: string | undefined,
   now: number,
+  madeFor?: string,
 ): WebhookSecret[] {
   if (secret === undefined) return kept;
   const until = now + SOURCE_LIMITS.defaultOverlapMs;
-  return [{ secret, until: null }, ...kept.slice(0, 1).map((old) => ({ ...old, until }))];
+  return [{ secret, until: null, madeFor }, ...kept.slice(0, 1).map((old) => ({ ...old, until }))];
 }

@@ -1,6 +1,7 @@
 import { hexToBytes } from "@noble/hashes/utils.js";
 import { eq } from "drizzle-orm";
 import type { Caller } from "#core/access.ts";
+import { requestIdOf } from "#core/idempotency-key.ts";
 import { SERVICE_LIMITS } from "#core/limits.ts";
 import { invalidField, Refusal } from "#core/problem.ts";
 import {
@@ -13,8 +14,9 @@ import { requireCallable } from "#platform/outbound.ts";
 import { randomHex } from "#platform/random.ts";
 import { d1ServiceEndpoints, type ServiceEndpointRow } from "#platform/service-endpoints.ts";
 import { serviceEndpoints as table } from "#platform/tables/endpoints.ts";
-import { rotated, SECRET_BYTES, webhookSecret } from "#shared/signatures.ts";
+import { madeEarlier, rotated, SECRET_BYTES, webhookSecret } from "#shared/signatures.ts";
 import { changeService } from "./audit/service-history.ts";
+import type { Call } from "./http/route.ts";
 
 function view(row: ServiceEndpointRow): ServiceEndpoint {
   const { name, url, topics, prefixes, format, disabled, failure } = row;
@@ -27,7 +29,7 @@ export async function listServiceEndpoints(env: Env): Promise<ServiceEndpoint[]>
 }
 
 export function putServiceEndpoint(
-  { env, caller, request }: { env: Env; caller: Caller; request: Request },
+  { env, caller, request, idempotencyKey }: Call<unknown, unknown, unknown>,
   name: string,
   { url, on = [...TOPICS], prefixes, format = "webhook", rotateSecret }: ServiceEndpointInput,
 ): Promise<{ endpoint: ServiceEndpoint; secret: string | undefined }> {
@@ -43,15 +45,19 @@ export function putServiceEndpoint(
     const before = await db.select().from(table).where(eq(table.name, name)).get();
     if (!before && (await db.$count(table)) >= SERVICE_LIMITS.endpoints)
       throw invalidField("name", `would pass the limit of ${SERVICE_LIMITS.endpoints} endpoints`);
+    const madeFor = requestIdOf(caller.id, idempotencyKey);
+    const earlier = before && madeEarlier(before.secrets, madeFor);
     const secret =
-      !before || rotateSecret ? webhookSecret(hexToBytes(randomHex(SECRET_BYTES))) : undefined;
+      !before || (rotateSecret && !earlier)
+        ? webhookSecret(hexToBytes(randomHex(SECRET_BYTES)))
+        : undefined;
     const row = {
       name,
       url,
       topics: on,
       prefixes: prefixes ?? null,
       format,
-      secrets: rotated(before?.secrets ?? [], secret, at),
+      secrets: rotated(before?.secrets ?? [], secret, at, madeFor),
       serviceUrl: new URL(request.url).origin,
       disabled: false,
       failure: null,
@@ -60,7 +66,7 @@ export function putServiceEndpoint(
     // The path of a receiver's URL is often its secret.
     const data = { name, origin: new URL(url).origin, on, prefixes, format };
     return {
-      answer: { endpoint: view(row), secret },
+      answer: { endpoint: view(row), secret: secret ?? earlier?.secret },
       change: { type: "endpoint.set", data, write },
     };
   });

@@ -7,6 +7,7 @@ import { type Approval, type ApprovalRecord, isOpen } from "#core/schemas/approv
 import { timestamp } from "#core/time.ts";
 import type { LineageContext } from "../context.ts";
 import { loadUnderHolds } from "../holds/under-holds.ts";
+import { firstTryAt } from "../repeats.ts";
 import { faultOf } from "../state.ts";
 import { requireApproval, saveApproval } from "./rows.ts";
 import { currentRecord } from "./states.ts";
@@ -16,11 +17,14 @@ import { approvalView, loadApproval } from "./view.ts";
 /** Counts the caller as one approver. It takes holds, so a change that a source has settled is seen first. */
 export function approve(
   context: LineageContext,
-  { approvalId, note }: InputOf<LineageCalls["approve"]>,
+  input: InputOf<LineageCalls["approve"]>,
   caller: Caller,
 ): Promise<{ approval: Approval }> {
+  const { approvalId, note } = input;
   const load = () => loadApproval(context, approvalId);
   return loadUnderHolds(context, caller, load, ({ row }) => {
+    if (firstTryAt(context, "approve", input) !== undefined)
+      return { approval: approvalView(context, row) };
     const { record, words } = row;
     requireOtherKey(record, caller);
     requireOpen(context, row);
@@ -43,11 +47,14 @@ export function approve(
 /** Rejects or withdraws. That can only deny, so it waits for no source and is taken during a fault too. */
 export function endApproval(
   context: LineageContext,
-  { approvalId, state, note }: InputOf<LineageCalls["endApproval"]>,
+  input: InputOf<LineageCalls["endApproval"]>,
   caller: Caller,
 ): { approval: Approval } {
+  const { approvalId, state, note } = input;
   return context.transact(caller, () => {
     const row = requireApproval(context, approvalId);
+    if (firstTryAt(context, state, input) !== undefined)
+      return { approval: approvalView(context, row) };
     requireOpen(context, row);
     const saved = saveApproval(
       context,

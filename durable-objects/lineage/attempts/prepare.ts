@@ -12,7 +12,7 @@ import type { BoundPrecondition } from "#core/schemas/precondition.ts";
 import { timestamp } from "#core/time.ts";
 import { nextId } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
-import { withLease } from "../gate/calls.ts";
+import { callIdOf, withLease } from "../gate/calls.ts";
 import type { Call } from "../gate/case.ts";
 import { caseOf, decide } from "../gate/decide.ts";
 import { isSameCall } from "../gate/gate-order.ts";
@@ -31,7 +31,7 @@ export function prepare(
   input: Input,
   caller: Caller,
 ): Promise<Order | Denial> {
-  const call = { ...input, caller };
+  const call = { ...input, callId: callIdOf(input), caller };
   return withLease(context, input.leaseId, caller, (rows) => {
     const { precondition } = rows.lease;
     if (!precondition)

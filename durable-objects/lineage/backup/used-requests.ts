@@ -2,6 +2,7 @@
 // a deletion loses the leases, so the keys that were allowed are kept here, and their repeats denied.
 
 import * as z from "zod";
+import { spellingsOf } from "#core/idempotency-key.ts";
 import { KEPT_MS, SWEEP_EVERY_MS } from "#core/limits.ts";
 import type { HistoryEvent } from "#core/schemas/history.ts";
 import type { Job } from "#platform/object/host.ts";
@@ -13,7 +14,7 @@ type UsedRequest = typeof usedRequests.$inferSelect;
 
 const STEP_ROWS = 10_000;
 
-const selectByKey = selecter(usedRequests, "where request_key in (?, ?) limit 1");
+const selectByKey = selecter(usedRequests, "where request_key = ?");
 export const addUsedRequest = inserter(usedRequests, "on conflict do nothing");
 
 const allow = z.object({
@@ -28,6 +29,13 @@ const allow = z.object({
 const anyKeyFor = (closureDigest: string, effectDigest: string) =>
   `any/${closureDigest}/${effectDigest}`;
 
+/** The request keys under which an earlier try may be stored. An `Idempotency-Key` has two forms. */
+export function requestKeysLike(requestKey: string | null): string[] {
+  if (requestKey === null) return [];
+  if (!requestKey.startsWith("key/")) return [requestKey];
+  return spellingsOf(requestKey.slice("key/".length)).map((key) => `key/${key}`);
+}
+
 /** The decision that allowed this request before its lease was lost, if one did. */
 export function requestUse(
   context: LineageContext,
@@ -35,7 +43,8 @@ export function requestUse(
   { requestKey, effectDigest }: { requestKey: string | null; effectDigest: string },
 ): string | undefined {
   if (requestKey === null) return undefined;
-  return selectByKey(context, requestKey, anyKeyFor(closureDigest, effectDigest))[0]?.decisionId;
+  const keys = [...requestKeysLike(requestKey), anyKeyFor(closureDigest, effectDigest)];
+  return keys.flatMap((key) => selectByKey(context, key))[0]?.decisionId;
 }
 
 /** Call before the leases are removed. */

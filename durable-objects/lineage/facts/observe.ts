@@ -1,18 +1,16 @@
 import type { Caller } from "#core/access.ts";
-import { applyWrite, eventConflict, eventDigest, toWrite, type Write } from "#core/fact.ts";
+import { applyWrite, eventDigest, toWrite, type Write } from "#core/fact.ts";
 import type { ObservationInput, ObserveAnswer } from "#core/schemas/observation.ts";
 import { requireOutboxRoom } from "#platform/object/outbox.ts";
-import { inserter, nextId, selecter } from "#platform/object/statements.ts";
+import { nextId } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
+import { seenAt } from "../repeats.ts";
 import { ensureLineage, isFaulted } from "../state.ts";
-import { facts, seenEvents } from "../tables.ts";
+import { facts } from "../tables.ts";
 import { nextGeneration } from "./generation-floor.ts";
 import { noteRefusedChanges } from "./refused-changes.ts";
 import { findFact, observationOf } from "./rows.ts";
 import { storeFact, storeMissingValue } from "./store-fact.ts";
-
-const selectSeen = selecter(seenEvents, "where event_id = ?");
-const insertSeen = inserter(seenEvents);
 
 export function observe(
   context: LineageContext,
@@ -67,10 +65,5 @@ export function applyObservation(
 
 /** Remembers an `eventId`, and says whether it was seen before. */
 function isRepeat(context: LineageContext, eventId: string | undefined, write: Write): boolean {
-  if (eventId === undefined) return false;
-  const digest = eventDigest(write);
-  const [seen] = selectSeen(context, eventId);
-  if (seen && seen.digest !== digest) throw eventConflict(eventId);
-  if (!seen) insertSeen(context, { eventId, digest, at: context.now });
-  return seen !== undefined;
+  return eventId !== undefined && seenAt(context, eventId, eventDigest(write)) !== undefined;
 }

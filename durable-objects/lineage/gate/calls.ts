@@ -1,6 +1,7 @@
 import type { Caller } from "#core/access.ts";
 import type { InputOf } from "#core/calls/call.ts";
 import type { LineageCalls } from "#core/calls/lineage.ts";
+import { type Idempotent, isQuoted, requestIdOf } from "#core/idempotency-key.ts";
 import type { Decision } from "#core/schemas/lease.ts";
 import type { LineageContext } from "../context.ts";
 import { loadUnderHolds } from "../holds/under-holds.ts";
@@ -29,12 +30,17 @@ export function withLease<T>(
   return loadUnderHolds(context, caller, load, work);
 }
 
+/** What tells a repeat of a call from another call on the same lease. */
+export function callIdOf({ callId, idempotencyKey }: Pick<Call, "callId"> & Idempotent) {
+  return callId ?? requestIdOf("gate", idempotencyKey);
+}
+
 export function gate(
   context: LineageContext,
   input: InputOf<LineageCalls["gate"]>,
   caller: Caller,
 ): Promise<Decision> {
-  const call = { ...input, caller };
+  const call = { ...input, callId: callIdOf(input), caller };
   return withLease(context, input.leaseId, caller, (rows) => gateLease(context, rows, call));
 }
 
@@ -55,7 +61,9 @@ export function gateOnce(
   input: InputOf<LineageCalls["gateOnce"]>,
   caller: Caller,
 ): Promise<Decision> {
-  const { effect, reads, callId, deduplicatesForMs, shadow } = input;
+  const { effect, reads, deduplicatesForMs, shadow, idempotencyKey = "" } = input;
+  // Programs rely on a bare key being allowed once here, like a short-lived onceKey.
+  const callId = isQuoted(idempotencyKey) ? callIdOf(input) : input.callId;
   const call = { caller, effect, reads, callId, deduplicatesForMs, shadow };
   const load = () => loadRevision(context, input.artifact);
   return loadUnderHolds(context, caller, load, (subject) => {

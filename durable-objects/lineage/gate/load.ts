@@ -2,6 +2,7 @@ import type { AcquireInput } from "#core/calls/lineage.ts";
 import { canonicalJson, effectDigest } from "#core/digest.ts";
 import { isListed } from "#core/fencing/listed-effect.ts";
 import { tokenDigest } from "#core/fencing/wire.ts";
+import { idempotencyConflict } from "#core/idempotency-key.ts";
 import { LIMITS } from "#core/limits.ts";
 import type { RevisionRef } from "#core/schemas/artifact.ts";
 import type { BoundPrecondition } from "#core/schemas/precondition.ts";
@@ -10,12 +11,11 @@ import { remembered } from "#platform/object/remembered.ts";
 import { selecter } from "#platform/object/statements.ts";
 import { approvalFor, hasApprovals, wasAskedFor } from "../approvals/rows.ts";
 import { sendsAgainst } from "../attempts/protected-facts.ts";
-import { requestUse } from "../backup/used-requests.ts";
+import { requestKeysLike, requestUse } from "../backup/used-requests.ts";
 import type { LineageContext } from "../context.ts";
 import { changesIn } from "../graph/changes.ts";
 import { needsOf } from "../graph/closure.ts";
 import { doubtsIn } from "../graph/doubts.ts";
-import { idempotencyConflict } from "../graph/publications.ts";
 import { contentOf, refOf, requireRevision, retiredAt, revisionById } from "../graph/rows.ts";
 import { statusesOf } from "../graph/statuses.ts";
 import type { Need } from "../holds/book.ts";
@@ -109,13 +109,14 @@ export function loadRequest(
     precondition,
     requestKey: key === undefined ? null : `${prefix}/${key}`,
   };
-  const [lease] = key === undefined ? [] : selectByRequest(context, terms.requestKey);
+  const [lease] = requestKeysLike(terms.requestKey).flatMap((one) => selectByRequest(context, one));
   if (key === undefined || !lease) {
     requireOutboxRoom(context);
     return { ...subject, lease: undefined, terms };
   }
+  const { requestKey } = lease;
   const onceKey = terms.onceKey ?? (lease.usage?.ruleOnceKey ? lease.onceKey : null);
-  if (canonicalJson({ ...lease, ...terms, onceKey }) !== canonicalJson(lease))
+  if (canonicalJson({ ...lease, ...terms, onceKey, requestKey }) !== canonicalJson(lease))
     throw idempotencyConflict(key);
   return { ...subject, lease, terms: lease };
 }

@@ -1,18 +1,11 @@
 import { digest } from "#core/digest.ts";
-import { quote, Refusal } from "#core/problem.ts";
+import { idempotencyConflict, spellingsOf } from "#core/idempotency-key.ts";
 import { inserter, nextId, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { publications, revisions } from "../tables.ts";
 
 const selectPublication = selecter(publications, "where idempotency_key = ?");
 const insertPublication = inserter(publications);
-
-export function idempotencyConflict(key: string): Refusal {
-  return new Refusal(
-    "idempotency_conflict",
-    `${quote(key)} was first sent with another request. Use a new key for each request.`,
-  );
-}
 
 /**
  * Claims an `Idempotency-Key` for a request that is about to publish.
@@ -27,7 +20,7 @@ export function claimPublication(
   const firstRevision = nextId(context, revisions);
   if (idempotencyKey === undefined) return { firstRevision, repeated: false };
   const requestDigest = digest("request", request);
-  const [earlier] = selectPublication(context, idempotencyKey);
+  const [earlier] = spellingsOf(idempotencyKey).flatMap((key) => selectPublication(context, key));
   if (earlier && earlier.requestDigest !== requestDigest) throw idempotencyConflict(idempotencyKey);
   if (earlier) return { firstRevision: earlier.firstRevision, repeated: true };
   insertPublication(context, { idempotencyKey, requestDigest, firstRevision, at: context.now });

@@ -1,4 +1,5 @@
 import type { Caller } from "../access.ts";
+import type { Idempotent } from "../idempotency-key.ts";
 import type { EndpointAnswer, EndpointInput, EndpointList } from "../schemas/notification.ts";
 
 /** An object's calls, written as `{ name(input): output }`. Inputs and outputs are JSON. */
@@ -47,7 +48,7 @@ export type Nothing = Record<string, never>;
 
 /** The calls that lineages and sources both take, to manage the URLs that they notify. */
 export interface NotifyCalls {
-  putEndpoint(input: EndpointInput & { name: string }): EndpointAnswer;
+  putEndpoint(input: EndpointInput & Idempotent & { name: string }): EndpointAnswer;
   listEndpoints(input: Nothing): EndpointList;
   removeEndpoint(input: { name: string }): { removed: boolean };
 }

@@ -3,6 +3,7 @@ import type { Offer } from "../fencing/binding.ts";
 import type * as F from "../fencing/calls.ts";
 import type { Report } from "../fencing/report.ts";
 import type { Delivery, DeliveryAnswer } from "../hold.ts";
+import type { Idempotent } from "../idempotency-key.ts";
 import type * as P from "../schemas/approval.ts";
 import type * as A from "../schemas/artifact.ts";
 import type * as B from "../schemas/backup.ts";
@@ -11,10 +12,6 @@ import type * as L from "../schemas/lease.ts";
 import type * as S from "../schemas/lineage.ts";
 import type * as O from "../schemas/observation.ts";
 import type { Nothing, NotifyCalls } from "./call.ts";
-
-interface Idempotent {
-  idempotencyKey?: string | undefined;
-}
 
 interface OnLease {
   leaseId: string;
@@ -65,14 +62,14 @@ export interface LineageCalls extends NotifyCalls {
   getObservation(input: { key: string }): { observation: O.Observation };
   getVersion(input: { key: string; generation: number }): O.VersionAnswer;
   listObservations(input: PageQuery): O.ObservationPage;
-  waive(input: O.WaiverInput): { waiver: O.Waiver };
+  waive(input: O.WaiverInput & Idempotent): { waiver: O.Waiver };
   endWaiver(input: O.FactRef): { ended: boolean };
   deliver(input: Delivery): DeliveryAnswer;
 
   publish(input: { artifact: A.ArtifactInput } & Idempotent): A.PublishAnswer;
   batch(input: { batch: A.BatchInput } & Idempotent): A.BatchAnswer;
   carryForward(input: { id: string } & Idempotent): A.PublishAnswer;
-  retire(input: RevisionSelector & L.ReasonInput): { artifact: A.ArtifactSummary };
+  retire(input: RevisionSelector & L.ReasonInput & Idempotent): { artifact: A.ArtifactSummary };
   getArtifact(input: RevisionSelector): { artifact: A.Artifact };
   listArtifacts(input: A.ArtifactQuery): A.ArtifactPage;
   graph(input: A.GraphQuery): A.GraphPage;
@@ -80,7 +77,7 @@ export interface LineageCalls extends NotifyCalls {
 
   acquire(input: AcquireInput): { lease: L.Lease } | L.Denial;
   validate(input: L.ValidateInput & OnLease): L.Decision;
-  gate(input: L.GateInput & OnLease): L.Decision;
+  gate(input: L.GateInput & OnLease & Idempotent): L.Decision;
   gateOnce(input: L.GateOnceInput & Idempotent): L.Decision;
   reportOutcome(input: L.OutcomeInput & OnLease): { lease: L.Lease };
   revokeLease(input: L.ReasonInput & OnLease): { lease: L.Lease };
@@ -88,15 +85,15 @@ export interface LineageCalls extends NotifyCalls {
   listLeases(input: L.LeaseQuery): L.LeasePage;
 
   askApproval(input: Asking): { approval: P.Approval };
-  approve(input: OnApproval & P.NoteInput): { approval: P.Approval };
-  endApproval(input: OnApproval & P.NoteInput & { state: "rejected" | "withdrawn" }): {
+  approve(input: OnApproval & P.NoteInput & Idempotent): { approval: P.Approval };
+  endApproval(input: OnApproval & P.NoteInput & Idempotent & { state: "rejected" | "withdrawn" }): {
     approval: P.Approval;
   };
   getApproval(input: OnApproval): { approval: P.ApprovalDetail };
   approvalState(input: OnApproval): { state: P.ApprovalState };
   listApprovals(input: P.ApprovalQuery): P.ApprovalPage;
 
-  prepare(input: F.PrepareInput & OnLease & Protectable): F.Order | L.Denial;
+  prepare(input: F.PrepareInput & OnLease & Protectable & Idempotent): F.Order | L.Denial;
   recordResult(input: OnAttempt & { report: Report; witness: Witness }): { attempt: Attempt };
   recoverAttempt(input: OnAttempt & F.RecoverInput & AdapterNow): F.Order;
   dismissAttempt(input: OnAttempt & F.DismissInput): { attempt: Attempt };

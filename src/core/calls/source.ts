@@ -1,4 +1,5 @@
 import type { HoldAnswer, HoldRequest, SentValue, WantedValues } from "../hold.ts";
+import type { Idempotent } from "../idempotency-key.ts";
 import type { PageQuery } from "../schemas/fields.ts";
 import type { OutboxStatus } from "../schemas/lineage.ts";
 import type { ObservationInput, ObservationPage } from "../schemas/observation.ts";
@@ -6,10 +7,10 @@ import type * as S from "../schemas/source.ts";
 import type { Nothing } from "./call.ts";
 
 export interface SourceCalls {
-  put(input: S.SourceInput): S.PutAnswer;
+  put(input: S.SourceInput & Idempotent): S.PutAnswer;
   status(input: Nothing): { source: S.SourceStatus };
   remove(input: Nothing): S.Settlement;
-  rotateSecret(input: S.RotateInput): S.RotateAnswer;
+  rotateSecret(input: S.RotateInput & Idempotent): S.RotateAnswer;
   export(input: PageQuery): S.SourceExport;
   restore(input: S.RestoreInput): S.PutAnswer;
   /** Moves waiting events to D1, if D1 takes them. */

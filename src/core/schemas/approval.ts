@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { APPROVAL_LIMITS, LIMITS } from "../limits.ts";
-import { change, listedEffect, revisionRef, STATUSES } from "./artifact.ts";
+import { change, givenRevision, listedEffect, revisionRef, STATUSES } from "./artifact.ts";
 import * as field from "./fields.ts";
 import { narrowingSummary } from "./narrowing.ts";
 import { suspectFact } from "./observation.ts";
@@ -31,7 +31,7 @@ export const deduplicatesForMs = field
 
 export const approvalInput = z
   .strictObject({
-    artifact: revisionRef,
+    artifact: givenRevision,
     // A token or a onceKey is needed only if the revision lists the effect with one.
     ...listedEffect.shape,
     summary: field.note.optional().describe("The asker's own words. Nothing checks them."),

@@ -171,6 +171,20 @@ export const artifact = z
   .meta({ id: "Artifact" });
 export type Artifact = z.infer<typeof artifact>;
 
+const isShownOnly = (name: string) =>
+  Object.hasOwn(artifact.shape, name) && !Object.hasOwn(revisionRef.shape, name);
+
+/** Names a revision in a request. An artifact's other fields are dropped, and any others refused. */
+export const givenRevision = z
+  .preprocess(
+    (given) =>
+      typeof given === "object" && given !== null && !Array.isArray(given)
+        ? Object.fromEntries(Object.entries(given).filter(([name]) => !isShownOnly(name)))
+        : given,
+    revisionRef,
+  )
+  .describe("Its id and revision, or the whole artifact as it was returned.");
+
 export const publishAnswer = z.object({
   artifact: artifactSummary,
   staleCount: field.count,

@@ -27,6 +27,8 @@ export const label = line(LIMITS.keyChars);
 export const key = label.refine((text) => text !== "." && text !== "..", "must not be . or ..");
 
 export const version = line(LIMITS.versionChars);
+/** A version as a caller sends it. A whole number stands for its digits. */
+export const givenVersion = z.union([version, z.int().transform(String)]);
 export const target = line(LIMITS.targetChars);
 export const note = z
   .string()

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { DENIALS, type DenialCode } from "../codes.ts";
 import { LIMITS } from "../limits.ts";
 import { APPROVAL_STATES, deduplicatesForMs, usedApproval } from "./approval.ts";
-import { change, effect, revisionRef } from "./artifact.ts";
+import { change, effect, givenRevision, revisionRef } from "./artifact.ts";
 import * as field from "./fields.ts";
 import { narrowingShape } from "./narrowing.ts";
 import { factRef, suspectFact, waiver } from "./observation.ts";
@@ -18,7 +18,7 @@ const denialCode = z.enum(
 );
 
 export const leaseInput = z.strictObject({
-  artifact: revisionRef,
+  artifact: givenRevision,
   ...effect.shape,
   assurance: z.enum(ASSURANCES).optional(),
   ttlMs: field.durationMs(LIMITS.leaseMs).optional(),
@@ -33,11 +33,11 @@ export type LeaseInput = z.infer<typeof leaseInput>;
 
 /** What a caller has just read of a fact: its version, or the value itself. */
 export const read = z.union([
-  z.strictObject({ ...factRef.shape, version: field.version }),
+  z.strictObject({ ...factRef.shape, version: field.givenVersion }),
   z.strictObject({
     ...factRef.shape,
     value: field.usedJson,
-    asVersion: field.version
+    asVersion: field.givenVersion
       .optional()
       .describe("Your own version of this value. A whole pin compares it, and not the digest."),
   }),

@@ -9,7 +9,7 @@ export type FactStatus = (typeof FACT_STATUSES)[number];
 export const observationInput = z
   .strictObject({
     key: field.key,
-    version: field.version
+    version: field.givenVersion
       .optional()
       .describe("Left out, it is made from the value or its digest."),
     value: field.jsonValue.optional(),

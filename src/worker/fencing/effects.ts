@@ -6,6 +6,7 @@ import { protectable, requireSamePromise } from "#core/fencing/binding.ts";
 import type * as F from "#core/fencing/calls.ts";
 import type { Registration } from "#core/fencing/registration.ts";
 import type { Report } from "#core/fencing/report.ts";
+import type { Idempotent } from "#core/idempotency-key.ts";
 import { FENCING_LIMITS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
 import type { Denial } from "#core/schemas/lease.ts";
@@ -22,7 +23,7 @@ const RETRY_PAUSE_MS = 100;
 export async function prepare(
   ports: FencingPorts,
   leaseId: string,
-  input: F.PrepareInput,
+  input: F.PrepareInput & Idempotent,
 ): Promise<F.Order | Denial> {
   const { facts } = await admit(ports, leaseId, input.effect, "client");
   const order = await ports.call(

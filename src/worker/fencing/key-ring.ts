@@ -2,6 +2,7 @@ import { hkdf } from "@noble/hashes/hkdf.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { concatBytes, hexToBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import { calculateJwkThumbprint, exportJWK } from "jose";
+import { sha256Hex } from "#core/digest.ts";
 import type { KeySet, SigningKey } from "#core/fencing/signature.ts";
 import { SERVICE_LIMITS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
@@ -42,8 +43,11 @@ export async function publishedKeys(env: Env): Promise<KeySet> {
   return (await ringOf(env, PUBLISH_FOR_MS)).published;
 }
 
-export async function rotateKey(env: Env): Promise<KeySet> {
-  await addKey(env, await readRows(env));
+/** The salt starts with a mark of the request, by which a repeat knows that its key is there. */
+export async function rotateKey(env: Env, request?: string): Promise<KeySet> {
+  const rows = await readRows(env);
+  const mark = request && sha256Hex(request);
+  if (!mark || !rows.some(({ salt }) => salt.startsWith(mark))) await addKey(env, rows, mark);
   return (await load(env)).published;
 }
 
@@ -95,14 +99,14 @@ async function readRows(env: Env): Promise<Row[]> {
 }
 
 /** Of two isolates that add the same generation, one wins and both then use its key. */
-async function addKey(env: Env, rows: Row[]): Promise<void> {
+async function addKey(env: Env, rows: Row[], mark = ""): Promise<void> {
   if (rows.length >= SERVICE_LIMITS.signingKeys) {
     throw new Refusal(
       "too_many_signing_keys",
       `The limit of ${SERVICE_LIMITS.signingKeys} signing keys is reached.`,
     );
   }
-  const salt = randomHex(32);
+  const salt = mark + randomHex(32);
   const { kid, publicKey } = await deriveKey(secretOf(env), salt);
   const generation = (rows.at(-1)?.generation ?? 0) + 1;
   const row = { generation, format: FORMAT, salt, kid, publicKey, createdAt: Date.now() };

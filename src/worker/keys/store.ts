@@ -36,12 +36,14 @@ export function keysAfter(env: Databases, id: string, limit: number): Promise<Ke
   return rowsOf(env, sql`select * from keys where id > ${id} order by id limit ${limit}`);
 }
 
-export async function insertKey(env: Databases, row: KeyRow): Promise<void> {
+/** Gives the row as it is stored. One that has this id already stays as it was. */
+export async function insertKey(env: Databases, row: KeyRow): Promise<KeyRow | undefined> {
   const fields: Record<string, unknown> = row;
   const given = COLUMNS.filter(([field]) => fields[field] !== null);
   const names = given.map(([, column]) => sql.identifier(column.name));
   const values = given.map(([field, column]) => sql.param(fields[field], column));
-  await rowsOf(env, sql`insert into keys ${names} values ${values}`);
+  const statement = sql`insert into keys ${names} values ${values} on conflict (id) do update set id = id returning *`;
+  return (await rowsOf(env, statement))[0];
 }
 
 /** A key that is revoked twice keeps the first time. */

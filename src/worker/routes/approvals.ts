@@ -39,10 +39,16 @@ const ending = (action: string, state: "rejected" | "withdrawn", summary: string
     summary,
     access: "approve",
     params: approvalParams,
+    idempotent: true,
     body: noteInput,
     answer: approvalAnswer,
     async handle(call) {
-      const input = { ...call.body, approvalId: call.params.approvalId, state };
+      const input = {
+        ...call.body,
+        approvalId: call.params.approvalId,
+        state,
+        idempotencyKey: call.idempotencyKey,
+      };
       return listed(call, await lineageOf(call)("endApproval", input));
     },
   });
@@ -94,10 +100,15 @@ export const approvalRoutes: Route[] = [
     summary: "Approve an effect",
     access: "approve",
     params: approvalParams,
+    idempotent: true,
     body: noteInput,
     answer: approvalAnswer,
     async handle(call) {
-      const input = { ...call.body, approvalId: call.params.approvalId };
+      const input = {
+        ...call.body,
+        approvalId: call.params.approvalId,
+        idempotencyKey: call.idempotencyKey,
+      };
       return listed(call, await lineageOf(call)("approve", input));
     },
   }),

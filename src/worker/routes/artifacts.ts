@@ -112,9 +112,15 @@ export const artifactRoutes: Route[] = [
     summary: "Retire a revision",
     access: "publish",
     params: revisionParams,
+    idempotent: true,
     body: reasonInput,
     answer: z.object({ artifact: artifactSummary }),
-    handle: (call) => lineageOf(call)("retire", { ...call.params, ...call.body }),
+    handle: (call) =>
+      lineageOf(call)("retire", {
+        ...call.params,
+        ...call.body,
+        idempotencyKey: call.idempotencyKey,
+      }),
   }),
 
   route({

@@ -51,9 +51,14 @@ export const attemptRoutes: Route[] = [
     access: "gate",
     params: leaseParams,
     denies: true,
+    idempotent: true,
     body: prepareInput,
     answer: order,
-    handle: (call) => prepare(liveFencingPorts(call), call.params.leaseId, call.body),
+    handle: (call) =>
+      prepare(liveFencingPorts(call), call.params.leaseId, {
+        ...call.body,
+        idempotencyKey: call.idempotencyKey,
+      }),
   }),
 
   route({

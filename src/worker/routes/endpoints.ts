@@ -43,10 +43,15 @@ function routesOf(kind: ObjectKind, title: string): Route[] {
       id: `put${title}Endpoint`,
       method: "put",
       summary: `Have a ${kind} notify a URL`,
+      idempotent: true,
       body: endpointInput,
       answer: endpointAnswer,
       handle: (call) =>
-        objectOf(call)("putEndpoint", { ...call.body, name: String(call.params.name) }),
+        objectOf(call)("putEndpoint", {
+          ...call.body,
+          name: String(call.params.name),
+          idempotencyKey: call.idempotencyKey,
+        }),
     }),
     route({
       ...one,
@@ -82,6 +87,7 @@ export const endpointRoutes: Route[] = [
     id: "putServiceEndpoint",
     method: "put",
     summary: "Have every lineage and source notify a URL",
+    idempotent: true,
     body: serviceEndpointInput,
     answer: endpointAnswer.extend({ endpoint: serviceEndpoint }),
     handle: (call) => putServiceEndpoint(call, call.params.name, call.body),

@@ -1,13 +1,14 @@
 import * as z from "zod";
 import { sha256Hex } from "#core/digest.ts";
+import { idempotencyConflict, requestIdOf } from "#core/idempotency-key.ts";
 import { LIMITS } from "#core/limits.ts";
 import { cutPage } from "#core/paging.ts";
 import { invalidField, Refusal } from "#core/problem.ts";
 import * as field from "#core/schemas/fields.ts";
 import { callerInfo, createdKey, keyInfo, keyInput, keyPage } from "#core/schemas/key.ts";
 import { type Route, route } from "../http/route.ts";
-import { forgetKey } from "../keys/authenticate.ts";
-import { keyView, newKey } from "../keys/key.ts";
+import { forgetKey, requireAdminSecret } from "../keys/authenticate.ts";
+import { keyFor, keyView, newKey } from "../keys/key.ts";
 import { insertKey, keysAfter, markRevoked } from "../keys/store.ts";
 
 export const keyRoutes: Route[] = [
@@ -27,13 +28,15 @@ export const keyRoutes: Route[] = [
     path: "/v1/keys",
     summary: "Create a key",
     access: "operator",
+    idempotent: true,
     body: keyInput,
     answer: createdKey,
-    async handle({ env, caller, body }) {
+    async handle({ env, caller, body, idempotencyKey }) {
       const expiresAt = body.expiresAt === undefined ? null : Date.parse(body.expiresAt);
       if (expiresAt !== null && expiresAt <= Date.now())
         throw invalidField("expiresAt", "has already passed");
-      const { id, key } = newKey();
+      const request = requestIdOf(`createKey/${caller.id}`, idempotencyKey);
+      const { id, key } = request ? keyFor(request, body, requireAdminSecret(env)) : newKey();
       const row = {
         ...body,
         id,
@@ -45,8 +48,9 @@ export const keyRoutes: Route[] = [
         createdBy: caller.id,
         revokedAt: null,
       };
-      await insertKey(env, row);
-      return { ...keyView(row), key };
+      const stored = await insertKey(env, row);
+      if (stored?.hash !== row.hash || stored.revokedAt !== null) throw idempotencyConflict();
+      return { ...keyView(stored), key };
     },
   }),
 

@@ -67,12 +67,13 @@ export const leaseRoutes: Route[] = [
     access: "gate",
     params: leaseParams,
     denies: true,
+    idempotent: true,
     body: gateInput,
     answer: allow,
     handle: (call) =>
       lineageOf(call)(
         "gate",
-        { ...call.body, leaseId: call.params.leaseId },
+        { ...call.body, leaseId: call.params.leaseId, idempotencyKey: call.idempotencyKey },
         featureOfReads(call.body),
       ),
   }),

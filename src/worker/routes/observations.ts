@@ -1,7 +1,9 @@
 import * as z from "zod";
+import { requestIdOf } from "#core/idempotency-key.ts";
 import * as field from "#core/schemas/fields.ts";
 import {
   factRef,
+  type ObservationInput,
   observationInput,
   observationPage,
   observeAnswer,
@@ -11,7 +13,12 @@ import {
   withVersion,
 } from "#core/schemas/observation.ts";
 import { LINEAGE, lineageOf, lineageParams } from "../http/lineage-path.ts";
-import { type Route, route } from "../http/route.ts";
+import { type Call, type Route, route } from "../http/route.ts";
+
+/** An `Idempotency-Key` stands for the `eventId`, so that a late retry cannot put an old value back. */
+export function observationOf({ body, idempotencyKey }: Call<unknown, unknown, ObservationInput>) {
+  return withVersion({ ...body, eventId: body.eventId ?? requestIdOf("observe", idempotencyKey) });
+}
 
 export const observationRoutes: Route[] = [
   route({
@@ -21,9 +28,10 @@ export const observationRoutes: Route[] = [
     summary: "Record what a fact is now",
     access: "observe",
     params: lineageParams,
+    idempotent: true,
     body: observationInput,
     answer: observeAnswer,
-    handle: (call) => lineageOf(call)("observe", withVersion(call.body)),
+    handle: (call) => lineageOf(call)("observe", observationOf(call)),
   }),
 
   route({
@@ -67,9 +75,11 @@ export const observationRoutes: Route[] = [
     summary: "Let one suspect fact pass for a time",
     access: "admin",
     params: lineageParams,
+    idempotent: true,
     body: waiverInput,
     answer: z.object({ waiver }),
-    handle: (call) => lineageOf(call)("waive", call.body),
+    handle: (call) =>
+      lineageOf(call)("waive", { ...call.body, idempotencyKey: call.idempotencyKey }),
   }),
 
   route({

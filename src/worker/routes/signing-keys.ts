@@ -1,4 +1,5 @@
 import { keySet } from "#core/fencing/signature.ts";
+import { requestIdOf } from "#core/idempotency-key.ts";
 import * as field from "#core/schemas/fields.ts";
 import { publishedKeys, rotateKey } from "../fencing/key-ring.ts";
 import { type Route, route } from "../http/route.ts";
@@ -20,8 +21,10 @@ export const signingKeyRoutes: Route[] = [
     path: "/v1/signing-keys/rotate",
     summary: "Sign receipts with a new key from now on",
     access: "operator",
+    idempotent: true,
     body: field.empty,
     answer: keySet,
-    handle: ({ env }) => rotateKey(env),
+    handle: ({ env, idempotencyKey }) =>
+      rotateKey(env, requestIdOf("rotateSigningKey", idempotencyKey)),
   }),
 ];

@@ -5,7 +5,7 @@ import { Refusal, type Result, unwrap } from "#core/problem.ts";
 import * as field from "#core/schemas/fields.ts";
 import { historyPage } from "#core/schemas/history.ts";
 import { directoryQuery } from "#core/schemas/lineage.ts";
-import { observationInput, observationPage, withVersion } from "#core/schemas/observation.ts";
+import { observationInput, observationPage } from "#core/schemas/observation.ts";
 import {
   putAnswer,
   readAnswer,
@@ -32,6 +32,7 @@ import { listDirectory } from "../audit/directory.ts";
 import { historyPageOf } from "../audit/history.ts";
 import { json } from "../http/respond.ts";
 import { type Call, type Route, route } from "../http/route.ts";
+import { observationOf } from "./observations.ts";
 
 const SOURCE = "/v1/sources/{source}";
 const sourceParams = z.strictObject({ source: field.name });
@@ -70,10 +71,14 @@ export const sourceRoutes: Route[] = [
     summary: "Add a source, or change its settings",
     access: "admin",
     params: sourceParams,
+    idempotent: true,
     body: sourceInput,
     answer: putAnswer,
     accepted: UNSETTLED,
-    handle: async (call) => bySettlement(await sourceOf(call)("put", call.body)),
+    handle: async (call) =>
+      bySettlement(
+        await sourceOf(call)("put", { ...call.body, idempotencyKey: call.idempotencyKey }),
+      ),
   }),
 
   route({
@@ -106,10 +111,11 @@ export const sourceRoutes: Route[] = [
     summary: "Record what a shared fact is now",
     access: "observe",
     params: sourceParams,
+    idempotent: true,
     body: observationInput,
     answer: sourceObserveAnswer,
     accepted: UNSETTLED,
-    handle: async (call) => bySettlement(await sourceOf(call)("observe", withVersion(call.body))),
+    handle: async (call) => bySettlement(await sourceOf(call)("observe", observationOf(call))),
   }),
 
   route({
@@ -169,9 +175,11 @@ export const sourceRoutes: Route[] = [
     summary: "Replace the webhook secret, with an overlap",
     access: "admin",
     params: sourceParams,
+    idempotent: true,
     body: rotateInput,
     answer: rotateAnswer,
-    handle: (call) => sourceOf(call)("rotateSecret", call.body),
+    handle: (call) =>
+      sourceOf(call)("rotateSecret", { ...call.body, idempotencyKey: call.idempotencyKey }),
   }),
 
   route({

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { describe } from "./answers.ts";
 import { jumpedBetween } from "./journal.ts";
-import { isRuleKey, wasFreed } from "./uses.ts";
+import { bareKey, isRuleKey, wasFreed } from "./uses.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -56,8 +56,8 @@ function* repeatedRequests(run) {
   for (const { call } of keyed) {
     const { decisionId } = call.answer;
     const { event } = run.passes.find((pass) => pass.event.data.decisionId === decisionId);
-    const first = firsts.get(call.input.idempotencyKey);
-    firsts.set(call.input.idempotencyKey, event);
+    const first = firsts.get(bareKey(call.input.idempotencyKey));
+    firsts.set(bareKey(call.input.idempotencyKey), event);
     if (!first || first === event || first.forgottenAt < event.tick) continue;
     if (event.time - first.time < DAY_MS && !jumpedBetween(run, first.tick, event.tick))
       yield `${describe(call)} was allowed on an Idempotency-Key that had been used`;
@@ -65,10 +65,17 @@ function* repeatedRequests(run) {
 }
 
 /** A replay of an answer that was lost, or a retry, whose terms are checked apart. */
-function isRepeat({ input, answer }, second) {
+function isRepeat(first, second) {
+  const { answer } = first;
   if (answer.decisionId !== second.answer.decisionId) return false;
-  const isSameCall = input.callId !== undefined && input.callId === second.input.callId;
+  const isSameCall = callNameOf(first) !== undefined && callNameOf(first) === callNameOf(second);
   return (isSameCall && second.answer.replayed) || answer.retries || second.answer.retries;
+}
+
+/** What makes two requests one call. On the one-call gate, a bare key does not. */
+function callNameOf({ call, input: { callId, idempotencyKey } }) {
+  const counts = idempotencyKey && (call !== "gateOnce" || idempotencyKey.startsWith('"'));
+  return callId ?? (counts ? bareKey(idempotencyKey) : undefined);
 }
 
 function isTaken(run, onceKey, { before, remembered }) {

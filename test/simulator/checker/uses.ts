@@ -4,6 +4,9 @@ import { digestOf } from "./oracle.ts";
 export const effectDigest = ({ effect, operation, target }) =>
   digestOf("effect", JSON.stringify({ effect, operation, target }));
 
+/** The agents' keys hold no quote of their own. */
+export const bareKey = (idempotencyKey) => idempotencyKey.replaceAll('"', "");
+
 /** Only a rule sets a onceKey of this form. */
 export const isRuleKey = (onceKey) => onceKey?.startsWith("refund-") ?? false;
 

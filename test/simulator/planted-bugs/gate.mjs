@@ -18,6 +18,27 @@ export const GATE = [
   ),
   bug(
     "promise 1",
+    "replay an allow to any Idempotency-Key",
+    `${LINEAGE}/gate/calls.ts`,
+    'requestIdOf("gate", idempotencyKey)',
+    'requestIdOf("gate", idempotencyKey && "any")',
+  ),
+  bug(
+    "promise 1",
+    "replay the one-call gate to a bare Idempotency-Key",
+    `${LINEAGE}/gate/calls.ts`,
+    "isQuoted(idempotencyKey)",
+    "true",
+  ),
+  bug(
+    "promise 1",
+    "take a quoted Idempotency-Key for another than the bare one",
+    `${LINEAGE}/backup/used-requests.ts`,
+    '!requestKey.startsWith("key/")',
+    "true",
+  ),
+  bug(
+    "promise 1",
     "free a onceKey on an unknown outcome",
     `${LINEAGE}/leases/outcome.ts`,
     'outcome === "failed_no_effect"',

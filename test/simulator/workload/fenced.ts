@@ -70,13 +70,13 @@ function fenced(client, call, { plan, lease, effect, token }, work, caller = WIT
 async function execute(client, held) {
   const { lease, effect, token } = held;
   const input = { effect, token, evidence: evidenceFor(client, lease) };
-  const callId = client.unique("call");
+  const named = { [client.random.pick(["callId", "idempotencyKey"])]: client.unique("call") };
   const hosted = lease.precondition.runsIn === "service";
   const diesAfterPreparing = !hosted && client.random.chance(0.25);
   const call = hosted ? "execute" : "prepare";
   const { answer } = await fenced(client, call, held, async (ports, obey) => {
     if (hosted) return effects.execute(ports, lease.id, input);
-    const order = await effects.prepare(ports, lease.id, { ...input, callId });
+    const order = await effects.prepare(ports, lease.id, { ...input, ...named });
     return diesAfterPreparing ? order : obey(order);
   });
   if (!answer?.attempt) return;

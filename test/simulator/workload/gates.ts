@@ -1,3 +1,4 @@
+import { bareKey } from "../checker/uses.ts";
 import { iso, nameOf } from "./client.ts";
 import { latestReading } from "./facts.ts";
 import { ACTION, anyPlan, USUAL_EFFECT } from "./plans.ts";
@@ -32,7 +33,10 @@ function readsFor(client, plan) {
   return [{ source, key: fact.key, ...read }];
 }
 
-const callIdFor = (client) => (client.random.chance(0.7) ? client.unique("call") : undefined);
+/** An `Idempotency-Key` in either of its forms. */
+const spelt = ({ random }, key) => (random.chance(0.5) ? `"${bareKey(key)}"` : bareKey(key));
+
+const callIdFor = (client) => (client.random.chance(0.55) ? client.unique("call") : undefined);
 
 export async function decide(client, plan, call, input, notes = {}) {
   const { lineage, artifact } = plan;
@@ -48,7 +52,9 @@ export async function decide(client, plan, call, input, notes = {}) {
 
 export async function gateOnce(client, plan = anyPlan(client), fields = {}) {
   if (!plan) return undefined;
-  const idempotencyKey = client.random.chance(0.3) ? client.unique("request") : undefined;
+  const idempotencyKey = client.random.chance(0.4)
+    ? spelt(client, client.unique("request"))
+    : undefined;
   const reads = readsFor(client, plan);
   const input = { ...termsFor(client, plan), reads, idempotencyKey, ...fields };
   const answer = await decide(client, plan, "gateOnce", { ...input, callId: callIdFor(client) });
@@ -56,9 +62,11 @@ export async function gateOnce(client, plan = anyPlan(client), fields = {}) {
   return answer;
 }
 
-/** Sends a request that was allowed once more, under the same `Idempotency-Key`. */
+/** Sends a request that was allowed once more, under either form of its `Idempotency-Key`. */
 export async function repeatRequest(client, request = client.random.pick(client.requests)) {
-  if (request) await decide(client, request.plan, "gateOnce", request.input);
+  if (!request) return;
+  const idempotencyKey = spelt(client, request.input.idempotencyKey);
+  await decide(client, request.plan, "gateOnce", { ...request.input, idempotencyKey });
 }
 
 export async function acquire(client, plan = anyPlan(client), fields = {}) {
@@ -89,7 +97,16 @@ export async function gate(client, held = client.recent(client.leases)) {
   }
   const notes = { leasedEffect: effect };
   if (random.chance(0.15)) await decide(client, plan, "validate", input, notes);
-  else await decide(client, plan, "gate", { ...input, callId: callIdFor(client) }, notes);
+  else {
+    const idempotencyKey = random.chance(0.6) ? spelt(client, client.unique("use")) : undefined;
+    await decide(
+      client,
+      plan,
+      "gate",
+      { ...input, callId: callIdFor(client), idempotencyKey },
+      notes,
+    );
+  }
 }
 
 export async function revokeLease(client) {

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { versionOf } from "#client/reading.ts";
 import { digest } from "#core/digest.ts";
-import { api, EFFECT, newLineage, ok, verdict } from "#test/support/workerd/api.ts";
+import { api, EFFECT, newLineage, ok, verdict, withPlan } from "#test/support/workerd/api.ts";
 
 const plan = (more) => ({ id: "plan", kind: "plan", dependencies: [], ...more });
 
@@ -58,3 +58,36 @@ test("a payload's digest stands for the payload", async () => {
   for (const both of [{}, { payload: 1, payloadDigest }])
     expect((await publish(both)).status).toBe(400);
 });
+
+test("an artifact may be sent back as it was returned, but not with a field of the request in it", async () => {
+  const { lineage, plan: summary } = await withPlan();
+  for (const artifact of [summary, await lineage.read(summary)]) {
+    for (const path of ["/gate", "/leases"]) await ok(lineage.post(path, { ...EFFECT, artifact }));
+  }
+  const { approval } = await ok(lineage.post("/approvals", { ...EFFECT, artifact: summary }));
+  expect(approval.artifact).toEqual({ id: "plan", revision: 1 });
+  const misplaced = await lineage.post("/gate", {
+    ...EFFECT,
+    artifact: { ...summary, onceKey: "a" },
+  });
+  expect(misplaced.body.detail).toBe("artifact.onceKey: is not a known field.");
+});
+
+test("a whole number as a version stands for its digits", async () => {
+  const lineage = newLineage();
+  expect((await lineage.observe("row", 7)).observation.version).toBe("7");
+  const published = await lineage.publish("plan", ["row"]);
+  const gate = (read) => verdict(lineage.gateOnce(published, { reads: [{ key: "row", ...read }] }));
+  for (const read of [{ version: 7 }, { version: "7" }, { value: "any", asVersion: 7 }])
+    expect(await gate(read)).toBe("allowed");
+  expect(await gate({ version: 8 })).toBe("lease_stale");
+  expect(await gate({ version: 7.5 })).toBe("invalid_request");
+});
+
+test.each(['"value": {"id": 1234567890123456789}', '"value": 1, "version": 1234567890123456789'])(
+  "a 64-bit id is refused with the way out: %s",
+  async (fields) => {
+    const { status, body } = await newLineage().post("/observations", `{"key": "a", ${fields}}`);
+    expect([status, body.detail]).toEqual([400, expect.stringContaining("as a string")]);
+  },
+);

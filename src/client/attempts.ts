@@ -1,5 +1,6 @@
 import type { Attempt, AttemptState } from "#core/fencing/attempt.ts";
 import { attemptIdOf } from "#core/fencing/attempt-id.ts";
+import type { Attestation } from "#core/fencing/attestation.ts";
 import type * as F from "#core/fencing/calls.ts";
 import type { AttemptAnswer } from "#core/fencing/calls.ts";
 import type { Receipt } from "#core/fencing/receipt.ts";
@@ -21,9 +22,17 @@ export type AttemptResult = AttemptAnswer & { state: Exclude<AttemptState, "prep
 export type FencedResult = AttemptResult | (Denial & { state: "denied" });
 
 export function resultOf(answer: AttemptAnswer): AttemptResult {
-  const { attempt, receipt, noReceipt, result, wouldDeny } = answer;
+  const { attempt, receipt, noReceipt, attestation, result, wouldDeny } = answer;
   const state = attempt.state === "prepared" ? "indeterminate" : attempt.state;
-  return { state, attempt, receipt, noReceipt, result, ...(wouldDeny && { wouldDeny }) };
+  return {
+    state,
+    attempt,
+    receipt,
+    noReceipt,
+    result,
+    ...(attestation && { attestation }),
+    ...(wouldDeny && { wouldDeny }),
+  };
 }
 
 export const denied = (denial: Denial): FencedResult => ({ ...denial, state: "denied" });
@@ -185,6 +194,12 @@ export class Attempts {
   async receipt(attempt: WhichAttempt, options?: CallOptions): Promise<Receipt> {
     const to = `${this.#path(attempt)}/receipt`;
     return (await this.transport.get<{ receipt: Receipt }>(to, {}, options)).receipt;
+  }
+
+  /** Throws `no_attestation`, with the reason, unless the attempt committed without a receipt. */
+  async attestation(attempt: WhichAttempt, options?: CallOptions): Promise<Attestation> {
+    const to = `${this.#path(attempt)}/attestation`;
+    return (await this.transport.get<{ attestation: Attestation }>(to, {}, options)).attestation;
   }
 
   /** For an admin who has dealt with an indeterminate or disputed attempt by other means. */

@@ -1,4 +1,4 @@
-import type { KeySet, Verification } from "#core/fencing/signature.ts";
+import type { AttestationVerification, KeySet, Verification } from "#core/fencing/signature.ts";
 import type { LeaseInput, Read } from "#core/schemas/lease.ts";
 import type { PreconditionInput } from "#core/schemas/precondition.ts";
 import type { IdempotentOptions } from "./artifacts.ts";
@@ -30,7 +30,7 @@ export interface FencedInput extends Omit<LeaseInput, "assurance"> {
  *   precondition: { adapter: "shop", token: '"41"' },
  *   authority: "shop", reread: readOrder,
  * });
- * if (done.state === "committed") save(done.receipt);
+ * if (done.state === "committed") save(done.receipt ?? done.attestation);
  */
 export async function executeFenced(
   lineage: Pick<Lineage, "leases" | "attempts">,
@@ -66,4 +66,19 @@ export async function verifyReceipt(
   expected: { effect?: unknown } = {},
 ): Promise<Verification> {
   return (await import("#core/fencing/signature.ts")).verifyReceipt(jws, trusted, expected);
+}
+
+/**
+ * As {@link verifyReceipt}, for the attestation of a commit that was not fenced.
+ *
+ * @example
+ * const checked = await verifyAttestation(attestation.jws, savedKeys, { effect });
+ * if (checked.valid) console.log(checked.statement.enforced, checked.statement.gateChecked);
+ */
+export async function verifyAttestation(
+  jws: string,
+  trusted: KeySet,
+  expected: { effect?: unknown } = {},
+): Promise<AttestationVerification> {
+  return (await import("#core/fencing/signature.ts")).verifyAttestation(jws, trusted, expected);
 }

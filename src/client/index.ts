@@ -3,11 +3,12 @@ export { type ChainVerdict, type Link, verifyChain } from "#core/chain.ts";
 export type { Code, DenialCode } from "#core/codes.ts";
 export { canonicalJson, digest, effectDigest } from "#core/digest.ts";
 export type { Attempt, AttemptState, Witness } from "#core/fencing/attempt.ts";
+export type { Attestation, Attested } from "#core/fencing/attestation.ts";
 export type { AttemptAnswer, Order } from "#core/fencing/calls.ts";
 export type { Receipt, Statement } from "#core/fencing/receipt.ts";
 export type { AdapterInput, Registration } from "#core/fencing/registration.ts";
 export type { Finding, Report } from "#core/fencing/report.ts";
-export type { KeySet, Verification } from "#core/fencing/signature.ts";
+export type { AttestationVerification, KeySet, Verification } from "#core/fencing/signature.ts";
 export type { Payload } from "#core/fencing/wire.ts";
 export { LIMITS } from "#core/limits.ts";
 export type { Problem } from "#core/problem.ts";
@@ -99,7 +100,13 @@ export type { DoctorFinding } from "./doctor/findings.ts";
 export type { Endpoints } from "./endpoints.ts";
 export { type ErrorCode, StillholdsError } from "./error.ts";
 export type { Facts } from "./facts.ts";
-export { executeFenced, type FencedInput, type Reread, verifyReceipt } from "./fenced.ts";
+export {
+  executeFenced,
+  type FencedInput,
+  type Reread,
+  verifyAttestation,
+  verifyReceipt,
+} from "./fenced.ts";
 export {
   type GuardContext,
   type Guarded,

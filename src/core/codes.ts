@@ -69,6 +69,7 @@ export const CODES = {
   attempt_indeterminate: { status: 409, title: "The effect may or may not have run" },
   attempt_disputed: { status: 409, title: "The target gave contradicting outcomes" },
   no_receipt: { status: 409, title: "The attempt has no receipt" },
+  no_attestation: { status: 409, title: "The attempt has no attestation" },
   too_many_signing_keys: { status: 409, title: "No more signing keys can be added" },
   wrong_source_kind: { status: 409, title: "This kind of source does not take the call" },
   cannot_restore: { status: 409, title: "The export cannot be restored" },

@@ -114,6 +114,14 @@ export const FENCING_LIMITS = {
   targetsPerAdapter: 200,
   factsPerTarget: 100,
   headersPerAdapter: 16,
+  /** Of the facts that a token does not protect, how many an attempt and its attestation name. */
+  namedUnprotected: 100,
+  /** How many values an ordinary request may fill in. */
+  blanksPerRequest: 64,
+  /** Entries in each of an ordinary adapter's lists of answers, and members of its result. */
+  answersPerAdapter: 32,
+  /** How much of an ordinary answer is read, to match it and to pick its result. */
+  ordinaryAnswerBytes: 1024 * KIB,
   defaultRememberMs: 7 * DAY_MS,
   rememberMs: 3650 * DAY_MS,
 } as const;

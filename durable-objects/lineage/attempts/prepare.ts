@@ -19,6 +19,7 @@ import { isSameCall } from "../gate/gate-order.ts";
 import { loadCase, type Presented } from "../gate/load.ts";
 import { consume, deny, recordSend } from "../gate/record.ts";
 import { bindingOf } from "../leases/binding.ts";
+import { unprotectedFacts } from "./bind.ts";
 import { protect } from "./protected-facts.ts";
 import { findAttempt } from "./rows.ts";
 import { type AttemptRow, attempts } from "./tables.ts";
@@ -97,6 +98,7 @@ function newAttempt(
     closureDigest,
     requestDigest: requestDigest(executeBody(addressed, input)),
     precondition,
+    unprotected: unprotectedFacts(context, rows.row.id, precondition),
     approval,
     state: "prepared",
     sends: 1,

@@ -57,6 +57,10 @@ const COMMANDS: Record<string, Record<string, Load | string>> = {
     "receipt keys": async () => (await import("./receipts/receipts.ts")).keysCommand,
     "receipt rotate": async () => (await import("./receipts/receipts.ts")).rotateCommand,
     "receipt verify": async () => (await import("./receipts/verify.ts")).verifyCommand,
+    attestation: "Fetch and check signed attestations of commits that were not fenced",
+    "attestation get": async () => (await import("./receipts/receipts.ts")).getAttestationCommand,
+    "attestation verify": async () =>
+      (await import("./receipts/verify.ts")).verifyAttestationCommand,
   },
   "Claims:": {
     init: async () => (await import("./claims/add.ts")).initCommand,

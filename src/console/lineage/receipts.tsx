@@ -40,8 +40,9 @@ export function ReceiptsTab({ lineage }: TabProps) {
   return (
     <>
       <p class="dim">
-        Commits that the lineage still holds, oldest first, each checked in this browser against the
-        service's public keys. <a href={to.explain()}>Explain</a> finds older ones.
+        Receipts and attestations of the commits that the lineage still holds, oldest first, each
+        checked in this browser against the service's public keys.{" "}
+        <a href={to.explain()}>Explain</a> finds older ones.
       </p>
       <List
         label="Receipts"

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { usedApproval } from "../schemas/approval.ts";
+import { factRef } from "../schemas/observation.ts";
 import { boundPrecondition } from "../schemas/precondition.ts";
 import { CAUSES } from "./report.ts";
 import { committedShape, REASONS } from "./wire.ts";
@@ -44,6 +45,8 @@ export const attempt = z
     closureDigest: z.string(),
     requestDigest: z.string(),
     precondition: boundPrecondition,
+    /** With partial coverage: the first of the facts that the token does not protect. */
+    unprotected: z.array(factRef).optional(),
     approval: usedApproval.optional(),
     state: z.enum(ATTEMPT_STATES),
     /** How many times the effect was let out. Preparing is the first. */

@@ -3,6 +3,7 @@ import * as field from "../schemas/fields.ts";
 import { gateInput, wouldDeny } from "../schemas/lease.ts";
 import { token } from "../schemas/precondition.ts";
 import { ATTEMPT_STATES, attempt } from "./attempt.ts";
+import { attestation } from "./attestation.ts";
 import { receipt, WITHHELD_REASONS } from "./receipt.ts";
 import { STEPS } from "./transitions.ts";
 
@@ -27,6 +28,7 @@ export const attemptAnswer = z.object({
   attempt,
   receipt: receipt.optional(),
   noReceipt: z.enum([...WITHHELD_REASONS, "not_signed_yet"]).optional(),
+  attestation: attestation.optional().describe("For a commit that earns no receipt."),
   result: z.unknown().optional().describe("What the target returned. It is not stored."),
   wouldDeny: wouldDeny.optional(),
 });

@@ -1,15 +1,13 @@
 import * as z from "zod";
 import { usedApproval } from "../schemas/approval.ts";
 import { factRef } from "../schemas/observation.ts";
-import { MECHANISMS } from "../schemas/precondition.ts";
-import { type Attempt, witness } from "./attempt.ts";
+import { type BoundPrecondition, FENCED_MECHANISMS } from "../schemas/precondition.ts";
+import { type Attempt, type Outcome, witness } from "./attempt.ts";
 
 export const RECEIPT_VERSION = 1;
 
-/** What a receipt says. Loose, so that a verifier shows members added after its release. */
-export const statement = z.looseObject({
-  version: z.literal(RECEIPT_VERSION),
-  assurance: z.literal("fenced"),
+/** What a receipt and an attestation both say of a commit. */
+export const commitShape = {
   lineage: z.string(),
   attemptId: z.string(),
   leaseId: z.string(),
@@ -22,15 +20,23 @@ export const statement = z.looseObject({
   closureDigest: z.string(),
   requestDigest: z.string(),
   tokenDigest: z.string(),
-  protects: z.array(factRef),
   approval: usedApproval.optional(),
   adapter: z.string(),
-  mechanism: z.enum(MECHANISMS),
   witness,
   commitId: z.string(),
   preparedAt: z.iso.datetime(),
   deadline: z.iso.datetime(),
   recordedAt: z.iso.datetime(),
+};
+export type DescribedCommit = z.infer<z.ZodObject<typeof commitShape>>;
+
+/** What a receipt says. Loose, so that a verifier shows members added after its release. */
+export const statement = z.looseObject({
+  version: z.literal(RECEIPT_VERSION),
+  assurance: z.literal("fenced"),
+  ...commitShape,
+  protects: z.array(factRef),
+  mechanism: z.enum(FENCED_MECHANISMS),
 });
 export type Statement = z.infer<typeof statement>;
 
@@ -38,34 +44,56 @@ export type Statement = z.infer<typeof statement>;
 export const receipt = z.object({ jws: z.string(), statement }).meta({ id: "Receipt" });
 export type Receipt = z.infer<typeof receipt>;
 
-export const WITHHELD_REASONS = [
-  "outcome_unknown",
-  "not_committed",
-  "disputed",
-  "partial_coverage",
-  "not_deduplicated",
-] as const;
+const UNCOMMITTED = ["outcome_unknown", "not_committed", "disputed"] as const;
+export type Uncommitted = (typeof UNCOMMITTED)[number];
+
+/** Why a commit is not fenced. */
+export const SHORTFALLS = ["ordinary_target", "partial_coverage", "not_deduplicated"] as const;
+type Shortfall = (typeof SHORTFALLS)[number];
+
+export const WITHHELD_REASONS = [...UNCOMMITTED, ...SHORTFALLS] as const;
 export type Withheld = (typeof WITHHELD_REASONS)[number];
 
 export const WITHHELD: Record<Withheld, string> = {
   outcome_unknown: "The attempt has no outcome yet. Recover it first.",
   not_committed: "The target did not run the effect.",
   disputed: "The target gave two outcomes that contradict each other.",
+  ordinary_target: "The effect committed, but its target does not follow the wire profile.",
   partial_coverage: "The effect committed, but its token did not protect every fact it rested on.",
   not_deduplicated: "The effect committed, but its target does not promise to run it only once.",
 };
 
+type Commit = Extract<Outcome, { outcome: "committed" }>;
+
+export function commitOf({ state, outcome }: Attempt): Commit | Uncommitted {
+  if (state === "disputed") return "disputed";
+  if (!outcome) return "outcome_unknown";
+  return outcome.outcome === "committed" ? outcome : "not_committed";
+}
+
+export function shortfallsOf(precondition: BoundPrecondition): Shortfall[] {
+  const applies = {
+    ordinary_target: precondition.mechanism === "ordinary",
+    partial_coverage: precondition.coverage !== "full",
+    not_deduplicated: precondition.replay !== "deduplicated",
+  };
+  return SHORTFALLS.filter((shortfall) => applies[shortfall]);
+}
+
 /** The one statement that an attempt earns, or why it earns none. */
 export function deriveStatement(attempt: Attempt): Statement | Withheld {
-  const { outcome, precondition } = attempt;
-  if (attempt.state === "disputed") return "disputed";
-  if (!outcome) return "outcome_unknown";
-  if (outcome.outcome !== "committed") return "not_committed";
-  if (precondition.coverage !== "full") return "partial_coverage";
-  if (precondition.replay !== "deduplicated") return "not_deduplicated";
+  const commit = commitOf(attempt);
+  if (typeof commit === "string") return commit;
+  const { mechanism, protects } = attempt.precondition;
+  if (mechanism === "ordinary") return "ordinary_target";
+  const [shortfall] = shortfallsOf(attempt.precondition);
+  if (shortfall) return shortfall;
+  const described = describeCommit(attempt, commit);
+  return { version: RECEIPT_VERSION, assurance: "fenced", ...described, protects, mechanism };
+}
+
+export function describeCommit(attempt: Attempt, commit: Commit): DescribedCommit {
   return {
-    version: RECEIPT_VERSION,
-    assurance: "fenced",
     lineage: attempt.lineage,
     attemptId: attempt.id,
     leaseId: attempt.leaseId,
@@ -77,15 +105,13 @@ export function deriveStatement(attempt: Attempt): Statement | Withheld {
     effectDigest: attempt.effectDigest,
     closureDigest: attempt.closureDigest,
     requestDigest: attempt.requestDigest,
-    tokenDigest: precondition.tokenDigest,
-    protects: precondition.protects,
+    tokenDigest: attempt.precondition.tokenDigest,
     ...(attempt.approval && { approval: attempt.approval }),
-    adapter: precondition.adapter,
-    mechanism: precondition.mechanism,
-    witness: outcome.witness,
-    commitId: outcome.commitId,
+    adapter: attempt.precondition.adapter,
+    witness: commit.witness,
+    commitId: commit.commitId,
     preparedAt: attempt.preparedAt,
     deadline: attempt.deadline,
-    recordedAt: outcome.recordedAt,
+    recordedAt: commit.recordedAt,
   };
 }

@@ -2,7 +2,9 @@ import { CompactSign, compactVerify, decodeProtectedHeader, importJWK } from "jo
 import * as z from "zod";
 import { canonicalJson, effectDigest } from "../digest.ts";
 import { parseJson } from "../json.ts";
+import { ATTESTATION_VERSION, type Attestation, type Attested, attested } from "./attestation.ts";
 import {
+  type DescribedCommit,
   RECEIPT_VERSION,
   type Receipt,
   type Statement,
@@ -10,7 +12,6 @@ import {
 } from "./receipt.ts";
 
 const ALGORITHM = "EdDSA";
-const TYPE = "stillholds-receipt+json";
 
 export const publicKey = z.object({
   kty: z.literal("OKP"),
@@ -32,26 +33,63 @@ export interface SigningKey {
   privateKey: CryptoKey;
 }
 
+/** One kind of signed statement. The `typ` is signed too, so neither kind passes for the other. */
+interface Kind<Said, Code> {
+  noun: string;
+  typ: string;
+  version: number;
+  schema: z.ZodType<Said>;
+  wrongKind: { code: Code; detail: string };
+}
+
+const RECEIPT: Kind<Statement, "not_a_receipt"> = {
+  noun: "receipt",
+  typ: "stillholds-receipt+json",
+  version: RECEIPT_VERSION,
+  schema: statementSchema,
+  wrongKind: { code: "not_a_receipt", detail: "This is not a Stillholds receipt." },
+};
+
+const ATTESTATION: Kind<Attested, "not_an_attestation"> = {
+  noun: "attestation",
+  typ: "stillholds-attestation+json",
+  version: ATTESTATION_VERSION,
+  schema: attested,
+  wrongKind: { code: "not_an_attestation", detail: "This is not a Stillholds attestation." },
+};
+
+export const signReceipt = (statement: Statement, key: SigningKey): Promise<Receipt> =>
+  sign(RECEIPT.typ, statement, key);
+
+export const signAttestation = (statement: Attested, key: SigningKey): Promise<Attestation> =>
+  sign(ATTESTATION.typ, statement, key);
+
 /** Ed25519 is deterministic, so one statement and one key always give the same text. */
-export async function signReceipt(statement: Statement, key: SigningKey): Promise<Receipt> {
+async function sign<Said>(typ: string, statement: Said, key: SigningKey) {
   const jws = await new CompactSign(new TextEncoder().encode(canonicalJson(statement)))
-    .setProtectedHeader({ alg: ALGORITHM, kid: key.kid, typ: TYPE })
+    .setProtectedHeader({ alg: ALGORITHM, kid: key.kid, typ })
     .sign(key.privateKey);
   return { jws, statement };
 }
 
-const FAILURES = {
-  not_a_receipt: "This is not a Stillholds receipt.",
+const failures = (noun: string) => ({
   unknown_key:
     "None of the trusted keys signed it. If the service has rotated its key, save the keys again.",
-  bad_signature: "The signature does not match: the receipt was altered.",
+  bad_signature: `The signature does not match: the ${noun} was altered.`,
   newer_version: "A newer version of Stillholds wrote it. Upgrade to check it.",
-  effect_mismatch: "The signature is good, but the receipt is for another effect.",
-} as const;
+  effect_mismatch: `The signature is good, but the ${noun} is for another effect.`,
+});
+type Failure = keyof ReturnType<typeof failures>;
 
-export type Verification =
-  | { valid: true; statement: Statement; keyId: string; keyRetiredAt?: string }
-  | { valid: false; code: keyof typeof FAILURES | "statement_altered"; detail: string };
+export type Verdict<Said, Code> =
+  | { valid: true; statement: Said; keyId: string; keyRetiredAt?: string }
+  | { valid: false; code: Code | Failure | "statement_altered"; detail: string };
+export type Verification = Verdict<Statement, "not_a_receipt">;
+export type AttestationVerification = Verdict<Attested, "not_an_attestation">;
+
+interface Expected {
+  effect?: unknown;
+}
 
 /**
  * Checks a receipt with no network. Only `trusted` is believed: a key or key address inside the
@@ -59,15 +97,38 @@ export type Verification =
  *
  * @example const { valid } = await verifyReceipt(receipt.jws, savedKeys, { effect });
  */
-export async function verifyReceipt(
+export function verifyReceipt(
   jws: string,
   trusted: KeySet,
-  expected: { effect?: unknown } = {},
+  expected: Expected = {},
 ): Promise<Verification> {
-  const invalid = (code: keyof typeof FAILURES) =>
-    ({ valid: false, code, detail: FAILURES[code] }) as const;
+  return verify(RECEIPT, jws, trusted, expected);
+}
+
+/** As {@link verifyReceipt}, for an attestation. */
+export function verifyAttestation(
+  jws: string,
+  trusted: KeySet,
+  expected: Expected = {},
+): Promise<AttestationVerification> {
+  return verify(ATTESTATION, jws, trusted, expected);
+}
+
+async function verify<Said extends DescribedCommit, Code>(
+  kind: Kind<Said, Code>,
+  jws: string,
+  trusted: KeySet,
+  expected: Expected,
+): Promise<Verdict<Said, Code>> {
+  const invalid = (code: Failure) =>
+    ({ valid: false, code, detail: failures(kind.noun)[code] }) as const;
+  const wrongKind = { valid: false, ...kind.wrongKind } as const;
   const header = orUndefined(() => decodeProtectedHeader(jws));
-  if (header?.typ !== TYPE || header.alg !== ALGORITHM) return invalid("not_a_receipt");
+  if (header?.typ !== kind.typ || header.alg !== ALGORITHM) {
+    const other = [RECEIPT, ATTESTATION].find(({ typ }) => typ === header?.typ && typ !== kind.typ);
+    const hint = other ? ` It says that it is of the other kind: use ${other.noun} verify.` : "";
+    return { ...wrongKind, detail: wrongKind.detail + hint };
+  }
   const key = trusted.keys.find(({ kid }) => kid === header.kid);
   if (!key) return invalid("unknown_key");
 
@@ -77,9 +138,9 @@ export async function verifyReceipt(
 
   const payload = orUndefined(() => parseJson(new TextDecoder().decode(signed.payload)));
   const version = z.object({ version: z.int() }).safeParse(payload).data?.version ?? 0;
-  if (version > RECEIPT_VERSION) return invalid("newer_version");
-  const statement = statementSchema.safeParse(payload).data;
-  if (!statement) return invalid("not_a_receipt");
+  if (version > kind.version) return invalid("newer_version");
+  const statement = kind.schema.safeParse(payload).data;
+  if (!statement) return wrongKind;
   if ("effect" in expected) {
     const digest = effectDigest({ ...statement, effect: expected.effect });
     if (digest !== statement.effectDigest) return invalid("effect_mismatch");

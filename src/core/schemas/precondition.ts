@@ -3,12 +3,16 @@ import { FENCING_LIMITS } from "../limits.ts";
 import * as field from "./fields.ts";
 import { factRef } from "./observation.ts";
 
-export const MECHANISMS = ["http_etag", "custom"] as const;
+/** Those that keep the wire profile's rules, and so can earn a receipt. */
+export const FENCED_MECHANISMS = ["http_etag", "custom"] as const;
+export const MECHANISMS = [...FENCED_MECHANISMS, "ordinary"] as const;
 export const REPLAY_ASSURANCES = ["deduplicated", "one_shot", "unknown"] as const;
 
 export const token = field
   .line(FENCING_LIMITS.tokenChars)
-  .describe("The target's version of the record. Over HTTP, a strong ETag with its quotes.");
+  .describe(
+    "The target's version of the record. For the wire profile, a strong ETag with its quotes.",
+  );
 
 export const preconditionInput = z.strictObject({
   adapter: field.name,
@@ -31,6 +35,7 @@ export const boundPrecondition = z
     replay: z.enum(REPLAY_ASSURANCES),
     remembersForMs: z.int(),
     tokenDigest: z.string(),
+    templateDigest: z.string().optional().describe("Of an ordinary adapter's `request`."),
     protects: z.array(factRef),
     coverage: z.enum(["full", "partial"]),
     unprotectedCount: field.count.describe("Facts of the closure that the token does not protect."),

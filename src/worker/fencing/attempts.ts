@@ -1,7 +1,8 @@
 import type { Attempt } from "#core/fencing/attempt.ts";
+import { deriveAttested } from "#core/fencing/attestation.ts";
 import type { AttemptAnswer } from "#core/fencing/calls.ts";
 import { deriveStatement } from "#core/fencing/receipt.ts";
-import { signReceipt } from "#core/fencing/signature.ts";
+import { signAttestation, signReceipt } from "#core/fencing/signature.ts";
 import { Refusal } from "#core/problem.ts";
 import { logError } from "#platform/log.ts";
 import type { FencingPorts } from "./ports.ts";
@@ -20,17 +21,22 @@ export async function readAttempt(ports: FencingPorts, attemptId: string): Promi
   }
 }
 
-/** An outcome is worth reporting even when its receipt cannot be signed just now. */
+/** Adds the receipt or the attestation. An outcome is worth reporting even when neither can be signed just now. */
 export async function withReceipt(
   ports: Pick<FencingPorts, "signingKey">,
   attempt: Attempt,
 ): Promise<AttemptAnswer> {
   const statement = deriveStatement(attempt);
-  if (typeof statement === "string") return { attempt, noReceipt: statement };
+  const noReceipt = typeof statement === "string" ? statement : "not_signed_yet";
   try {
-    return { attempt, receipt: await signReceipt(statement, await ports.signingKey()) };
+    if (typeof statement !== "string")
+      return { attempt, receipt: await signReceipt(statement, await ports.signingKey()) };
+    const attested = deriveAttested(attempt);
+    if (typeof attested === "string") return { attempt, noReceipt };
+    const attestation = await signAttestation(attested, await ports.signingKey());
+    return { attempt, noReceipt, attestation };
   } catch (error) {
     logError("receipt_not_signed", error, { attemptId: attempt.id });
-    return { attempt, noReceipt: "not_signed_yet" };
+    return { attempt, noReceipt };
   }
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { attestation, deriveAttested } from "#core/fencing/attestation.ts";
 import {
   attemptAnswer,
   attemptPage,
@@ -11,7 +12,7 @@ import {
 } from "#core/fencing/calls.ts";
 import { deriveStatement, receipt, WITHHELD } from "#core/fencing/receipt.ts";
 import { report } from "#core/fencing/report.ts";
-import { signReceipt } from "#core/fencing/signature.ts";
+import { signAttestation, signReceipt } from "#core/fencing/signature.ts";
 import { Refusal } from "#core/problem.ts";
 import * as field from "#core/schemas/fields.ts";
 import { readAttempt, withReceipt } from "../fencing/attempts.ts";
@@ -127,7 +128,7 @@ export const attemptRoutes: Route[] = [
     id: "getAttempt",
     method: "get",
     path: ATTEMPT,
-    summary: "Read an attempt, with its receipt if it has one",
+    summary: "Read an attempt, with its receipt or attestation if it has one",
     access: "read",
     params: attemptParams,
     answer: attemptAnswer,
@@ -163,6 +164,24 @@ export const attemptRoutes: Route[] = [
       if (typeof statement === "string")
         throw new Refusal("no_receipt", WITHHELD[statement], { reason: statement });
       return { receipt: await signReceipt(statement, await ports.signingKey()) };
+    },
+  }),
+
+  route({
+    id: "getAttestation",
+    method: "get",
+    path: `${ATTEMPT}/attestation`,
+    summary: "Get the signed attestation of a commit that earns no receipt",
+    access: "read",
+    params: attemptParams,
+    answer: z.object({ attestation }),
+    async handle(call) {
+      const ports = liveFencingPorts(call);
+      const said = deriveAttested(await readAttempt(ports, call.params.attemptId));
+      if (typeof said !== "string")
+        return { attestation: await signAttestation(said, await ports.signingKey()) };
+      const detail = said === "has_receipt" ? "The commit has a receipt instead." : WITHHELD[said];
+      throw new Refusal("no_attestation", detail, { reason: said });
     },
   }),
 ];

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { inspect } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { verifyReceipt } from "#client/index.ts";
+import { verifyAttestation, verifyReceipt } from "#client/index.ts";
 import { cli, tempFolder } from "#test/support/cli.ts";
 import { sharedService } from "#test/support/service.ts";
 import {
@@ -47,6 +47,9 @@ describe.each(["service", "client"])("an adapter in the %s", (runsIn) => {
       statement: { witness, protects: [{ key: "order" }], reference: "ticket-9" },
     });
     expect(await lineage.attempts.receipt(done.attempt)).toEqual(done.receipt);
+    expect(done.attestation).toBeUndefined();
+    expect(await codeOf(lineage.attempts.attestation(done.attempt))).toBe("no_attestation");
+    expect((await verifyAttestation(done.receipt.jws, keys)).code).toBe("not_an_attestation");
   });
 
   test("the answer says what a shadow rule would have denied", async () => {
@@ -155,7 +158,7 @@ describe.each(["service", "client"])("an adapter in the %s", (runsIn) => {
     expect((await admin.status()).faulted).toBe(false);
   });
 
-  test("one of two facts is protected: committed, with no receipt", async () => {
+  test("one of two facts is protected: committed, with an attestation and no receipt", async () => {
     const { order, run, lineage } = await newCase(runsIn, { facts: ["policy"] });
     const done = await run();
     expect(done).toMatchObject({
@@ -164,6 +167,17 @@ describe.each(["service", "client"])("an adapter in the %s", (runsIn) => {
       noReceipt: "partial_coverage",
     });
     expect(done.attempt.precondition).toMatchObject({ coverage: "partial", unprotectedCount: 1 });
+    const keys = await service.stillholds.adapters.signingKeys();
+    expect(
+      (await verifyAttestation(done.attestation.jws, keys, { effect })).statement,
+    ).toMatchObject({
+      notFenced: ["partial_coverage"],
+      enforced: [{ key: "order" }],
+      gateChecked: [{ key: "policy" }],
+      gateCheckedCount: 1,
+    });
+    expect((await verifyReceipt(done.attestation.jws, keys)).code).toBe("not_a_receipt");
+    expect(await lineage.attempts.attestation(done.attempt)).toEqual(done.attestation);
     expect([await order.effects(), await codeOf(lineage.attempts.receipt(done.attempt))]).toEqual([
       1,
       "no_receipt",
@@ -237,6 +251,7 @@ describe.each(["service", "client"])("an adapter in the %s", (runsIn) => {
       expect(await recover(await run())).toMatchObject({
         state: "committed",
         noReceipt: "not_deduplicated",
+        attestation: { statement: { notFenced: ["not_deduplicated"], replay } },
       });
       expect(order.seen).toEqual(["execute", "resolve"]);
     },

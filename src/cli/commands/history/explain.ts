@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { Explanation } from "#client/index.ts";
 import { narrowingTerms } from "#core/describe-approval.ts";
+import { describeAttested } from "#core/fencing/describe-attested.ts";
 import { WITHHELD } from "#core/fencing/receipt.ts";
 import { factLabel, revisionLabel } from "../../io/arguments.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
@@ -59,6 +60,7 @@ async function explain(
 
 function describe({ decision, revisions, facts, complete, ...fenced }: Explained): Line[] {
   const { key, evidence, reported } = decision;
+  const attested = fenced.attestation && describeAttested(fenced.attestation.statement, factLabel);
   const allowed =
     decision.type === "gate.allowed" ? "allowed" : "validated, which consumed nothing";
   return [
@@ -122,6 +124,9 @@ function describe({ decision, revisions, facts, complete, ...fenced }: Explained
       ],
       ["attempt", fenced.attempt && `${fenced.attempt.id} is ${fenced.attempt.state}`],
       ["receipt", receiptOf(fenced)],
+      ["attested", fenced.attestation?.jws],
+      ["enforced", attested?.enforced],
+      ["gate only", attested?.gateChecked],
     ]),
   ];
 }

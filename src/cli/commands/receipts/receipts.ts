@@ -14,6 +14,16 @@ export function getCommand(command: Command): void {
     );
 }
 
+export function getAttestationCommand(command: Command): void {
+  command
+    .arguments("<attempt>")
+    .description("Print an attempt's attestation as JSON")
+    .addOption(lineageOption())
+    .action(async (id, options) =>
+      printJson({ attestation: await lineageOf(options).attempts.attestation(id) }),
+    );
+}
+
 /** The keys are public, so this needs no STILLHOLDS_KEY. */
 export function keysCommand(command: Command): void {
   command

@@ -126,6 +126,11 @@ export const GOOD_REQUESTS = {
     return { params: { attemptId: id }, body: { reason: "looked into" } };
   },
   getReceipt: async (world) => ({ params: { attemptId: (await world.attempt("service")).id } }),
+  async getAttestation(world) {
+    const { leaseId, body } = await world.fenced("service", "policy");
+    const { attempt } = await world.post(`/leases/${leaseId}/execute`, body);
+    return { params: { attemptId: attempt.id } };
+  },
   putSource: Object.entries(SOURCES).map(([role, body]) => ({
     params: { source: `$${role}` },
     body,

@@ -75,15 +75,18 @@ export async function populate(key) {
   await ok(api("PUT", `${base}/settings`, { maxEvidenceAgeMs: 300_000 }));
 
   /** A plan on a new reading of the protected fact, since no older one gets a send after a commit. */
-  async function planToFence() {
+  async function planToFence(...unprotected) {
     const account = { key: "account", version: crypto.randomUUID(), value: 1, overwrite: true };
     const { generation } = (await post("/observations", account)).observation;
     const id = crypto.randomUUID();
-    await post("/artifacts", draft(id, pin("account", { generation })));
+    await post(
+      "/artifacts",
+      draft(id, pin("account", { generation }), ...unprotected.map((key) => pin(key))),
+    );
     return id;
   }
 
-  async function fenced(adapter) {
+  async function fenced(adapter, ...unprotected) {
     const terms = { assurance: "fenced", ttlMs: HOUR_MS, precondition: { adapter, token: TOKEN } };
     const {
       id: leaseId,
@@ -92,7 +95,7 @@ export async function populate(key) {
       target,
       operation,
       issuedAt,
-    } = await lease(await planToFence(), terms);
+    } = await lease(await planToFence(...unprotected), terms);
     const bound = { leaseId, closureDigest, effectDigest, target, operation };
     const evidence = { authority: "shop", observedAt: issuedAt, ...bound };
     return { leaseId, body: { effect: EFFECT.effect, token: TOKEN, evidence } };

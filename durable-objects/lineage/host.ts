@@ -49,7 +49,7 @@ import { deliver } from "./holds/deliver.ts";
 import { acquire } from "./leases/acquire.ts";
 import { reportOutcome } from "./leases/outcome.ts";
 import { getLease, listLeases } from "./leases/read.ts";
-import { revokeLease } from "./leases/revoke.ts";
+import { revokeLease, revokeLeases } from "./leases/revoke.ts";
 import { countUnknownOutcomes } from "./leases/unsettled.ts";
 import { exists, faultOf, stateOf } from "./state.ts";
 
@@ -100,6 +100,7 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
     gateOnce: showingDiffs(gateOnce),
     reportOutcome,
     revokeLease,
+    revokeLeases,
     getLease,
     listLeases,
 

@@ -8,6 +8,7 @@ import type {
   LeasePage,
   LeaseQuery,
   Outcome,
+  RevokedLeases,
   ValidateInput,
 } from "#core/schemas/lease.ts";
 import { type IdempotentOptions, idempotent } from "./artifacts.ts";
@@ -116,6 +117,11 @@ export class Leases {
 
   revoke(lease: WhichLease, reason?: string, options?: CallOptions): Promise<Lease> {
     return this.#lease(this.transport.post(`${this.#path(lease)}/revoke`, { reason }, options));
+  }
+
+  /** Ends every unused lease of the lineage in one step. It stops nobody from taking a new one. */
+  revokeAll(reason?: string, options?: CallOptions): Promise<RevokedLeases> {
+    return this.transport.post(`${this.base}/leases/revoke`, { reason }, options);
   }
 
   get(lease: WhichLease, options?: CallOptions): Promise<Lease> {

@@ -28,6 +28,7 @@ const EVENTS = [
   "fact.revoked",
   "fact.replaced",
   "artifact.retired",
+  "leases.revoked",
   "lineage.faulted",
   "lineage.recovered",
   "source.deleted",

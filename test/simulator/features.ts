@@ -20,6 +20,8 @@ const CHANCES = {
   retries: 0.3,
   /** Most of the work is changes to a source, racing the holds on it. */
   holds: 0.2,
+  /** All of a lineage's open leases are ended at once. */
+  revocations: 0.1,
 };
 
 /** What one seed's run includes, besides facts, plans and the gate. */

@@ -81,6 +81,7 @@ export interface LineageCalls extends NotifyCalls {
   gateOnce(input: L.GateOnceInput & Idempotent): L.Decision;
   reportOutcome(input: L.OutcomeInput & OnLease): { lease: L.Lease };
   revokeLease(input: L.ReasonInput & OnLease): { lease: L.Lease };
+  revokeLeases(input: L.ReasonInput): L.RevokedLeases;
   getLease(input: OnLease): { lease: L.Lease };
   listLeases(input: L.LeaseQuery): L.LeasePage;
 

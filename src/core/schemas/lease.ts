@@ -163,6 +163,10 @@ export const lease = z
 export type Lease = z.infer<typeof lease>;
 
 export const leaseAnswer = z.object({ lease });
+export const revokedLeases = z.object({
+  revoked: field.count.describe("How many leases were unused and had not expired."),
+});
+export type RevokedLeases = z.infer<typeof revokedLeases>;
 export const leaseQuery = field.pageQuery.extend({
   outcome: z.literal("unknown").optional().describe("Only those whose outcome needs looking into."),
 });

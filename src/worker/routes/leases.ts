@@ -12,6 +12,7 @@ import {
   leaseQuery,
   outcomeInput,
   reasonInput,
+  revokedLeases,
   validateInput,
 } from "#core/schemas/lease.ts";
 import type { Env } from "#platform/env.ts";
@@ -121,6 +122,18 @@ export const leaseRoutes: Route[] = [
     answer: leaseAnswer,
     handle: (call) =>
       lineageOf(call)("revokeLease", { ...call.body, leaseId: call.params.leaseId }),
+  }),
+
+  route({
+    id: "revokeLeases",
+    method: "post",
+    path: `${LINEAGE}/leases/revoke`,
+    summary: "Revoke every unused lease of a lineage",
+    access: "gate",
+    params: lineageParams,
+    body: reasonInput,
+    answer: revokedLeases,
+    handle: (call) => lineageOf(call)("revokeLeases", call.body),
   }),
 
   route({

@@ -33,6 +33,7 @@ export function* singleUse(run) {
     if ((event.at >= expiresAt || isOverdue) && event.type !== "gate.retried")
       yield `${where} came after its lease expired`;
     if (onLease("lease.revoked")) yield `${where} came after its lease was revoked`;
+    if (wasOpenAtRevocation(leaseId, before)) yield `${where} came after all leases were revoked`;
     if (isRetired) yield `${where} came after its revision was retired`;
     if (event.type !== "gate.allowed") continue;
     const { onceKey } = event.data;
@@ -45,6 +46,17 @@ export function* singleUse(run) {
 
   const attempts = commits.map(({ attemptId }) => attemptId);
   if (new Set(attempts).size < attempts.length) yield "the target ran one attempt twice";
+}
+
+function wasOpenAtRevocation(leaseId, before) {
+  let isOpen = false;
+  for (const { type, data } of before) {
+    if (type === "leases.revoked" && isOpen) return true;
+    if (data.leaseId !== leaseId) continue;
+    if (type === "lease.issued") isOpen = true;
+    if (type === "gate.allowed") isOpen = false;
+  }
+  return false;
 }
 
 /** An `Idempotency-Key` is one request for a day, even across a restore or a deletion. */

@@ -45,6 +45,14 @@ export const GATE = [
     'outcome !== "done"',
   ),
   bug(
+    "promise 1",
+    "revoke only the newest of all leases",
+    `${LINEAGE}/leases/revoke.ts`,
+    "set death = ?2 where",
+    "set death = ?2 where id = (select max(id) from leases) and",
+    { needs: ["revocations"] },
+  ),
+  bug(
     "promise 4",
     "revive leases after recovery",
     `${LINEAGE}/gate/gate-order.ts`,

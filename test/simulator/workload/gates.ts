@@ -113,3 +113,12 @@ export async function revokeLease(client) {
   const held = client.recent(client.leases);
   if (held) await client.call(held.plan.lineage, "revokeLease", { leaseId: held.lease.id });
 }
+
+/** Ends all of a lineage's leases, while one of them is on its way to the gate and another is not yet. */
+export async function revokeLeases(client) {
+  const first = await acquire(client);
+  if (!first) return;
+  const second = await acquire(client, first.plan);
+  await Promise.all([client.call(first.plan.lineage, "revokeLeases", {}), gate(client, second)]);
+  await gate(client, first);
+}

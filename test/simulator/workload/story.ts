@@ -3,7 +3,7 @@ import { act, tryAct } from "./acts.ts";
 import { exportLineage, remakeLineage, restoreLineage } from "./backups.ts";
 import { disturbFact, mendFact, putSource, remakeSource } from "./facts.ts";
 import { recoverAttempt, runFenced } from "./fenced.ts";
-import { acquire, gate, gateOnce, repeatRequest, revokeLease } from "./gates.ts";
+import { acquire, gate, gateOnce, repeatRequest, revokeLease, revokeLeases } from "./gates.ts";
 import { carryForward, inspect, publish, recoverLineage, retire } from "./plans.ts";
 import {
   carryDecision,
@@ -56,6 +56,7 @@ const WEIGHTS = [
   [act, 5, "retries"],
   [tryAct, 2, "approvals"],
   [changeRules, 1, "rules"],
+  [revokeLeases, 3, "revocations"],
 ];
 
 /** One run: agents at work under faults, then calm. */

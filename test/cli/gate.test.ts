@@ -62,6 +62,26 @@ test("observe, publish, gate, status and plan carry a release from a shell", asy
   expect(existsSync(ran)).toBe(true);
 });
 
+test("--read-file is judged like any read, however the file was saved", async () => {
+  const { run, json } = await shellOn(service);
+  await json(["observe", "order", "--value", '{"total":40,"note":"grün"}']);
+  await json(["publish", "refund", "--on", "order@1", "--except", "/note"]);
+  const file = join(tempFolder(), "a=b.json");
+  const gate = (bytes) => {
+    writeFileSync(file, bytes);
+    return run(["gate", "refund@1", "--effect", "1", "--read-file", `order=${file}`]);
+  };
+  expect((await gate(Buffer.from('\uFEFF{"total":40,\r\n"note":"x"}', "utf16le"))).code).toBe(0);
+  expect(await gate('{"total":55}')).toMatchObject({
+    code: 77,
+    stderr: expect.stringContaining("/total 40 → 55"),
+  });
+  expect(await gate("")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("not valid JSON"),
+  });
+});
+
 test("the command gets its arguments, input and decision id with no shell between", async () => {
   const { run } = await shellOn(service);
   const words = ["$(id)", "a b", "*", "--json", "; true"];

@@ -84,7 +84,14 @@ const COMMANDS: Record<string, Record<string, Load | string>> = {
     observe: async () => (await import("./lineage/observe.ts")).observeCommand,
     publish: async () => (await import("./lineage/publish.ts")).publishCommand,
     gate: async () => (await import("./gate/gate.ts")).gateCommand,
-    outcome: async () => (await import("./approvals/outcome.ts")).outcomeCommand,
+    lease: async () => (await import("./leases/lease.ts")).leaseCommand,
+    validate: async () => (await import("./leases/lease.ts")).validateCommand,
+    outcome: async () => (await import("./leases/outcome.ts")).outcomeCommand,
+    leases: "List and revoke a lineage's leases",
+    "leases list": async () => (await import("./leases/leases.ts")).listCommand,
+    "leases revoke": async () => (await import("./leases/leases.ts")).revokeCommand,
+    retire: async () => (await import("./lineage/retire.ts")).retireCommand,
+    graph: async () => (await import("./lineage/graph.ts")).graphCommand,
     status: async () => (await import("./lineage/status.ts")).statusCommand,
     plan: async () => (await import("./lineage/plan.ts")).planCommand,
     waive: async () => (await import("./lineage/waive.ts")).waiveCommand,
@@ -100,7 +107,7 @@ const COMMANDS: Record<string, Record<string, Load | string>> = {
 };
 
 /** These run when only their first word is typed. */
-const DEFAULTS = ["keys list", "approvals list", "rules list", "endpoints list"];
+const DEFAULTS = ["keys list", "approvals list", "rules list", "endpoints list", "leases list"];
 
 /**
  * The program, with just the commands that start with `firstWord`, so that one command does not pay

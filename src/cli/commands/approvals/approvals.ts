@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import * as z from "zod";
 import { StillholdsError } from "#client/error.ts";
 import {
   APPROVAL_STATES,
@@ -10,10 +11,12 @@ import {
   jsonOption,
   lineageOption,
   narrowedByLineage,
+  repeated,
   type SharedOptions,
 } from "../../io/options.ts";
 import { show, tell } from "../../io/output.ts";
 import { all, connect } from "../../io/service.ts";
+import { fileDigest } from "../gate/bound-files.ts";
 import { detailLines, effectLines, listLines, standingLine } from "./lines.ts";
 
 interface ListOptions extends SharedOptions {
@@ -22,7 +25,10 @@ interface ListOptions extends SharedOptions {
 
 interface DecideOptions extends SharedOptions {
   note?: string;
+  file?: string[];
 }
+
+const withFiles = z.object({ files: z.record(z.string(), z.unknown()) });
 
 export function listCommand(command: Command): void {
   narrowedByLineage(command, "only this lineage")
@@ -45,7 +51,15 @@ export function showCommand(command: Command): void {
   );
 }
 
-export const approveCommand = deciding("approve", "Approve a request");
+export function approveCommand(command: Command): void {
+  deciding("approve", "Approve a request")(command);
+  command.option(
+    "--file <path>",
+    "only if the effect binds this very content (repeatable)",
+    repeated,
+  );
+}
+
 export const rejectCommand = deciding("reject", "Reject a request");
 export const withdrawCommand = deciding("withdraw", "Take a request back before it is used");
 
@@ -63,6 +77,7 @@ function deciding(step: "approve" | "reject" | "withdraw", description: string) 
       .option("--note <text>", "why, for the asker and other approvers")
       .action(async (id: string, options: DecideOptions) => {
         const asked = await find(id, command);
+        await requireBound(options.file ?? [], asked);
         const { approvals } = connect().lineage(asked.lineage);
         try {
           const approval = await approvals[step](id, options.note || undefined);
@@ -76,6 +91,17 @@ function deciding(step: "approve" | "reject" | "withdraw", description: string) 
         }
       });
   };
+}
+
+/** An approver sees only a bound file's digest. This ties it to the file that they have looked at. */
+async function requireBound(files: string[], { id, effect }: ApprovalDetail): Promise<void> {
+  const bound = Object.values(withFiles.safeParse(effect).data?.files ?? {});
+  for (const file of files) {
+    if (bound.includes(await fileDigest(file))) continue;
+    throw new UsageError(
+      `${id} binds no file with the content of ${file}, so it was not approved.`,
+    );
+  }
 }
 
 /** A lineage from the environment is only the first place to look, since the id alone is enough. */

@@ -10,11 +10,11 @@ export interface Ending {
   note: string;
 }
 
-const FORWARDED = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"] as const;
+export const FORWARDED = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"] as const;
 /** A terminal sends these to the command too, and many commands take a second one as "stop at once". */
 const FROM_TERMINAL: string[] = ["SIGINT", "SIGQUIT"];
 const EXIT_NOT_FOUND = 127;
-const EXIT_CANNOT_RUN = 126;
+export const EXIT_CANNOT_RUN = 126;
 const EXIT_SIGNALLED = 128;
 
 /** Runs a program with no shell, and waits for its end whatever signals come. */

@@ -21,6 +21,7 @@ interface Options extends SharedOptions {
   digestOnly?: boolean;
   validFor?: number;
   expectGeneration?: number;
+  eventId?: string;
   suspect?: string;
   revoke?: string;
 }
@@ -49,17 +50,18 @@ export function observeCommand(command: Command): void {
       parseDuration,
     )
     .option("--expect-generation <n>", "refuse if it is at another generation", parseCount)
+    .option("--event-id <id>", "your id for this change, so that a repeat of it changes nothing")
     .option("--suspect <cause>", "it could not be checked")
     .option("--revoke <cause>", "it is withdrawn")
     .action(observe);
 }
 
 async function observe(key: string, options: Options): Promise<void> {
-  const { source, expectGeneration } = options;
+  const { source, expectGeneration, eventId } = options;
   const input = await inputOf(key, options);
   const owner = source === undefined ? lineageOf(options).facts : connect().source(source);
   const write = (expectedGeneration: number | undefined): Promise<Answer> =>
-    owner.observe({ ...input, expectedGeneration });
+    owner.observe({ ...input, expectedGeneration, eventId });
   const answer = await (expectGeneration === undefined
     ? withGeneration(write)
     : write(expectGeneration));

@@ -1,6 +1,6 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { describeChange } from "#core/describe.ts";
-import { artifactInput } from "#core/schemas/artifact.ts";
+import { artifactInput, COMPLETENESS, type Completeness } from "#core/schemas/artifact.ts";
 import type { Narrowing } from "#core/schemas/narrowing.ts";
 import type { FactRef } from "#core/schemas/observation.ts";
 import { timestamp } from "#core/time.ts";
@@ -23,8 +23,18 @@ import {
 } from "../../io/options.ts";
 import { show } from "../../io/output.ts";
 import { lineageOf } from "../../io/service.ts";
+import { digestsOf } from "../gate/bound-files.ts";
+import {
+  afterDashes,
+  type EffectOptions,
+  effectOf,
+  type TargetOptions,
+  withEffect,
+  withTarget,
+} from "../gate/effect.ts";
 
-interface Options extends SharedOptions {
+interface Options extends SharedOptions, EffectOptions, TargetOptions {
+  completeness?: Completeness;
   onArtifact?: string[];
   payload?: string;
   payloadFile?: string;
@@ -44,8 +54,8 @@ export function publishCommand(command: Command): void {
   const typed: [PinFlag, string][] = [];
   const inOrder = (flag: PinFlag) => (text: string) => typed.push([flag, text]);
   command
-    .arguments("<id>")
-    .description("Publish a revision that rests on the facts you read")
+    .arguments("<id> [command...]")
+    .description("Publish a revision that rests on the facts you read, for the command after --")
     .addOption(jsonOption())
     .addOption(lineageOption())
     .option("--on <key@generation>", "pin a fact (repeatable)", inOrder("on"))
@@ -61,12 +71,30 @@ export function publishCommand(command: Command): void {
     .option("--payload <json>", "its payload (default: null)")
     .option("--payload-file <file>", "its payload, from a JSON file (- is standard input)")
     .option("--effects <json>", "the only effects that it allows: [{effect, target, operation}]")
+    .addOption(
+      new Option("--completeness <level>", "how surely the pins are all that it rests on").choices(
+        COMPLETENESS,
+      ),
+    )
     .option("--kind <kind>", "what it is", "plan")
     .option("--action <action>", "when stale: replan, recompute, block, notify or human")
     .option("--expires-in <duration>", "retire it after this time", parseDuration)
     .option("--expect-revision <n>", "refuse if the latest revision is another", parseCount)
-    .option("--idempotency-key <key>", "makes the command safe to run again")
-    .action((id: string, options: Options) => publish(id, pinsOf(typed), options));
+    .option("--idempotency-key <key>", "makes the command safe to run again");
+  withTarget(withEffect(command)).action(async (id: string, words: string[], options: Options) =>
+    publish(id, pinsOf(typed), await effectsOf(afterDashes(words), options, command), options),
+  );
+}
+
+/** The only effects that the revision allows: those of `--effects`, and the command's. */
+async function effectsOf(words: string[], options: Options, command: Command): Promise<unknown> {
+  const listed = await givenJson("effects", options.effects);
+  const effect = effectOf(words, options, await digestsOf(options.file ?? [], words));
+  const { target, operation } = options;
+  if (effect !== undefined) return [listed ?? [], { effect, target, operation }].flat();
+  if (["target", "operation"].some((name) => command.getOptionValueSource(name) === "cli"))
+    throw new UsageError("--target and --operation go with a command after --, or with --effect.");
+  return listed;
 }
 
 function pinsOf(typed: [PinFlag, string][]): FactPin[] {
@@ -87,7 +115,12 @@ function pinsOf(typed: [PinFlag, string][]): FactPin[] {
   return pins;
 }
 
-async function publish(id: string, pins: FactPin[], options: Options): Promise<void> {
+async function publish(
+  id: string,
+  pins: FactPin[],
+  effects: unknown,
+  options: Options,
+): Promise<void> {
   const { onArtifact = [], expiresIn, idempotencyKey } = options;
   const input = validate(artifactInput, {
     id,
@@ -97,7 +130,8 @@ async function publish(id: string, pins: FactPin[], options: Options): Promise<v
       ...pins,
       ...onArtifact.map(revisionOf).map(({ id, revision }) => ({ artifact: id, revision })),
     ],
-    effects: await givenJson("effects", options.effects),
+    completeness: options.completeness,
+    effects,
     action: options.action,
     expiresAt: expiresIn && timestamp(Date.now() + expiresIn),
     expectedRevision: options.expectRevision,

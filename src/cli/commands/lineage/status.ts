@@ -1,13 +1,13 @@
 import type { Command } from "commander";
 import type { Lineage } from "#client/index.ts";
 import { describeChange, describeChanges, describeSuspects } from "#core/describe.ts";
-import { narrowingTerms } from "#core/describe-approval.ts";
-import { factLabel, numbered, revisionLabel, revisionOf } from "../../io/arguments.ts";
+import { numbered, revisionLabel, revisionOf } from "../../io/arguments.ts";
 import { diffRows } from "../../io/diffs.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
 import { jsonOption, lineageOption, type SharedOptions } from "../../io/options.ts";
 import { labelled, show } from "../../io/output.ts";
 import { all, connect, lineageOf } from "../../io/service.ts";
+import { pinRow } from "./pins.ts";
 
 export function statusCommand(command: Command): void {
   command
@@ -96,15 +96,7 @@ async function showArtifact(
       ...diffRows(changed),
       ["suspect", suspect?.length ? describeSuspects(suspect) : undefined],
       ["retired", retiredAt],
-      ...artifact.dependencies.map((pin): [string, string] => {
-        const name =
-          "key" in pin ? `${factLabel(pin)}@${pin.generation}` : `${pin.artifact}@${pin.revision}`;
-        const narrowing = "key" in pin ? narrowingTerms(pin).join("; ") : "";
-        return [
-          pin.required ? "requires" : "saw",
-          `${name} (${pin.status}) ${narrowing}`.trimEnd(),
-        ];
-      }),
+      ...artifact.dependencies.map(pinRow),
     ]),
   ]);
 }

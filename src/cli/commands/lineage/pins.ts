@@ -1,0 +1,15 @@
+import { narrowingTerms } from "#core/describe-approval.ts";
+import type { Edge } from "#core/schemas/artifact.ts";
+import { factLabel } from "../../io/arguments.ts";
+
+export const pinLabel = (pin: Edge): string =>
+  "key" in pin ? `${factLabel(pin)}@${pin.generation}` : `${pin.artifact}@${pin.revision}`;
+
+/** One dependency of a revision, as a labelled line. */
+export function pinRow(pin: Edge): [label: string, text: string] {
+  const narrowing = "key" in pin ? narrowingTerms(pin).join("; ") : "";
+  return [
+    pin.required ? "requires" : "saw",
+    `${pinLabel(pin)} (${pin.status}) ${narrowing}`.trimEnd(),
+  ];
+}

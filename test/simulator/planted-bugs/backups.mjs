@@ -67,6 +67,22 @@ export const BACKUPS = [
     { needs: ["restores"] },
   ),
   bug(
+    "promise 3",
+    "forget what a lost revision superseded",
+    `${LINEAGE}/backup/replay.ts`,
+    "(differs && revision >= head.liveFrom) ||",
+    "(!own && differs && revision >= head.liveFrom) ||",
+    { needs: ["restores"], seed: 7867 },
+  ),
+  bug(
+    "promise 3",
+    "revive a narrow pin that a missed version broke",
+    `${LINEAGE}/backup/replay.ts`,
+    "if (data.staleCount && exists(context))",
+    "if (false)",
+    { needs: ["restores", "narrow"], seed: 789 },
+  ),
+  bug(
     "promise 4",
     "trust restored facts without a reading",
     `${LINEAGE}/backup/restore.ts`,

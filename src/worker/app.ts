@@ -30,8 +30,9 @@ app.onError(failure);
 
 app.notFound(({ req: { method, path } }) => {
   if (method === "OPTIONS") return preflight();
-  const allowed = ["GET", "PUT", "POST", "DELETE"].filter(
-    (other) => app.router.match(other, path)[0].length > 0,
+  // Middleware matches every path, under the method ALL.
+  const allowed = ["GET", "PUT", "POST", "DELETE"].filter((other) =>
+    app.router.match(other, path)[0].some(([[, route]]) => route.method === other),
   );
   if (allowed.length > 0) {
     const allow = allowed.join(", ");

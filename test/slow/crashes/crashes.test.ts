@@ -12,7 +12,7 @@ const HANG_MS_PER_KILL = 45_000;
 
 async function prepare(ok, target) {
   await ok("PUT", SOURCE, { kind: "push", holdMs: 1500 });
-  const targets = [{ url: target.url, protects: [{ key: "steady" }] }];
+  const targets = [{ url: target.url, protects: [{ key: "account:", keySuffixFrom: "id" }] }];
   await ok("PUT", "/v1/adapters/shop", { runsIn: "service", replay: "deduplicated", targets });
   const scopes = ["read", "gate", "authority:shop"];
   const { key } = await ok("POST", "/v1/keys", { name: "agent", scopes });

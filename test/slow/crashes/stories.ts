@@ -36,11 +36,12 @@ export function storiesFor({ send }, target) {
     const dependencies = [{ ...pin, generation: 1 }];
     const artifact = { id, kind: "plan", payload: id, dependencies, completeness: "observed" };
     await ok("POST", `${lineage}/artifacts`, artifact, { "idempotency-key": id });
-    const terms = { artifact: { id, revision: 1 }, effect: id, target: url, operation: "pay" };
+    const terms = { artifact: { id, revision: 1 }, effect: { id }, target: url, operation: "pay" };
     return {
       terms,
       gateOnce: (more) => decide(lineage, "/gate", { ...terms, ...more }),
-      gate: (lease, more) => decide(lineage, `/leases/${lease.id}/gate`, { effect: id, ...more }),
+      gate: (lease, more) =>
+        decide(lineage, `/leases/${lease.id}/gate`, { effect: { id }, ...more }),
       async lease(more = {}) {
         const body = { ...terms, ttlMs: HOUR_MS, ...more };
         return (await ok("POST", `${lineage}/leases`, body, { "idempotency-key": id })).lease;
@@ -101,12 +102,15 @@ export function storiesFor({ send }, target) {
   const sourceChange = (_, id) => change(SOURCE, LINEAGES, id, { source: "policy", key: id });
 
   async function fencedEffect(lineage, id) {
-    const plan = await planOn(lineage, id, { key: "steady" }, target.url);
+    // A commit moves the fact that it protects, so each effect has its own.
+    const key = `account:${id}`;
+    await ok("POST", `${lineage}/observations`, reading(key, 1));
+    const plan = await planOn(lineage, id, { key }, target.url);
     const precondition = { adapter: "shop", token: TOKEN };
     const lease = await plan.lease({ assurance: "fenced", precondition });
     const { closureDigest, effectDigest, operation, issuedAt: observedAt } = lease;
     const bound = { leaseId: lease.id, closureDigest, effectDigest, target: target.url, operation };
-    const payload = { effect: id, token: TOKEN };
+    const payload = { effect: { id }, token: TOKEN };
     const body = { ...payload, evidence: { authority: "shop", observedAt, ...bound } };
     const execute = () => send("POST", `${lineage}/leases/${lease.id}/execute`, body, target.agent);
     await Promise.all([execute(), execute()]);
@@ -116,8 +120,9 @@ export function storiesFor({ send }, target) {
     await expect.poll(async () => (await recover()).attempt?.state).toMatch(/committed$/);
     const done = await recover();
     return async () => {
-      const runs = target.effects.filter((effect) => effect === id).length;
+      const runs = target.effects.filter((effect) => effect.id === id).length;
       expect(runs).toBe(done.attempt.state === "committed" ? 1 : 0);
+      expect(done.receipt !== undefined).toBe(runs === 1);
       expect((await send("GET", `${attempt}/receipt`)).body.receipt).toEqual(done.receipt);
     };
   }

@@ -410,7 +410,7 @@ test("the OpenAPI document describes every route, and all its references resolve
   expect(references).toContain("Denial");
   for (const name of references) expect(document.components.schemas).toHaveProperty(name);
   expect(document.components.schemas.ArtifactInput).toMatchObject({
-    required: ["id", "kind", "payload", "dependencies"],
+    required: ["id", "kind", "dependencies"],
     additionalProperties: false,
     properties: { dependencies: { type: "array", maxItems: LIMITS.dependencies } },
   });

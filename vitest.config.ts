@@ -27,6 +27,8 @@ export default defineConfig({
             wrangler: { configPath: "wrangler.toml" },
             remoteBindings: false,
             miniflare: {
+              // A test binds these as further databases: see test/support/workerd/databases.ts.
+              d1Databases: ["SPARE_2", "SPARE_3"],
               bindings: {
                 STILLHOLDS_ADMIN_KEY: "admin-key-for-tests",
                 STILLHOLDS_REQUESTS_PER_MINUTE: "0",

@@ -11,7 +11,7 @@ import type {
   WaitQuery,
 } from "#core/schemas/approval.ts";
 import { withPlainRef } from "./leases.ts";
-import { everyItem } from "./pages.ts";
+import { everyItem, noteUnasked, type SpanningOptions } from "./pages.ts";
 import { type CallOptions, path, type Transport } from "./transport.ts";
 
 /** An approval, or its id. */
@@ -110,9 +110,15 @@ export class Inbox {
   constructor(private readonly transport: Transport) {}
 
   /** The pending ones, or the approved ones that are still unused, oldest first. */
-  list(query: InboxQuery = {}, options?: CallOptions): AsyncGenerator<ApprovalRecord, void> {
+  list(
+    query: InboxQuery = {},
+    { onUnaskedDatabases, ...options }: SpanningOptions = {},
+  ): AsyncGenerator<ApprovalRecord, void> {
     const to = "/v1/approvals";
-    return everyItem(this.transport, to, query, options, (page: InboxPage) => page.approvals);
+    return everyItem(this.transport, to, query, options, (page: InboxPage) => {
+      noteUnasked(page, onUnaskedDatabases);
+      return page.approvals;
+    });
   }
 
   /** Finds an approval by its id alone. Its `lineage` says where to decide it. */

@@ -1,3 +1,4 @@
+import { StillholdsError } from "./error.ts";
 import type { CallOptions, Transport } from "./transport.ts";
 
 type Position = string | number;
@@ -27,4 +28,25 @@ export async function* everyItem<Page extends Paged, Item>(
   itemsOf: (page: Page) => Item[],
 ): AsyncGenerator<Item, void> {
   for await (const page of everyPage<Page>(transport, path, query, options)) yield* itemsOf(page);
+}
+
+/** For a list that spans all of history's databases. */
+export interface SpanningOptions extends CallOptions {
+  /** Called if a page lacks what some databases hold. Without it, such a page throws `unavailable`. */
+  onUnaskedDatabases?: ((numbers: number[]) => void) | undefined;
+}
+
+export function describeUnasked(numbers: number[]): string {
+  const which = `${numbers.length === 1 ? "database" : "databases"} ${numbers.join(", ")}`;
+  return `History's ${which} could not be asked, so some may be missing. Run \`stillholds doctor\` to learn why.`;
+}
+
+/** Sees to it that a page which lacks a database is never taken for a whole one. */
+export function noteUnasked(
+  { unaskedDatabases }: { unaskedDatabases?: number[] | undefined },
+  handler: SpanningOptions["onUnaskedDatabases"],
+): void {
+  if (!unaskedDatabases) return;
+  if (!handler) throw new StillholdsError("unavailable", describeUnasked(unaskedDatabases));
+  handler(unaskedDatabases);
 }

@@ -10,7 +10,7 @@ import type {
   LineageRestoreInput,
 } from "#core/schemas/backup.ts";
 import { type Diagnosis, type DoctorQuery, doctor } from "./doctor/doctor.ts";
-import { everyItem, everyPage } from "./pages.ts";
+import { everyItem, everyPage, noteUnasked, type SpanningOptions } from "./pages.ts";
 import { type CallOptions, path, type Transport } from "./transport.ts";
 
 const WHOLE_STORE_TIMEOUT_MS = 120_000;
@@ -34,9 +34,14 @@ export class Operations {
    */
   findDecisions(
     query: { reference: string; lineage?: string | undefined },
-    { onMayLackNewest, ...options }: CallOptions & { onMayLackNewest?: () => void } = {},
+    {
+      onMayLackNewest,
+      onUnaskedDatabases,
+      ...options
+    }: SpanningOptions & { onMayLackNewest?: () => void } = {},
   ): AsyncGenerator<DecisionRecord, void> {
     return everyItem(this.transport, "/v1/decisions", query, options, (page: DecisionPage) => {
+      noteUnasked(page, onUnaskedDatabases);
       if (page.mayLackNewest) onMayLackNewest?.();
       return page.decisions;
     });

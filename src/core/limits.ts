@@ -140,7 +140,7 @@ export const SERVICE_LIMITS = {
   droppedBodyMs: 4 * SECOND_MS,
   /** The endpoints of the whole service. */
   endpoints: 32,
-  /** Decisions have no index of their own, which would cost a row each. One page looks this far. */
+  /** Allows have no index of their own, which would cost a row each. A page that has them looks this far. */
   scannedEvents: 20_000,
   /** The D1 databases that history can span. At 10 GB each, they fill an account's 1 TB. */
   historyDatabases: 100,

@@ -1,22 +1,30 @@
 import type { ObjectRpc } from "#core/calls/call.ts";
 import { Refusal } from "#core/problem.ts";
 
-/** The bindings of wrangler.toml, and the settings, whose names all start with `STILLHOLDS_`. */
-export interface Env {
-  /** Only databases.ts reads this. */
+export interface Settings {
+  [setting: `STILLHOLDS_${string}`]: string | undefined;
+}
+
+/** The bindings of wrangler.toml, and the settings. */
+export interface Env extends Settings {
+  /** Only databases.ts reads these. */
   DB: D1Database;
+  [further: `DB_${number}`]: D1Database | undefined;
   LINEAGE: ObjectNamespace;
   SOURCE: ObjectNamespace;
   /** The console's files. */
   ASSETS?: Fetcher;
-  [setting: `STILLHOLDS_${string}`]: string | undefined;
 }
 
 interface ObjectClass extends Rpc.DurableObjectBranded, ObjectRpc {}
 export type ObjectNamespace = DurableObjectNamespace<ObjectClass>;
 
 /** A setting that is a whole number. A mistyped one is refused, never taken as the default. */
-export function numberSetting(env: Env, name: `STILLHOLDS_${string}`, fallback: number): number {
+export function numberSetting(
+  env: Settings,
+  name: `STILLHOLDS_${string}`,
+  fallback: number,
+): number {
   const text = String(env[name] ?? "");
   if (text === "") return fallback;
   if (/^\d{1,15}$/.test(text)) return Number(text);

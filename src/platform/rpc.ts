@@ -11,6 +11,7 @@ import {
 import { Refusal, type Result, unwrap } from "#core/problem.ts";
 import { choiceSetting, type Env } from "./env.ts";
 import { logError } from "./log.ts";
+import { spentQuota } from "./quota.ts";
 
 const LOCATIONS = ["wnam", "enam", "sam", "weur", "eeur", "apac", "oc", "afr", "me"] as const;
 const JURISDICTIONS = ["eu"] as const;
@@ -38,9 +39,12 @@ export function objectClient<T extends Calls<T>>(
     } catch (error) {
       if (error instanceof Refusal) throw error;
       logError("object_unreachable", error, { name, call });
-      throw new Refusal(
-        "unavailable",
-        `${name} did not answer, so the request may or may not have been stored. Try again.`,
+      throw (
+        spentQuota(error, name) ??
+        new Refusal(
+          "unavailable",
+          `${name} did not answer, so the request may or may not have been stored. Try again.`,
+        )
       );
     }
     const result: Result<OutputOf<T[typeof call]>> = JSON.parse(answer);

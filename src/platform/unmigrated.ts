@@ -1,8 +1,13 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { DrizzleD1Database } from "drizzle-orm/d1";
 
-/** The migration that made the tables of rules and of the service's endpoints. */
-const MIGRATION = "%_rules_and_endpoints.sql";
+/** The migration that made each table. */
+const MIGRATIONS = {
+  rules: "%_rules_and_endpoints.sql",
+  endpoints: "%_rules_and_endpoints.sql",
+  placements: "%_history_databases.sql",
+  used_databases: "%_history_databases.sql",
+};
 
 /**
  * Runs a query on a table that a database lacks between a deploy and its migration, and then gives
@@ -10,7 +15,7 @@ const MIGRATION = "%_rules_and_endpoints.sql";
  */
 export async function noneIfUnmigrated<Row>(
   db: DrizzleD1Database,
-  table: "rules" | "endpoints",
+  table: keyof typeof MIGRATIONS,
   query: PromiseLike<Row[]>,
 ): Promise<Row[]> {
   try {
@@ -21,7 +26,7 @@ export async function noneIfUnmigrated<Row>(
     const migrated =
       (await has(table)) ||
       ((await has("d1_migrations")) &&
-        (await finds(sql`select 1 from d1_migrations where name like ${MIGRATION}`)));
+        (await finds(sql`select 1 from d1_migrations where name like ${MIGRATIONS[table]}`)));
     if (migrated) throw error;
     return [];
   }

@@ -8,8 +8,8 @@ test("only databases.ts reads a D1 binding", () => {
     .filter((file) => /\.tsx?$/.test(file))
     .filter((file) => {
       const code = readFileSync(file, "utf8");
-      const declaration = file === "src/platform/env.ts" ? "DB: D1Database;" : "";
-      return /\b(DB|D1Database)\b/.test(code.replace(declaration, ""));
+      const declarations = file === "src/platform/env.ts" ? /^.*: D1Database\b.*$/gm : "";
+      return /\b(DB|DB_\w*|D1Database)\b/.test(code.replace(declarations, ""));
     });
   expect(naming).toEqual(["src/platform/databases.ts"]);
 });

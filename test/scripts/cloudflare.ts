@@ -22,7 +22,7 @@ export async function cloudflareAccount() {
     steps: [],
     down: undefined,
   };
-  const sql = new sqlite.Database();
+  const stores = new Map();
   const whenDeployed = (answer) => () =>
     account.worker
       ? ok(answer())
@@ -32,9 +32,11 @@ export async function cloudflareAccount() {
     "GET /d1/database": () => ok(account.databases),
     "POST /d1/database"({ body }) {
       account.databases.push({ uuid: randomUUID(), jurisdiction: null, ...JSON.parse(body) });
+      stores.set(account.databases.at(-1).uuid, new sqlite.Database());
       return ok(account.databases.at(-1));
     },
-    "POST /d1/database/[^/]+/query"({ body }) {
+    "POST /d1/database/[^/]+/query"({ body, path }) {
+      const sql = stores.get(path.split("/").at(-2));
       const text = JSON.parse(body).sql;
       if (/insert into d1_migrations/i.test(text)) account.steps.push("migrate");
       const results = /^\s*select/i.test(text) ? sql.all(text) : (sql.exec(text) ?? []);
@@ -86,11 +88,15 @@ export async function cloudflareAccount() {
   });
   onTestFinished(async () => {
     await origin.close();
-    sql.close();
+    for (const sql of stores.values()) sql.close();
   });
   return Object.assign(account, {
     requests: origin.requests,
-    tables: () => sql.all("select name from sqlite_master").map(({ name }) => name),
+    tables: (index = 0) =>
+      stores
+        .get(account.databases[index].uuid)
+        .all("select name from sqlite_master")
+        .map(({ name }) => name),
     env: {
       CLOUDFLARE_API_BASE_URL: origin.url,
       CLOUDFLARE_API_TOKEN: "token-for-the-stand-in",

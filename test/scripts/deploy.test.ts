@@ -83,6 +83,33 @@ test("an empty account gets a database, its tables, secrets and Cron, and a seco
   expect(moved.stderr).toContain("A deployment cannot move");
 }, 600_000);
 
+test("history's databases can be raised, and are never left out or made anew", async () => {
+  const { account, deploy } = await project();
+  const bound = () =>
+    account.worker.bindings.filter(({ type }) => type === "d1").map(({ name, id }) => [name, id]);
+  const withCount = (count) => deploy({ args: ["--history-databases", count] });
+  expect((await withCount("2")).code).toBe(0);
+  const raised = await withCount("3");
+  expect(raised.code, raised.stderr).toBe(0);
+  const { databases } = account;
+  expect(databases.map(({ name }) => name)).toEqual([
+    "stillholds",
+    "stillholds-history-2",
+    "stillholds-history-3",
+  ]);
+  const all = ["DB", "DB_2", "DB_3"].map((name, index) => [name, databases[index].uuid]);
+  expect(bound()).toEqual(all);
+  expect(account.tables(2)).toContain("events");
+
+  account.steps.length = 0;
+  expect([(await deploy()).code, account.steps, bound()]).toEqual([0, ["upload"], all]);
+  expect((await withCount("2")).stderr).toContain("keeps history in 3 databases");
+  expect((await withCount("0")).stderr).toContain("a whole number from 1 to 100");
+  databases.splice(1, 1);
+  expect((await deploy()).stderr).toContain("lacks stillholds-history-2");
+  expect([account.steps, databases.length]).toEqual([["upload"], 2]);
+}, 600_000);
+
 test("a run that cannot list the secrets stops before it makes any", async () => {
   const { account, keyFile, deploy } = await project();
   account.down = /secrets$/;
@@ -94,9 +121,9 @@ test("a run that cannot list the secrets stops before it makes any", async () =>
 
 test("a dry run builds the Worker and asks the account nothing, and a mistyped place is refused", async () => {
   const { account, deploy } = await project();
-  const dry = await deploy({ args: ["--dry-run"] });
+  const dry = await deploy({ args: ["--dry-run", "--history-databases=2"] });
   expect(dry.code, dry.stderr).toBe(0);
-  expect(dry.stdout).toMatch(/env\.LINEAGE.*env\.DB.*--dry-run/s);
+  expect(dry.stdout).toMatch(/env\.LINEAGE.*env\.DB.*env\.DB_2.*--dry-run/s);
   const wrong = await deploy({ vars: 'STILLHOLDS_JURISDICTION = "EU"' });
   expect([wrong.code, wrong.stderr]).toEqual([
     1,

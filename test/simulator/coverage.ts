@@ -14,6 +14,7 @@ const FAULTS = [
   "skewed clock",
   "d1Failure before commit",
   "d1Failure after commit",
+  "database not bound",
   "badTargetAnswer",
   "store lost",
   "store lost with its history",

@@ -22,6 +22,8 @@ const CHANCES = {
   holds: 0.2,
   /** All of a lineage's open leases are ended at once. */
   revocations: 0.1,
+  /** History is spread over three databases, some of which are at times not bound. */
+  databases: 0.4,
 };
 
 /** What one seed's run includes, besides facts, plans and the gate. */

@@ -1,7 +1,7 @@
 import type { Attempt } from "#core/fencing/attempt.ts";
 import { SERVICE_LIMITS } from "#core/limits.ts";
 import type { HistoryPage } from "#core/schemas/history.ts";
-import type { LineagePage } from "#core/schemas/lineage.ts";
+import type { LineagePage, OutboxStatus } from "#core/schemas/lineage.ts";
 import type { ServiceStatus } from "#core/schemas/service.ts";
 import type { CronStatus } from "#core/schemas/source.ts";
 import { StillholdsError } from "../error.ts";
@@ -9,11 +9,12 @@ import { Lineage } from "../lineage.ts";
 import { everyItem } from "../pages.ts";
 import { listSources, Source } from "../source.ts";
 import { type CallOptions, sleep, type Transport } from "../transport.ts";
+import { databaseFindings } from "./databases.ts";
 import {
   clockFindings,
   cronFindings,
   type DoctorFinding,
-  databaseFindings,
+  isBacklog,
   lineageFindings,
   outcomeFinding,
   sourceFindings,
@@ -60,7 +61,7 @@ export async function doctor(
       if ((error.status ?? 503) < 500 && !OUTAGES.includes(error.code)) throw error;
       problems.push({
         ...about,
-        code: "unreachable",
+        code: error.problem?.quota ? "quota_spent" : "unreachable",
         detail: error.message,
         fix: "npx wrangler tail",
       });
@@ -78,10 +79,21 @@ export async function doctor(
       ...cronFindings(cron, status, now()),
     ];
   });
+  /** An object that has just woken does not know why its events wait. Asking for its history has it try. */
+  async function withCause<Status>(
+    object: { base: string; status(options?: CallOptions): Promise<Status> },
+    outboxOf: (status: Status) => OutboxStatus,
+  ): Promise<Status> {
+    const status = await object.status(options);
+    const outbox = outboxOf(status);
+    if (outbox.failure || !isBacklog(outbox, now())) return status;
+    await transport.get(`${object.base}/history`, { limit: 1 }, options).catch(() => {});
+    return object.status(options);
+  }
   const checkLineage = (name: string, hasAttempts: boolean) =>
     check({ lineage: name }, async () => {
       const lineage = new Lineage(transport, name);
-      const status = await lineage.status(options);
+      const status = await withCause(lineage, ({ history }) => history);
       checked.lineages++;
       const attempts = hasAttempts ? await waiting(lineage, options) : [];
       const outcomes = status.unknownOutcomes ? await unknownOutcomes(lineage, options) : [];
@@ -90,7 +102,7 @@ export async function doctor(
   const checkSource = (name: string) =>
     check({ source: name }, async () => {
       const source = new Source(transport, name);
-      const status = await source.status(options);
+      const status = await withCause(source, ({ outbox }) => outbox);
       checked.sources++;
       const last = { after: status.outbox.seq - 1, limit: 1 };
       const page = status.unsettled

@@ -9,6 +9,8 @@ import { isPolled, SOURCE_TRAITS } from "#core/source-kinds.ts";
 export interface DoctorFinding {
   code:
     | "unreachable"
+    | "quota_spent"
+    | "database_unreachable"
     | "migrations_pending"
     | "database_nearly_full"
     | "clock_wrong"
@@ -33,35 +35,12 @@ export interface DoctorFinding {
   fix: string;
 }
 
-const NEARLY_FULL = 0.8;
 /** Events reach D1 within a second. */
 const BACKLOG_MS = 60_000;
 /** How long Cloudflare may take to start a new Cron trigger. */
 const FIRST_CRON_MS = 15 * 60_000;
 
 const CLOCKS_APART_MS = 60_000;
-
-const megabytes = (bytes: number) => `${(bytes / 1_000_000).toFixed(1)} MB`;
-
-export function* databaseFindings({ database }: ServiceStatus): Generator<DoctorFinding> {
-  const { pendingMigrations, sizeBytes, limitBytes } = database;
-  if (pendingMigrations.length > 0) {
-    yield {
-      code: "migrations_pending",
-      detail: `D1 lacks the migrations ${pendingMigrations.join(", ")}.`,
-      fix: "npm run deploy",
-    };
-  }
-  if (sizeBytes >= limitBytes * NEARLY_FULL) {
-    yield {
-      code: "database_nearly_full",
-      detail:
-        `D1 holds ${megabytes(sizeBytes)} of ${megabytes(limitBytes)}. In wrangler.toml, keep less ` +
-        "history with STILLHOLDS_HISTORY_DAYS, or raise STILLHOLDS_D1_LIMIT_MB if your plan gives more.",
-      fix: "npm run deploy",
-    };
-  }
-}
 
 /** The service notices a clock that goes back. One that is ahead, or was always wrong, shows only from outside. */
 export function* clockFindings(serviceNow: number, ownNow: number): Generator<DoctorFinding> {
@@ -102,14 +81,16 @@ export function* cronFindings(
   }
 }
 
-function* outboxFindings(
-  { pending, oldestAt }: OutboxStatus,
-  now: number,
-): Generator<DoctorFinding> {
-  if (!oldestAt || now - Date.parse(oldestAt) < BACKLOG_MS) return;
+export function isBacklog({ oldestAt }: OutboxStatus, now: number): boolean {
+  return oldestAt !== undefined && now - Date.parse(oldestAt) >= BACKLOG_MS;
+}
+
+function* outboxFindings(outbox: OutboxStatus, now: number): Generator<DoctorFinding> {
+  if (!isBacklog(outbox, now)) return;
+  const { pending, oldestAt, failure } = outbox;
   yield {
     code: "outbox_backlog",
-    detail: `${pending} events are waiting for D1. They leave by themselves once D1 takes writes.`,
+    detail: `${pending} events are waiting for D1. They leave by themselves once D1 takes writes.${failure ? ` ${failure}` : ""}`,
     since: oldestAt,
     fix: "npx wrangler tail --search d1_failed",
   };

@@ -10,6 +10,8 @@ import { Time } from "../ui/time.tsx";
 
 const POLL_MS = 5000;
 
+import { useUnasked } from "../ui/unasked.tsx";
+
 const VIEWS = {
   pending: { text: "Waiting", none: "Nothing waits for approval" },
   approved: { text: "Approved, not yet used", none: "No approval is unused" },
@@ -19,7 +21,8 @@ const VIEWS = {
 export function InboxPage(props: { query: URLSearchParams; onNews(news: string): void }) {
   const { approvals } = useSession().stillholds;
   const state = props.query.get("state") === "approved" ? "approved" : "pending";
-  const listed = useList([state], (options) => approvals.list({ state }, options), {
+  const unasked = useUnasked();
+  const listed = useList([state], (options) => approvals.list({ state }, unasked.noting(options)), {
     everyMs: POLL_MS,
   });
   const { items, more } = (!listed.behind && listed.data) || {};
@@ -42,6 +45,7 @@ export function InboxPage(props: { query: URLSearchParams; onNews(news: string):
         </p>
       </div>
       <Links label="State" look="choices" links={links} />
+      {unasked.notice}
       <List
         label="Requests"
         listed={listed}

@@ -6,6 +6,7 @@ import { useList } from "../load.ts";
 import { useSession } from "../session.ts";
 import { Search } from "../ui/search.tsx";
 import { Empty } from "../ui/states.tsx";
+import { useUnasked } from "../ui/unasked.tsx";
 import { Explanation } from "./explanation.tsx";
 
 const DECISION_ID = /^dec_[0-9a-z]{20,}$/;
@@ -43,11 +44,13 @@ function ByReference({ reference }: { reference: string }) {
   const { operations } = useSession().stillholds;
   const [mayLackNewest, setMayLackNewest] = useState(false);
   const onMayLackNewest = () => setMayLackNewest(true);
+  const unasked = useUnasked();
   const listed = useList([reference], (options) =>
-    operations.findDecisions({ reference }, { ...options, onMayLackNewest }),
+    operations.findDecisions({ reference }, { ...unasked.noting(options), onMayLackNewest }),
   );
   return (
     <>
+      {unasked.notice}
       <DecisionList listed={listed} none="No decision carries that reference" across />
       {mayLackNewest && (
         <p class="dim">

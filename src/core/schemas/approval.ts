@@ -161,6 +161,7 @@ export type InboxQuery = z.infer<typeof inboxQuery>;
 
 export const inboxPage = z.object({
   approvals: z.array(approvalRecord),
+  unaskedDatabases: field.unaskedDatabases,
   next: z.string().nullable(),
 });
 export type InboxPage = z.infer<typeof inboxPage>;

@@ -99,6 +99,7 @@ export const decisionPage = z.object({
     .boolean()
     .optional()
     .describe("On a first page. False only if one lineage was asked, and D1 has all its events."),
+  unaskedDatabases: field.unaskedDatabases,
   next: field.nextPosition,
 });
 export type DecisionPage = z.infer<typeof decisionPage>;

@@ -107,6 +107,12 @@ export const pageQuery = z.strictObject({
 export type PageQuery = z.infer<typeof pageQuery>;
 
 export const nextPosition = count.nullable();
+export const unaskedDatabases = z
+  .array(ordinal)
+  .optional()
+  .describe(
+    "Set if some of history's databases could not be asked. The page lacks what they hold.",
+  );
 export const empty = z.strictObject({});
 export const actor = z.object({ id: z.string(), name: z.string() });
 export type Actor = z.infer<typeof actor>;

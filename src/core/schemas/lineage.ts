@@ -32,7 +32,12 @@ export type Fault = z.infer<typeof fault>;
 
 /** How far an object's history has reached D1. */
 export const outboxStatus = z
-  .object({ seq: field.count, pending: field.count, oldestAt: field.time.optional() })
+  .object({
+    seq: field.count,
+    pending: field.count,
+    oldestAt: field.time.optional(),
+    failure: z.string().optional().describe("Why the last try to ship them failed."),
+  })
   .meta({ id: "OutboxStatus" });
 export type OutboxStatus = z.infer<typeof outboxStatus>;
 

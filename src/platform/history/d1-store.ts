@@ -2,9 +2,11 @@ import { and, desc, eq, gt, lte, sql } from "drizzle-orm";
 import type { DrizzleD1Database } from "drizzle-orm/d1";
 import { CHAIN_START } from "#core/chain.ts";
 import { fitPage } from "#core/paging.ts";
-import { type Databases, withHistoryOf } from "../databases.ts";
+import { type Databases, FIRST_DATABASE, withDatabase, withFirstDatabase } from "../databases.ts";
 import { checkpoints, directory, events } from "../tables/history.ts";
 import { listApprovalsOf } from "./open-approvals.ts";
+import { packedBody, unpacked } from "./packing.ts";
+import { findPlace, place, recordedPlace } from "./placement.ts";
 import {
   type HistoryStore,
   type Listing,
@@ -17,9 +19,22 @@ import {
 const PAGE_CHARS = 4_000_000;
 
 export function d1History(env: Databases): HistoryStore {
+  // A stream never moves, so its place is asked for once.
+  const places = new Map<string, number>();
+  async function placeOf<Found extends number | undefined>(
+    stream: Stream,
+    find: (env: Databases, stream: Stream) => Promise<Found>,
+  ): Promise<number | Found> {
+    const number = places.get(streamName(stream)) ?? (await find(env, stream));
+    if (number !== undefined) places.set(streamName(stream), number);
+    return number;
+  }
+
   return {
-    head: (stream) =>
-      withHistoryOf(env, stream, async (db) => {
+    async head(stream, isNew) {
+      const number = await placeOf(stream, isNew ? recordedPlace : findPlace);
+      if (number === undefined) return CHAIN_START;
+      return withDatabase(env, number, async (db) => {
         const [[last = CHAIN_START], [checkpoint = CHAIN_START]] = await db.batch([
           db
             .select({ seq: events.seq, hash: events.hash })
@@ -30,18 +45,27 @@ export function d1History(env: Databases): HistoryStore {
           selectCheckpoint(db, stream),
         ]);
         return last.seq > checkpoint.seq ? last : checkpoint;
-      }),
+      });
+    },
 
-    append: (stream, batch, listing) =>
-      withHistoryOf(env, stream, async (db) => {
+    async append(stream, batch, listing) {
+      const number = await placeOf(stream, place);
+      const isApart = number !== FIRST_DATABASE;
+      // The listing goes first: once the events have landed, nothing would try it again.
+      if (listing !== undefined && isApart)
+        await withFirstDatabase(env, (db) => writeListing(db, stream, listing));
+      await withDatabase(env, number, async (db) => {
         const insert = insertEvents(db, streamName(stream), batch);
         const lists = listApprovalsOf(db, stream, batch);
-        if (listing !== undefined) lists.push(writeListing(db, stream, listing));
+        if (listing !== undefined && !isApart) lists.push(writeListing(db, stream, listing));
         await (lists.length === 0 ? insert : db.batch([insert, ...lists]));
-      }),
+      });
+    },
 
-    read: (stream, after, limit) =>
-      withHistoryOf(env, stream, async (db) => {
+    async read(stream, after, limit) {
+      const number = await placeOf(stream, findPlace);
+      if (number === undefined) return { events: [], more: false };
+      return withDatabase(env, number, async (db) => {
         const name = streamName(stream);
         const start = sql`max(${after}, coalesce((select seq from ${checkpoints} where stream = ${name}), 0))`;
         const later = and(eq(events.stream, name), gt(events.seq, start));
@@ -62,11 +86,12 @@ export function d1History(env: Databases): HistoryStore {
           selectCheckpoint(db, stream),
         ]);
         return {
-          events: rows,
+          events: rows.map(unpacked),
           more: sizes.length > fitting.length,
           checkpoint: checkpoint && checkpoint.seq > after ? checkpoint : undefined,
         };
-      }),
+      });
+    },
   };
 }
 
@@ -79,18 +104,28 @@ function selectCheckpoint(db: DrizzleD1Database, stream: Stream) {
 
 /** A statement takes 100 parameters, so a batch goes as one array. A lone event may be too large to wrap. */
 function insertEvents(db: DrizzleD1Database, stream: string, batch: StoredEvent[]) {
+  const packed = batch.map((event) => packedBody(stream, event));
   const [only] = batch;
-  if (only && batch.length === 1) {
+  if (only && batch.length === 1 && packed[0] === null) {
     const { seq, type, at, subject, reference, hash, body } = only;
     return db.insert(events).values({ stream, seq, type, at, subject, reference, hash, body });
   }
   const rows = JSON.stringify(
-    batch.map((e) => [e.seq, e.type, e.at, e.subject, e.reference, e.hash, e.body]),
+    batch.map((e, index) => [
+      e.seq,
+      e.type,
+      e.at,
+      e.subject,
+      e.reference,
+      e.hash,
+      packed[index],
+      packed[index] ? null : e.body,
+    ]),
   );
   return db
     .insert(events)
     .select(
-      sql`select null, ${stream}, value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 5, value ->> 6 from json_each(${rows})`,
+      sql`select null, ${stream}, value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 5, coalesce(unhex(value ->> 6), value ->> 7) from json_each(${rows})`,
     );
 }
 

@@ -26,10 +26,10 @@ export interface Stream {
 
 /** Where history goes. D1 in production. */
 export interface HistoryStore {
-  /** The last event of a stream. */
-  head(stream: Stream): Promise<Link>;
+  /** The last event of a stream. `isNew` says that the object has never shipped, which saves a search. */
+  head(stream: Stream, isNew?: boolean): Promise<Link>;
   /**
-   * Adds events, all or none, and fails if any of their places is taken. With them it replaces the
+   * Adds events, all or none, and fails if any of their places is taken. With them, or just before, it replaces the
    * stream's listing, removes it (null) or leaves it (undefined).
    */
   append(stream: Stream, events: StoredEvent[], listing: Listing | null | undefined): Promise<void>;

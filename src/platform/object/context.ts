@@ -36,6 +36,8 @@ export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
   onClockSetBack: (byMs: number) => void = () => {};
   /** Set until the object has made sure that its store was not rolled back. Calls wait for it. */
   checkStore: (() => Promise<void>) | undefined;
+  /** Why the last trip to D1 failed, if it did. */
+  shipFailure: string | undefined;
 
   #inTransaction = false;
   #stored: boolean | undefined;

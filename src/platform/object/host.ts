@@ -10,6 +10,7 @@ import {
 import { Refusal, type Result } from "#core/problem.ts";
 import { backoffMs } from "#shared/backoff.ts";
 import { logError } from "../log.ts";
+import { spentQuota } from "../quota.ts";
 import type { ObjectContext } from "./context.ts";
 
 /** The use cases behind a set of calls. */
@@ -72,7 +73,8 @@ export class ObjectHost<Context extends ObjectContext> implements ObjectRpc {
       const refusal =
         error instanceof Refusal
           ? error
-          : new Refusal("internal_error", `${name} failed. The cause is in the service's log.`);
+          : (spentQuota(error, name) ??
+            new Refusal("internal_error", `${name} failed. The cause is in the service's log.`));
       result = { ok: false, problem: refusal.problem };
     }
     return JSON.stringify(result);

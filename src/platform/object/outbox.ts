@@ -22,6 +22,7 @@ interface ChainOwner extends Stream {
   memory: object;
   now: number;
   actor: HistoryEvent["actor"];
+  shipFailure: string | undefined;
 }
 
 const selectStream = selecter(stream, "");
@@ -78,6 +79,7 @@ export function outboxStatus(context: ChainOwner): OutboxStatus {
     seq: chainHead(context).seq,
     pending: pendingEvents(context),
     oldestAt: optionalTimestamp(scalar(context, "select at from outbox order by id limit 1")),
+    failure: pendingEvents(context) > 0 ? context.shipFailure : undefined,
   };
 }
 
@@ -87,6 +89,6 @@ export function requireOutboxRoom(context: ChainOwner): void {
   throw new Refusal(
     "history_backlog",
     `${context.name} has reached the limit of ${LIMITS.outboxEvents} events waiting for D1, ` +
-      "and takes no new work until D1 does. Changes to existing facts are still taken.",
+      `and takes no new work until D1 does. Changes to existing facts are still taken. ${context.shipFailure ?? ""}`.trimEnd(),
   );
 }

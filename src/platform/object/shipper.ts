@@ -1,6 +1,7 @@
 import { eq, lte } from "drizzle-orm";
 import { SERVICE } from "#core/access.ts";
 import type { Link } from "#core/chain.ts";
+import { Refusal } from "#core/problem.ts";
 import { type Listing, type StoredEvent, toEvent } from "../history/store.ts";
 import type { ObjectContext } from "./context.ts";
 import { chainHead, pendingEvents, seal } from "./outbox.ts";
@@ -10,8 +11,8 @@ import { outbox, stream } from "./tables.ts";
 const BATCH_EVENTS = 500;
 /** Escaped and in UTF-8 this stays under D1's 2 MB for one value. */
 const BATCH_CHARS = 500_000;
-/** A batch takes up to six queries. The Free plan gives an invocation 50, which other jobs share. */
-const BATCHES_PER_RUN = 8;
+/** A batch takes up to six queries, and placing a stream a few. The Free plan gives an invocation 50. */
+const BATCHES_PER_RUN = 7;
 
 const selectRange = selecter(outbox, "where id > ? and id <= ? order by id");
 
@@ -57,14 +58,25 @@ export class Shipper {
 
   /** Starts `work`, or joins what is under way: two trips to D1 at once would misread each other. */
   #alone(work: () => Promise<void>): Promise<void> {
-    this.#running ??= work().finally(() => {
+    this.#running ??= this.#noting(work).finally(() => {
       this.#running = undefined;
     });
     return this.#running;
   }
 
+  async #noting(work: () => Promise<void>): Promise<void> {
+    try {
+      await work();
+      this.context.shipFailure = undefined;
+    } catch (error) {
+      if (error instanceof Refusal) this.context.shipFailure = error.message;
+      throw error;
+    }
+  }
+
   async #align(): Promise<void> {
-    const found = await this.context.ports.history.head(this.context);
+    const isNew = chainHead(this.context).shippedSeq === 0;
+    const found = await this.context.ports.history.head(this.context, isNew);
     this.context.transact(SERVICE, () => this.#alignWith(found));
   }
 

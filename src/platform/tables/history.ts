@@ -1,5 +1,6 @@
 import { isNotNull, sql } from "drizzle-orm";
 import {
+  customType,
   index,
   integer,
   primaryKey,
@@ -11,6 +12,9 @@ import type { ApprovalRecord } from "#core/schemas/approval.ts";
 
 /** SQLite uses a partial index only for a query that has its condition, word for word. */
 export const IS_DENIAL = sql`type like '%.denied'`;
+
+/** A text column that also holds blobs, which D1 gives as arrays of bytes. */
+const textOrBytes = customType<{ data: string | number[] }>({ dataType: () => "text" });
 
 /** The rowid stays the key: rows this wide would each spill into an overflow page without one. */
 export const events = sqliteTable(
@@ -25,8 +29,8 @@ export const events = sqliteTable(
     subject: text("subject"),
     reference: text("reference"),
     hash: text("hash").notNull(),
-    /** The exact text that was hashed. */
-    body: text("body").notNull(),
+    /** The exact text that was hashed, which is usually packed. See history/packing.ts. */
+    body: textOrBytes("body").notNull(),
   },
   (table) => [
     uniqueIndex("events_place").on(table.stream, table.seq),

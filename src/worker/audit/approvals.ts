@@ -6,8 +6,10 @@ import { cutPage } from "#core/paging.ts";
 import { invalidField, quote, Refusal } from "#core/problem.ts";
 import type { InboxPage, InboxQuery } from "#core/schemas/approval.ts";
 import type { Actor } from "#core/schemas/fields.ts";
-import { type Databases, withEachHistory, withHistoryOf } from "#platform/databases.ts";
-import { streamName, toEvent } from "#platform/history/store.ts";
+import type { Databases } from "#platform/databases.ts";
+import { eventOfRow } from "#platform/history/packing.ts";
+import { unaskedOf, withEachHistory, withHistoryOf } from "#platform/history/placement.ts";
+import { streamName } from "#platform/history/store.ts";
 import { events, openApprovals } from "#platform/tables/history.ts";
 
 /** A key's read-only names count only if it may read. */
@@ -25,7 +27,7 @@ export async function listOpenApprovals(
   if (after !== undefined && id === "")
     throw invalidField("after", "must be the next of an earlier page");
   const prefixes = shownPrefixes(caller);
-  const found = await withEachHistory(env, (db) =>
+  const gathered = await withEachHistory(env, (db) =>
     db
       .select()
       .from(openApprovals)
@@ -41,9 +43,11 @@ export async function listOpenApprovals(
       .orderBy(openApprovals.askedAt, openApprovals.id)
       .limit(limit + 1),
   );
-  const merged = found.flat().sort((a, b) => a.askedAt - b.askedAt || (a.id < b.id ? -1 : 1));
+  const merged = gathered.found
+    .flat()
+    .sort((a, b) => a.askedAt - b.askedAt || (a.id < b.id ? -1 : 1));
   const { rows, next } = cutPage(merged, limit, (row) => `${row.askedAt}:${row.id}`);
-  return { approvals: rows.map((row) => row.record), next };
+  return { approvals: rows.map((row) => row.record), next, ...unaskedOf(gathered) };
 }
 
 /** The lineage that holds an approval, by history. */
@@ -52,7 +56,7 @@ export async function lineageOfApproval(
   caller: Caller,
   approvalId: string,
 ): Promise<string> {
-  const found = await withEachHistory(env, (db) =>
+  const { found, failure } = await withEachHistory(env, (db) =>
     db
       .select({ stream: events.stream })
       .from(events)
@@ -62,9 +66,12 @@ export async function lineageOfApproval(
   const [lineage] = found.flat().map(({ stream }) => lineageOfStream(stream));
   const visible = shownPrefixes(caller)?.some((prefix) => lineage?.startsWith(prefix)) ?? true;
   if (lineage !== undefined && visible) return lineage;
-  throw new Refusal(
-    "approval_not_found",
-    `History has no approval ${quote(approvalId)} in the lineages that this key reaches. Check the id, or name its lineage.`,
+  throw (
+    failure ??
+    new Refusal(
+      "approval_not_found",
+      `History has no approval ${quote(approvalId)} in the lineages that this key reaches. Check the id, or name its lineage.`,
+    )
   );
 }
 
@@ -88,6 +95,6 @@ export async function publisherInHistory(
       )
       .limit(2),
   );
-  const [event, other] = found.map(toEvent);
+  const [event, other] = found.map(eventOfRow);
   return other || event?.data.carriedFrom !== undefined ? undefined : event?.actor;
 }

@@ -3,7 +3,8 @@ import { lineageOfStream } from "#core/decision-record.ts";
 import { SERVICE_LIMITS } from "#core/limits.ts";
 import { fitPage } from "#core/paging.ts";
 import type { HistoryEvent } from "#core/schemas/history.ts";
-import { type Databases, withHistoryOf } from "#platform/databases.ts";
+import type { Databases } from "#platform/databases.ts";
+import { withHistoryOf } from "#platform/history/placement.ts";
 import { toEvent } from "#platform/history/store.ts";
 
 const PAGE_REVISIONS = 1000;

@@ -1,21 +1,23 @@
-import { and, desc, eq, gte, inArray, like, lt, or, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, gte, inArray, lt, or, type SQL, sql } from "drizzle-orm";
 import type { DrizzleD1Database } from "drizzle-orm/d1";
 import { type Caller, visiblePrefixes } from "#core/access.ts";
 import { ALLOW_TYPES, decisionRecordOf } from "#core/decision-record.ts";
 import { LIMITS, SERVICE_LIMITS } from "#core/limits.ts";
 import { cutPage } from "#core/paging.ts";
-import type { DecisionPage, DecisionQuery, ReferenceQuery } from "#core/schemas/audit.ts";
+import type { Refusal } from "#core/problem.ts";
+import type { DecisionPage, DecisionQuery } from "#core/schemas/audit.ts";
 import type { HistoryEvent } from "#core/schemas/history.ts";
-import { type Databases, withEachHistory, withHistoryOf } from "#platform/databases.ts";
-import { streamName, toEvent } from "#platform/history/store.ts";
-import { events } from "#platform/tables/history.ts";
+import type { Databases } from "#platform/databases.ts";
+import { eventOfRow } from "#platform/history/packing.ts";
+import { withEachHistory, withHistoryOf } from "#platform/history/placement.ts";
+import { streamName } from "#platform/history/store.ts";
+import { events, IS_DENIAL } from "#platform/tables/history.ts";
 
 const allows = inArray(events.type, ALLOW_TYPES);
-const denials = like(events.type, "%.denied");
-const VERDICTS = { allowed: allows, denied: denials, any: or(allows, denials) };
+export const VERDICTS = { allowed: allows, denied: IS_DENIAL, any: or(allows, IS_DENIAL) };
 
 /** The `+` keeps SQLite on the narrower index of the query that this is part of. */
-function reachedBy(caller: Caller): SQL | undefined {
+export function reachedBy(caller: Caller): SQL | undefined {
   const prefixes = visiblePrefixes(caller);
   return (
     prefixes &&
@@ -23,7 +25,7 @@ function reachedBy(caller: Caller): SQL | undefined {
   );
 }
 
-/** A lineage's decisions, newest first. A page may be short, or empty, and still have a `next`. */
+/** A lineage's decisions, newest first. Except of denials, a page may be short, or empty, and still have a `next`. */
 export function listDecisions(
   env: Databases,
   lineage: string,
@@ -31,7 +33,8 @@ export function listDecisions(
   { after = Infinity, limit = LIMITS.defaultPageItems, verdict }: DecisionQuery,
 ): Promise<DecisionPage> {
   const before = Math.min(after, lastSeq + 1);
-  const from = Math.max(1, before - SERVICE_LIMITS.scannedEvents);
+  // Denials have an index of their own, so nothing is read past to find them.
+  const from = verdict === "denied" ? 1 : Math.max(1, before - SERVICE_LIMITS.scannedEvents);
   const stream = { kind: "lineage", name: lineage } as const;
   const ofLineage = eq(events.stream, streamName(stream));
   return withHistoryOf(env, stream, async (db) => {
@@ -45,83 +48,57 @@ export function listDecisions(
       .limit(limit + 1);
     const { rows, next } = cutPage(found, limit, (row) => row.seq);
     const [older] =
-      next === null
+      next === null && from > 1
         ? await db
             .select({ seq: events.seq })
             .from(events)
             .where(and(ofLineage, lt(events.seq, from)))
             .limit(1)
         : [];
-    return { decisions: await withOutcomes(db, rows), next: older ? from : next };
+    const decisions = (await withOutcomes(db, rows)).map((row) => row.decision);
+    return { decisions, next: older ? from : next };
   });
 }
 
-/** The decisions that carry a reference, newest first, in the lineages that a key reaches. */
-export async function findDecisions(
-  env: Databases,
-  caller: Caller,
-  { reference, lineage, after, limit = LIMITS.defaultPageItems }: ReferenceQuery,
-): Promise<DecisionPage> {
-  const [page] = await withEachHistory(env, async (db) => {
-    const found = await db
-      .select()
-      .from(events)
-      .where(
-        and(
-          eq(events.reference, reference),
-          after === undefined ? undefined : lt(events.id, after),
-          lineage === undefined
-            ? undefined
-            : sql`+${events.stream} = ${streamName({ kind: "lineage", name: lineage })}`,
-          VERDICTS.any,
-          reachedBy(caller),
-        ),
-      )
-      .orderBy(desc(events.id))
-      .limit(limit + 1);
-    const { rows, next } = cutPage(found, limit, (row) => row.id);
-    return { decisions: await withOutcomes(db, rows), next };
-  });
-  return page;
-}
-
-/** A decision's own event and those that followed from it, in order. */
+/**
+ * A decision's own event and those that followed from it, in order. If there are none, `failure`
+ * says whether a database that may hold them could not be asked.
+ */
 export async function eventsOfDecision(
   env: Databases,
   caller: Caller,
   decisionId: string,
-): Promise<HistoryEvent[]> {
+): Promise<{ events: HistoryEvent[]; failure: Refusal | undefined }> {
   const about = and(eq(events.subject, decisionId), reachedBy(caller));
-  const found = await withEachHistory(env, (db) =>
-    db.batch([
-      db.select().from(events).where(about).orderBy(events.id).limit(1),
-      db
-        .select()
-        .from(events)
-        .where(about)
-        .orderBy(desc(events.id))
-        .limit(SERVICE_LIMITS.eventsPerDecision),
-    ]),
-  );
-  return found
-    .flatMap(([first, latest]) => [
-      ...first,
-      ...latest.reverse().filter((row) => row.id !== first[0]?.id),
-    ])
-    .map(toEvent);
+  const { found, failure } = await withEachHistory(env, (db) => {
+    const ids = () => db.select({ id: events.id }).from(events).where(about);
+    const first = ids().orderBy(events.id).limit(1);
+    const latest = ids().orderBy(desc(events.id)).limit(SERVICE_LIMITS.eventsPerDecision);
+    return db
+      .select()
+      .from(events)
+      .where(sql`${events.id} in (select id from ${first} union select id from ${latest})`)
+      .orderBy(events.id);
+  });
+  return { events: found.flat().map(eventOfRow), failure };
 }
 
-async function withOutcomes(db: DrizzleD1Database, rows: (typeof events.$inferSelect)[]) {
-  const ids = JSON.stringify(rows.map((row) => row.subject));
-  const reports = await db
-    .select()
-    .from(events)
-    .where(
-      and(
-        sql`${events.subject} in (select value from json_each(${ids}))`,
-        eq(events.type, "outcome.reported"),
-      ),
-    );
-  const later = reports.sort((a, b) => a.id - b.id).map(toEvent);
-  return rows.map((row) => decisionRecordOf(toEvent(row), later));
+/** Each row's decision, with the last outcome that was reported for it. */
+export async function withOutcomes(db: DrizzleD1Database, rows: (typeof events.$inferSelect)[]) {
+  const allowed = rows.filter(({ type }) => ALLOW_TYPES.includes(type));
+  const ids = JSON.stringify(allowed.map((row) => row.subject));
+  const ofAllowed = sql`${events.subject} in (select value from json_each(${ids}))`;
+  const reports =
+    allowed.length === 0
+      ? []
+      : await db
+          .select()
+          .from(events)
+          .where(and(ofAllowed, eq(events.type, "outcome.reported")));
+  const later = reports.sort((a, b) => a.id - b.id).map(eventOfRow);
+  return rows.map((row) => ({
+    id: row.id,
+    at: row.at,
+    decision: decisionRecordOf(eventOfRow(row), later),
+  }));
 }

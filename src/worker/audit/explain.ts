@@ -18,17 +18,20 @@ export async function explain(
   decisionId: string,
   after: number | undefined,
 ): Promise<Explanation> {
-  const events = await caughtUp(
+  const { events, failure } = await caughtUp(
     env,
     () => eventsOfDecision(env, caller, decisionId),
-    (found) => found.map((event) => lineageOfStream(event.stream)),
+    (found) => found.events.map((event) => lineageOfStream(event.stream)),
   );
   const own = events.find(isDecision);
   if (!own) {
-    throw new Refusal(
-      "decision_not_found",
-      `History has no decision ${quote(decisionId)} in the lineages that this key reaches. ` +
-        "It may still be waiting for D1, or be older than history is kept.",
+    throw (
+      failure ??
+      new Refusal(
+        "decision_not_found",
+        `History has no decision ${quote(decisionId)} in the lineages that this key reaches. ` +
+          "It may still be waiting for D1, or be older than history is kept.",
+      )
     );
   }
   const closure = await publicationsBehind(env, own, after);

@@ -9,7 +9,7 @@ import type { PageQuery } from "#core/schemas/fields.ts";
 import type { HistoryPage } from "#core/schemas/history.ts";
 import { timestamp } from "#core/time.ts";
 import { type Databases, withFirstDatabase } from "#platform/databases.ts";
-import { toEvent } from "#platform/history/store.ts";
+import { eventOfRow } from "#platform/history/packing.ts";
 import { seal } from "#platform/object/outbox.ts";
 import { checkpoints, events } from "#platform/tables/history.ts";
 
@@ -96,6 +96,6 @@ export function serviceHistory(
     ]);
     const { rows, next } = cutPage(found, limit, (row) => row.seq);
     const skipped = checkpoint && checkpoint.seq > after ? checkpoint : undefined;
-    return { events: rows.map(toEvent), next, checkpoint: skipped };
+    return { events: rows.map(eventOfRow), next, checkpoint: skipped };
   });
 }

@@ -1,7 +1,9 @@
 import { and, desc, eq, like, sql } from "drizzle-orm";
 import { type Attempt, attempt } from "#core/fencing/attempt.ts";
-import { type Databases, withHistoryOf } from "#platform/databases.ts";
-import { streamName, toEvent } from "#platform/history/store.ts";
+import type { Databases } from "#platform/databases.ts";
+import { eventOfRow } from "#platform/history/packing.ts";
+import { withHistoryOf } from "#platform/history/placement.ts";
+import { streamName } from "#platform/history/store.ts";
 import { events } from "#platform/tables/history.ts";
 
 /** The last state of an attempt that its object has dropped. */
@@ -26,5 +28,5 @@ export async function attemptInHistory(
       .orderBy(desc(events.seq))
       .limit(1),
   );
-  return last && attempt.parse(toEvent(last).data.attempt);
+  return last && attempt.parse(eventOfRow(last).data.attempt);
 }

@@ -3,9 +3,10 @@ import { requireVisible } from "#core/access.ts";
 import { SERVICE_LIMITS } from "#core/limits.ts";
 import { decisionPage, decisionQuery, explanation, referenceQuery } from "#core/schemas/audit.ts";
 import * as field from "#core/schemas/fields.ts";
-import { findDecisions, listDecisions } from "../audit/decisions.ts";
+import { listDecisions } from "../audit/decisions.ts";
 import { explain } from "../audit/explain.ts";
 import { flush, flushSome } from "../audit/history.ts";
+import { findDecisions } from "../audit/references.ts";
 import { LINEAGE, lineageOf, lineageParams } from "../http/lineage-path.ts";
 import { type Route, route } from "../http/route.ts";
 

@@ -27,6 +27,7 @@ import {
   webhookAnswer,
 } from "#core/schemas/source.ts";
 import { logError } from "#platform/log.ts";
+import { spentQuota } from "#platform/quota.ts";
 import { callsTo, stubOf } from "#platform/rpc.ts";
 import { listDirectory } from "../audit/directory.ts";
 import { historyPageOf } from "../audit/history.ts";
@@ -250,7 +251,10 @@ export const sourceRoutes: Route[] = [
         result = await answer.json();
       } catch (error) {
         logError("object_unreachable", error, { name: source, call: "webhook" });
-        throw new Refusal("unavailable", `${source} did not answer. Send the webhook again.`);
+        throw (
+          spentQuota(error, source) ??
+          new Refusal("unavailable", `${source} did not answer. Send the webhook again.`)
+        );
       }
       return bySettlement(unwrap(result));
     },

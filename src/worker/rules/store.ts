@@ -43,7 +43,8 @@ export function rulesInForce(asker: Asker): Promise<RuleSet> {
       if (!(error instanceof Refusal) || error.problem.code !== "unavailable") throw error;
       throw new Refusal(
         "unavailable",
-        "The rules could not be read from D1, so nothing was decided. Try again.",
+        `The rules could not be read from D1, so nothing was decided. ${error.message}`,
+        error.problem,
       );
     });
     // The time is part of it because a D1 that was restored gives a version out again.

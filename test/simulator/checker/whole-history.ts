@@ -9,6 +9,8 @@ const PRIVATE = /secret-|value\.balance/;
 export function* wholeHistory(run) {
   for (const [stream, events] of run.streams) yield* chainFlaws(run, stream, events);
 
+  yield* chainsNotFound(run);
+
   const shipped = new Set(run.events.map(({ hash }) => hash));
   const lost = run.deeds.flatMap(({ unshipped }) => unshipped ?? []);
   for (const { stream, hash } of run.journal) {
@@ -37,6 +39,24 @@ export function* wholeHistory(run) {
   for (const { name, origin, dependencies, sent } of run.revisions) {
     if (!origin && edgesOf(dependencies) !== edgesOf(sent))
       yield `${name} was sent with other dependencies than history holds`;
+  }
+}
+
+/**
+ * A restore that is told that history does not reach its export goes on without it, and may then
+ * allow an effect twice. So it must not be told that while one of the databases has the whole chain.
+ */
+function* chainsNotFound(run) {
+  const { operations, deeds } = run;
+  for (const call of operations) {
+    if (call.call !== "restorePage" || call.refusal?.code !== "history_incomplete") continue;
+    // A store that was not lost may still have the export's last event in its outbox.
+    const loss = deeds.findLast(({ stream, tick }) => stream === call.owner && tick < call.start);
+    if (!loss || restoresOf(run, call.owner, loss.tick, call.end).length > 0) continue;
+    const mayLackIt = ({ what, stream, history, unshipped }) =>
+      what === "history trimmed" || (stream === call.owner && (history || unshipped.length > 0));
+    if (!deeds.some((deed) => deed.tick < call.end && mayLackIt(deed)))
+      yield `${describe(call)} did not find its chain, which D1 has`;
   }
 }
 

@@ -42,6 +42,7 @@ const LONGEST_OUTAGE_MS = 12_000;
 export async function makeTrouble(world) {
   const { random, lineages, sources } = world;
   while (world.faults) {
+    if (world.features.has("databases") && random.chance(0.1)) world.d1.rebind();
     if (world.strikes("restart")) world.objects.restart(random.pick([...lineages, ...sources]));
     if (world.strikes("outage")) {
       const [lineage, source] = [random.pick(lineages), random.pick(sources)];

@@ -2,7 +2,7 @@ import { KeyObject, sign } from "node:crypto";
 
 /** What the service logs when a fault strikes it. Anything else in its log is a bug. */
 const EXPECTED_LOG =
-  /"event":"(object_unreachable|d1_failed)"|was aborted|did not answer|D1 does not have event \d+ yet/;
+  /"event":"(object_unreachable|d1_failed)"|was aborted|did not answer|is not bound|D1 does not have event \d+ yet/;
 
 /**
  * Puts the runtime's timers on virtual time, and reports any use of the real clock or of real

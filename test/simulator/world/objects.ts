@@ -51,7 +51,7 @@ export function createObjects(world) {
     if (object.clockError !== 0) world.count("fault: skewed clock");
     const now = () => world.clock.now() + object.clockError;
     const { database } = object;
-    const d1 = world.d1.bindingFor(object.id, admit, () => {
+    const d1 = world.d1.bindingsFor(object.id, admit, () => {
       if (object.database !== database) throw new Error("The object was aborted.");
     });
     instance.host = (object.id.startsWith("source/") ? createSource : createLineage)({
@@ -59,8 +59,8 @@ export function createObjects(world) {
         ...durableStorage(object.database, admitStatement),
         setAlarm: async (time) => void (isAlive() && setAlarm(object, time - now())),
       },
-      history: d1History({ DB: d1 }),
-      schedule: d1Schedule({ DB: d1 }),
+      history: d1History(d1),
+      schedule: d1Schedule(d1),
       now,
       randomHex: random.hex,
       peer: (kind, name, timeoutMs) => ({

@@ -16,6 +16,7 @@ import {
 } from "../../io/options.ts";
 import { show, tell } from "../../io/output.ts";
 import { all, connect } from "../../io/service.ts";
+import { watchUnasked } from "../../io/unasked.ts";
 import { fileDigest } from "../gate/bound-files.ts";
 import { detailLines, effectLines, listLines, standingLine } from "./lines.ts";
 
@@ -120,15 +121,20 @@ async function find(id: string, command: Command): Promise<ApprovalDetail> {
 
 async function list(options: ListOptions): Promise<void> {
   const { lineage, state } = options;
+  const { onUnaskedDatabases, ...unasked } = watchUnasked();
   const approvals = await all(
-    lineage ? connect().lineage(lineage).approvals.list({ state }) : acrossLineages(state),
+    lineage
+      ? connect().lineage(lineage).approvals.list({ state })
+      : acrossLineages(state, onUnaskedDatabases),
   );
-  show(options, { approvals }, () =>
-    approvals.length > 0 ? listLines(approvals) : [`No request is ${state}.`],
-  );
+  show(options, { approvals, ...unasked.fields() }, () => {
+    const lines = [...(approvals.length > 0 ? listLines(approvals) : []), ...unasked.lines()];
+    return lines.length > 0 ? lines : [`No request is ${state}.`];
+  });
 }
 
-function acrossLineages(state: ApprovalState) {
-  if (state === "pending" || state === "approved") return connect().approvals.list({ state });
+function acrossLineages(state: ApprovalState, onUnaskedDatabases: (numbers: number[]) => void) {
+  if (state === "pending" || state === "approved")
+    return connect().approvals.list({ state }, { onUnaskedDatabases });
   throw new UsageError(`Only a lineage lists what is ${state}. Name one with --lineage.`);
 }

@@ -8,6 +8,7 @@ import { EXIT, UsageError } from "../../io/errors.ts";
 import { jsonOption, narrowedByLineage, type SharedOptions } from "../../io/options.ts";
 import { type Line, labelled, show } from "../../io/output.ts";
 import { connect } from "../../io/service.ts";
+import { watchUnasked } from "../../io/unasked.ts";
 
 type Explained = Omit<Explanation, "next">;
 
@@ -41,18 +42,25 @@ async function explain(
   const onMayLackNewest = () => {
     mayLackNewest = true;
   };
+  const { onUnaskedDatabases, ...unasked } = watchUnasked();
   const why = lineage
     ? `${lineage} has events that are still waiting for D1.`
     : "pass --lineage to be sure.";
-  for await (const found of operations.findDecisions({ reference, lineage }, { onMayLackNewest })) {
+  for await (const found of operations.findDecisions(
+    { reference, lineage },
+    { onMayLackNewest, onUnaskedDatabases },
+  )) {
     more = decisions.length === EXPLAINED_DECISIONS;
     if (more) break;
     decisions.push(await operations.explain(found.id));
   }
   if (decisions.length === 0) process.exitCode = EXIT.failed;
-  show(options, { decisions, more, mayLackNewest }, () => [
+  show(options, { decisions, more, mayLackNewest, ...unasked.fields() }, () => [
     ...decisions.flatMap((explained) => [...describe(explained), ""]),
-    ...(decisions.length === 0 ? ["History has no decision with that reference."] : []),
+    ...unasked.lines(),
+    ...(decisions.length + unasked.lines().length === 0
+      ? ["History has no decision with that reference."]
+      : []),
     ...(more ? ["There are older ones. GET /v1/decisions?reference= lists them all."] : []),
     ...(mayLackNewest ? [`The newest decisions may be missing: ${why}`] : []),
   ]);

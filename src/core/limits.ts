@@ -118,8 +118,10 @@ export const FENCING_LIMITS = {
   namedUnprotected: 100,
   /** How many values an ordinary request may fill in. */
   blanksPerRequest: 64,
-  /** Entries in each of an ordinary adapter's lists of answers, and members of its result. */
-  answersPerAdapter: 32,
+  /** Of an ordinary adapter: its headers, its query, its form, its result, and each list of answers. */
+  membersPerPart: 64,
+  /** One text of an ordinary request, and a header once it is filled in. */
+  templateChars: 4096,
   /** How much of an ordinary answer is read, to match it and to pick its result. */
   ordinaryAnswerBytes: 1024 * KIB,
   defaultRememberMs: 7 * DAY_MS,

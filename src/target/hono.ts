@@ -8,10 +8,20 @@ export interface HonoContext {
     param(name: string): string | undefined;
     header(name: string): string | undefined;
   };
+  res?: Response;
+  header?(name: string, value: string, options: { append: boolean }): void;
+}
+
+/** Keeps proxies from compressing an answer that has an ETag, which would weaken it. */
+function keepEtagStrong(context: HonoContext): void {
+  const headers = context.res?.headers;
+  if (headers?.has("etag") && !/\bno-transform\b/i.test(headers.get("cache-control") ?? ""))
+    context.header?.("cache-control", "no-transform", { append: true });
 }
 
 /**
- * Hono middleware that answers every POST by the wire profile, and passes other methods on.
+ * Hono middleware that answers every POST by the wire profile, and passes other methods on. To
+ * an answer of theirs that has an ETag, it adds `Cache-Control: no-transform`.
  *
  * @example
  * app.post("/orders/:id/refund", bearerAuth({ token }), fenced({ store, etag, write }));
@@ -24,6 +34,7 @@ export function fenced<Transaction, Effect = unknown, Context extends HonoContex
     const { raw } = context.req;
     if (raw.method !== "POST") {
       await next();
+      keepEtagStrong(context);
       return undefined;
     }
     if (!raw.bodyUsed) return handle(raw, context);

@@ -1,4 +1,5 @@
 export { type DurableStorage, durableObjectStore } from "./durable-object-store.ts";
+export { etagHeaders } from "./etag.ts";
 export { type FencedCall, type FencedOptions, fencedHandler, Rejection } from "./handler.ts";
 export { fenced } from "./hono.ts";
 export { type PostgresClient, type PostgresPool, postgresStore } from "./postgres-store.ts";

@@ -36,6 +36,10 @@ async function targetWith(flaw) {
         return { status: 401 };
       }
       const etag = `${flaw === "has a weak ETag" ? "W/" : ""}"${version}"`;
+      const compresses = method === "GET" && headers["accept-encoding"].includes("gzip");
+      if (compresses && flaw === "weakens its ETag when it compresses")
+        return { headers: { etag: `W/${etag}` } };
+      if (compresses && flaw === "drops its ETag when it compresses") return {};
       if (method === "GET") return { headers: { etag } };
       if (flaw === "redirects") return { status: 307, headers: { location: "/elsewhere" } };
       if (flaw === "is plain REST") return { body: '{"ok":true}' };
@@ -81,6 +85,8 @@ describe("target verify", () => {
   test.each([
     ["has no flaw", []],
     ["has a weak ETag", ["commit"]],
+    ["weakens its ETag when it compresses", ["compression"]],
+    ["drops its ETag when it compresses", ["compression"]],
     ["never moves its ETag", ["commit"]],
     ["redirects", ["commit"]],
     ["is plain REST", ["commit"]],

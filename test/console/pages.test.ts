@@ -159,6 +159,16 @@ describe.skipIf(lacksBrowser())("the console's pages", () => {
     ]);
   });
 
+  test("a commit that was not fenced shows its attestation, and what the target enforced", async () => {
+    const { lineage, attempt, recover } = await lostRefund(service, "policy");
+    await recover();
+    const page = await open(`/lineages/${lineage.name}/receipts`);
+    const said = like(/attestation verified .*enforced "order"\. Only the gate checked "policy"/);
+    await texts(rows(page, "Receipts")).toEqual([said]);
+    await page.getByTitle(`Explain ${attempt.decisionId}`).click();
+    await texts(page.locator(".cards section").last()).toEqual([said]);
+  });
+
   test("a receipt that was altered, or is another attempt's, is not shown as verified", async () => {
     const [ours, other] = [await lostRefund(service), await lostRefund(service)];
     const [{ receipt }, { receipt: foreign }] = [await ours.recover(), await other.recover()];

@@ -37,7 +37,7 @@ export async function faulted(lineage) {
 }
 
 /** A fenced refund that the shop committed, and whose answer was lost. `recover` finds that out. */
-export async function lostRefund(service) {
+export async function lostRefund(service, ...unprotected) {
   const { shop, url, close } = await startShop();
   onTestFinished(close);
   const { name } = service.freshLineage();
@@ -50,12 +50,16 @@ export async function lostRefund(service) {
   const scopes = ["admin", "authority:shop"];
   const { key } = await service.stillholds.keys.create({ name: "refund-agent", scopes });
   const lineage = new Stillholds({ url: service.url, key }).lineage(name);
-  await set(lineage, "order", "v41");
+  for (const name of ["order", ...unprotected]) await set(lineage, name, "v41");
   await lineage.configure({ maxEvidenceAgeMs: 300_000 });
   shop.dropAnswer = true;
   const { attempt, state, detail } = await executeFenced(lineage, {
     artifact: await lineage.artifacts.publish(
-      draft("refund", [fact("order")], { completeness: "observed" }),
+      draft(
+        "refund",
+        ["order", ...unprotected].map((name) => fact(name)),
+        { completeness: "observed" },
+      ),
     ),
     effect: { amount: 25 },
     target: url,

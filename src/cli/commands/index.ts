@@ -46,11 +46,16 @@ const COMMANDS: Record<string, Record<string, Load | string>> = {
     "source remove": async () => (await import("./sources/manage.ts")).removeCommand,
     "source export": async () => (await import("./sources/backup.ts")).exportCommand,
     "source restore": async () => (await import("./sources/backup.ts")).restoreCommand,
+    adapters: "Say which targets the service may call, and how",
+    "adapters list": async () => (await import("./adapters/adapters.ts")).listCommand,
+    "adapters apply": async () => (await import("./adapters/adapters.ts")).applyCommand,
+    "adapters remove": async () => (await import("./adapters/adapters.ts")).removeCommand,
     target: "Work on endpoints that take fenced effects",
     "target verify": async () => (await import("./target/verify.ts")).verifyCommand,
     attempts: "List and recover fenced attempts",
     "attempts list": async () => (await import("./attempts/attempts.ts")).listCommand,
     "attempts recover": async () => (await import("./attempts/attempts.ts")).recoverCommand,
+    "attempts record": async () => (await import("./attempts/attempts.ts")).recordCommand,
     "attempts dismiss": async () => (await import("./attempts/attempts.ts")).dismissCommand,
     receipt: "Fetch and check signed receipts",
     "receipt get": async () => (await import("./receipts/receipts.ts")).getCommand,
@@ -107,7 +112,14 @@ const COMMANDS: Record<string, Record<string, Load | string>> = {
 };
 
 /** These run when only their first word is typed. */
-const DEFAULTS = ["keys list", "approvals list", "rules list", "endpoints list", "leases list"];
+const DEFAULTS = [
+  "keys list",
+  "approvals list",
+  "rules list",
+  "endpoints list",
+  "leases list",
+  "adapters list",
+];
 
 /**
  * The program, with just the commands that start with `firstWord`, so that one command does not pay

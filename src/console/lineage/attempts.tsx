@@ -70,6 +70,7 @@ function sentenceFor({ outcome, contradiction, cause, status, state }: Attempt):
 /** What is known of an attempt, and the command that moves it on. */
 export function Fate(attempt: Attempt) {
   const { id, lineage, state, dismissed } = attempt;
+  const ordinary = attempt.precondition.mechanism === "ordinary";
   return (
     <div class="stack">
       <p>{sentenceFor(attempt)}</p>
@@ -79,7 +80,10 @@ export function Fate(attempt: Attempt) {
         </p>
       )}
       {!dismissed && state === "indeterminate" && (
-        <Command words={["attempts", "recover", id, "--lineage", lineage]} />
+        <Command words={["attempts", ordinary ? "record" : "recover", id, "--lineage", lineage]} />
+      )}
+      {!dismissed && state === "indeterminate" && ordinary && (
+        <p class="dim">Look at the target first, and add --committed ID or --not-committed.</p>
       )}
       {!dismissed && state === "disputed" && (
         <Command

@@ -26,22 +26,33 @@ export const CAUSES = [
 ] as const;
 export type Cause = (typeof CAUSES)[number];
 
+const httpStatus = z.int().min(0).max(999);
+
 /** What an adapter saw. The service decides what it means for the attempt. */
 export const report = z.discriminatedUnion("outcome", [
   z.strictObject({ ...committedShape, ...echoShape }),
   z.strictObject({ ...notCommittedShape, ...echoShape }),
-  /** A 412 that echoes nothing. */
-  z.strictObject({ outcome: z.literal("precondition_failed") }),
+  /** A 412 that echoes nothing, or what an ordinary target answers to an old token. */
+  z.strictObject({ outcome: z.literal("precondition_failed"), status: httpStatus.optional() }),
+  /** Any other refusal by an ordinary target. */
+  z.strictObject({ outcome: z.literal("refused"), status: httpStatus.optional() }),
   z.strictObject({
     outcome: z.literal("indeterminate"),
     cause: z.enum(CAUSES),
-    status: z.int().min(0).max(999).optional(),
+    status: httpStatus.optional(),
   }),
 ]);
 export type Report = z.infer<typeof report>;
 
 /** A report, and whatever the target returned for the caller, which the service never keeps. */
 export type Finding = Report & { result?: unknown };
+
+/** A refusal that echoes nothing speaks of one send, and not of the attempt. */
+export function isBareRefusal(
+  seen: Report,
+): seen is Extract<Report, { outcome: "precondition_failed" | "refused" }> {
+  return seen.outcome === "precondition_failed" || seen.outcome === "refused";
+}
 
 export function unknownFate(cause: Cause, status?: number): Report {
   return { outcome: "indeterminate", cause, ...(status !== undefined && { status }) };

@@ -1,7 +1,7 @@
 import { FENCING_LIMITS } from "../limits.ts";
 import { timestamp } from "../time.ts";
 import { type Attempt, isOpen, type Outcome, type Witness } from "./attempt.ts";
-import type { Cause, Report } from "./report.ts";
+import { type Cause, isBareRefusal, type Report } from "./report.ts";
 import { echoOf, sameEcho } from "./wire.ts";
 
 /** Applies what an adapter saw. It returns the same object when that changes nothing. */
@@ -15,17 +15,23 @@ export function applyReport(
   const unknown = (cause: Cause, status?: number) => inDoubt(attempt, nowMs, cause, status);
   const witnessed = { witness, recordedAt: timestamp(nowMs) };
   if (report.outcome === "indeterminate") return unknown(report.cause, report.status);
-  if (report.outcome === "precondition_failed") {
-    // Unless this was the only send, the 412 may be the work of our own commit, which moved the ETag.
-    if (attempt.state !== "prepared" || attempt.sends > 1) return unknown("unbound_refusal", 412);
-    return conclude(attempt, { outcome: "not_committed", reason: "token_moved", ...witnessed });
+  if (isBareRefusal(report)) {
+    const moved = report.outcome === "precondition_failed";
+    // Unless this was the only send, the refusal may be the work of our own commit, or precede it.
+    if (attempt.state !== "prepared" || attempt.sends > 1) {
+      return moved
+        ? unknown("unbound_refusal", report.status ?? 412)
+        : unknown("unexpected_status", report.status);
+    }
+    const reason = moved ? "token_moved" : "rejected";
+    return conclude(attempt, { outcome: "not_committed", reason, ...witnessed });
   }
   if (!sameEcho(report, echoOf(attempt))) return unknown("unbound_answer");
   if (report.outcome === "committed") {
     return conclude(attempt, { outcome: "committed", commitId: report.commitId, ...witnessed });
   }
-  // A target that has forgotten a commit would say the same.
-  if (isForgotten(attempt, nowMs)) return unknown("forgotten");
+  // A target that has forgotten a commit would say the same. Of an ordinary one, only a person says this.
+  if (!isOrdinary(attempt) && isForgotten(attempt, nowMs)) return unknown("forgotten");
   return conclude(attempt, { outcome: "not_committed", reason: report.reason, ...witnessed });
 }
 
@@ -45,6 +51,13 @@ function inDoubt(attempt: Attempt, nowMs: number, cause: Cause, status?: number)
   const { status: _status, ...rest } = attempt;
   const updatedAt = timestamp(nowMs);
   return { ...rest, state: "indeterminate", cause, ...(status && { status }), updatedAt };
+}
+
+const isOrdinary = ({ precondition }: Attempt) => precondition.mechanism === "ordinary";
+
+/** An ordinary target counts from the first send, and the next one takes time to arrive. */
+function remembersKey({ preparedAt, precondition }: Attempt, nowMs: number): boolean {
+  return nowMs + FENCING_LIMITS.timeoutMs < Date.parse(preparedAt) + precondition.remembersForMs;
 }
 
 function isForgotten({ deadline, precondition }: Attempt, nowMs: number): boolean {
@@ -69,7 +82,8 @@ export function planRecovery(
   nowMs: number,
 ): { attempt: Attempt; next: Step } {
   if (!isOpen(attempt)) return { attempt, next: "none" };
-  if (isForgotten(attempt, nowMs)) {
+  const ordinary = isOrdinary(attempt);
+  if (!ordinary && isForgotten(attempt, nowMs)) {
     return { attempt: inDoubt(attempt, nowMs, "forgotten"), next: "none" };
   }
   const open = overdue(attempt, nowMs);
@@ -77,7 +91,9 @@ export function planRecovery(
     mayResend &&
     attempt.precondition.replay === "deduplicated" &&
     nowMs < Date.parse(attempt.deadline) &&
+    (!ordinary || remembersKey(attempt, nowMs)) &&
     attempt.sends < FENCING_LIMITS.sends;
-  if (!resend) return { attempt: open, next: "resolve" };
+  // An ordinary target cannot be asked, and its attempt is left to the answer that may be on its way.
+  if (!resend) return ordinary ? { attempt, next: "none" } : { attempt: open, next: "resolve" };
   return { attempt: { ...open, sends: open.sends + 1, updatedAt: timestamp(nowMs) }, next: "send" };
 }

@@ -1,4 +1,5 @@
 import { compile } from "../cel/expression.ts";
+import { isUrlTemplate, matchUrl } from "../fencing/url-template.ts";
 import type { Json } from "../json.ts";
 import type { RuleTerms } from "../schemas/rule.ts";
 import type { Act } from "./template.ts";
@@ -15,10 +16,15 @@ export interface Place {
 /** Whether a rule may apply, by all but its `when`. What `place` leaves out rules nothing out. */
 export function mayMatch({ match }: RuleTerms, place: Place): boolean {
   return (
-    agree(match.target, place.target) &&
+    (agree(match.target, place.target) || fitsTemplate(match.target, place.target)) &&
     agree(match.operation, place.operation) &&
     (match.prefixes?.some((prefix) => place.lineage.startsWith(prefix)) ?? true)
   );
+}
+
+/** A rule may name a target by its adapter's URL template, which stands for every URL that it gives. */
+function fitsTemplate(url = "", target = ""): boolean {
+  return isUrlTemplate(url) && matchUrl({ url, allowSlashes: true }, target) !== undefined;
 }
 
 function agree(wanted: string | undefined, given: string | undefined): boolean {

@@ -23,9 +23,20 @@ export interface Flaw {
 }
 
 const TOKEN = /\{\{|\}\}|\{([^{}]*)\}|[{}]|[^{}]+/g;
-const PATH = /^(target|operation|effect(\.[\p{L}\p{N}_$@-]+)*)$/u;
+const EFFECT_PATH = /^effect(\.[\p{L}\p{N}_$@-]+)*$/u;
 
-function parse(text: string): Template | Flaw {
+/** What a template may name besides the effect, and how a message lists all of it. */
+export interface Names {
+  roots: string[];
+  described: string;
+}
+
+const RULE_NAMES: Names = {
+  roots: ["target", "operation"],
+  described: "{effect.PATH}, {target} or {operation}",
+};
+
+export function parseTemplate(text: string, names = RULE_NAMES): Template | Flaw {
   const template: Template = { start: "", blanks: [] };
   for (const { 0: token, 1: path, index } of text.matchAll(TOKEN)) {
     const at = `at character ${index + 1}`;
@@ -36,8 +47,8 @@ function parse(text: string): Template | Flaw {
       const fixed = token === "{{" || token === "}}" ? token.slice(1) : token;
       if (last) last.after += fixed;
       else template.start += fixed;
-    } else if (!PATH.test(path)) {
-      return { flaw: `has ${token} ${at}, which is not {effect.PATH}, {target} or {operation}` };
+    } else if (!EFFECT_PATH.test(path) && !names.roots.includes(path)) {
+      return { flaw: `has ${token} ${at}, which is not ${names.described}` };
     } else if (last?.after === "") {
       return {
         flaw: `needs a separator before ${token} ${at}, or two effects could fill it alike`,
@@ -51,13 +62,13 @@ function parse(text: string): Template | Flaw {
 
 /** What is wrong with a template, with its position. */
 export function flawInTemplate(text: string): string | undefined {
-  const template = parse(text);
+  const template = parseTemplate(text);
   return "flaw" in template ? template.flaw : undefined;
 }
 
 /** What a sound template gives when every value is "1". */
 export function sampleOf(text: string): string {
-  const template = parse(text);
+  const template = parseTemplate(text);
   return "flaw" in template
     ? ""
     : [template.start, ...template.blanks.map(({ after }) => after)].join("1");
@@ -70,11 +81,11 @@ export function sampleOf(text: string): string {
  * @example fillTemplate("order:{effect.orderId}", act) // "order:42"
  */
 export function fillTemplate(text: string, act: Act): string | Flaw {
-  const template = parse(text);
+  const template = parseTemplate(text);
   if ("flaw" in template) return template;
   let filled = template.start;
   for (const blank of template.blanks) {
-    const value = textOf(blank.path.reduce(memberOf, act), blank, blank === template.blanks.at(-1));
+    const value = textOf(valueAt(blank.path, act), blank, blank === template.blanks.at(-1));
     if (typeof value !== "string") {
       const absent = act.effect === undefined && blank.path[0] === "effect";
       return { flaw: absent ? "the call has no effect" : `${blank.path.join(".")} ${value.flaw}` };
@@ -83,6 +94,8 @@ export function fillTemplate(text: string, act: Act): string | Flaw {
   }
   return filled;
 }
+
+export const valueAt = (path: string[], values: unknown): unknown => path.reduce(memberOf, values);
 
 function memberOf(parent: unknown, name: string): unknown {
   if (typeof parent !== "object" || parent === null) return undefined;

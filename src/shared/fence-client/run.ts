@@ -1,6 +1,6 @@
 import type { Attempt } from "#core/fencing/attempt.ts";
 import type { AttemptAnswer, Order } from "#core/fencing/calls.ts";
-import { type Report, report, unknownFate } from "#core/fencing/report.ts";
+import { isBareRefusal, type Report, report, unknownFate } from "#core/fencing/report.ts";
 import { isPayloadOf, type Payload } from "#core/fencing/wire.ts";
 import { backoffMs } from "../backoff.ts";
 import type { Adapter } from "./http-adapter.ts";
@@ -23,7 +23,7 @@ export async function contact(
     const { result, ...seen } = finding;
     const checked = report.safeParse(seen).data ?? unknownFate("unbound_answer");
     // Nothing that a resolve meets says how the send fared.
-    if (checked.outcome === "precondition_failed" && !sending) {
+    if (isBareRefusal(checked) && !sending) {
       return { report: unknownFate("unbound_refusal", 412) };
     }
     return { report: checked, ...(result !== undefined && { result }) };
@@ -44,7 +44,8 @@ export async function carryOut(
   const { report, ...returned } = await contact(order, adapter, payload);
   const { wouldDeny } = order;
   const recorded = { ...(await record(report)), ...(wouldDeny && { wouldDeny }) };
-  return recorded.attempt.state === report.outcome ? { ...recorded, ...returned } : recorded;
+  const meant = isBareRefusal(report) ? "not_committed" : report.outcome;
+  return recorded.attempt.state === meant ? { ...recorded, ...returned } : recorded;
 }
 
 /** Waits for another caller's first send, which would be cancelled by recovering it now. */

@@ -1,5 +1,9 @@
 import { eq, gt } from "drizzle-orm";
-import type { AdapterSettings, Registration } from "#core/fencing/registration.ts";
+import {
+  type AdapterSettings,
+  isTemplated,
+  type Registration,
+} from "#core/fencing/registration.ts";
 import { SERVICE_LIMITS } from "#core/limits.ts";
 import { cutPage } from "#core/paging.ts";
 import { Refusal } from "#core/problem.ts";
@@ -7,7 +11,8 @@ import { timestamp } from "#core/time.ts";
 import { type Databases, withFirstDatabase } from "#platform/databases.ts";
 import { adapters } from "./tables.ts";
 
-const FORMAT = 1;
+/** Format 1 has only exact URLs of the wire profile, which is all that a reader of it knows. */
+const FORMAT = 2;
 const REMEMBERED_ADAPTERS = 32;
 const D1_TIMEOUT_MS = 2000;
 
@@ -16,11 +21,24 @@ const lastSeen = new Map<string, { adapter: Registration; at: number }>();
 
 function describe(row: typeof adapters.$inferSelect): Registration {
   const { name, format, settings, updatedAt, updatedBy } = row;
-  if (format <= FORMAT) return { name, ...settings, updatedAt: timestamp(updatedAt), updatedBy };
+  // A * that was stored as part of an exact URL must not come to match more.
+  const targets = settings.targets.map((target) =>
+    format === 1 && isTemplated(settings, target) ? { ...target, exact: true } : target,
+  );
+  if (format <= FORMAT)
+    return { name, ...settings, targets, updatedAt: timestamp(updatedAt), updatedBy };
   throw new Refusal(
     "store_too_new",
     `A newer version wrote the adapter ${name}. Upgrade the service.`,
   );
+}
+
+/** The oldest format that can hold an adapter, so that a release which is rolled back still reads it. */
+function formatOf(settings: AdapterSettings): number {
+  const isNew = settings.targets.some(
+    (target) => isTemplated(settings, target) || target.protects.some((fact) => fact.keySuffix),
+  );
+  return isNew || settings.operation !== undefined ? FORMAT : 1;
 }
 
 /** Reads D1 each time, so that a change by an admin holds at once. */
@@ -60,7 +78,7 @@ export async function saveAdapter(
 ): Promise<Registration> {
   // This throws if a newer version wrote the adapter, which must not be overwritten.
   await findAdapter(env, name);
-  const row = { name, format: FORMAT, settings, updatedAt: Date.now(), updatedBy };
+  const row = { name, format: formatOf(settings), settings, updatedAt: Date.now(), updatedBy };
   lastSeen.delete(name);
   await withFirstDatabase(env, (db) =>
     db.insert(adapters).values(row).onConflictDoUpdate({ target: adapters.name, set: row }),

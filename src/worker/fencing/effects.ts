@@ -41,7 +41,7 @@ export async function execute(
   input: F.ExecuteInput,
 ): Promise<F.AttemptAnswer | Denial> {
   const { lease, registration, facts } = await admit(ports, leaseId, input.effect, "service");
-  const adapter = registration && serviceAdapter(ports, registration, lease.target);
+  const adapter = registration && serviceAdapter(ports, registration, lease);
   const callId = ports.randomHex(16);
   const request = { ...input, leaseId, callId, protectable: facts };
   const order = await retried(ports, () => ports.call("prepare", request, featureOfReads(input)));
@@ -84,7 +84,7 @@ async function admit(
     return { lease };
   }
   const registration = requireAdapter(bound.adapter, await ports.findAdapter(bound.adapter));
-  const use = { lineage: ports.lineage, target: lease.target, effect };
+  const use = { lineage: ports.lineage, target: lease.target, operation: lease.operation, effect };
   requireSamePromise(bound, registration, use);
   return { lease, registration, facts: protectable(registration, use) };
 }
@@ -106,8 +106,7 @@ export async function recover(
   if (runsIn === "client") requireScope(ports.caller, `adapter:${name}`);
   const registration = await ports.findAdapter(name);
   const adapter =
-    runsIn === "service" &&
-    serviceAdapter(ports, requireAdapter(name, registration), attempt.target);
+    runsIn === "service" && serviceAdapter(ports, requireAdapter(name, registration), attempt);
 
   const payload = token === undefined ? undefined : { effect, token };
   const order = await ports.call("recoverAttempt", {
@@ -126,12 +125,13 @@ export async function recover(
 /** Whether the adapter is still registered on the terms that the lease was bound to. */
 function stillPromises(
   { lineage }: FencingPorts,
-  { precondition, target }: Attempt,
+  { precondition, target, operation }: Attempt,
   registration: Registration | undefined,
   effect: unknown,
 ): boolean {
   try {
-    if (registration) requireSamePromise(precondition, registration, { lineage, target, effect });
+    if (registration)
+      requireSamePromise(precondition, registration, { lineage, target, operation, effect });
     return registration !== undefined;
   } catch (error) {
     if (error instanceof Refusal) return false;

@@ -164,7 +164,7 @@ export const leaseRoutes: Route[] = [
 async function bindPrecondition(
   env: Env,
   lineage: string,
-  { assurance, precondition, target, effect }: LeaseInput,
+  { assurance, precondition, target, operation, effect }: LeaseInput,
 ): Promise<Offer | undefined> {
   if (assurance !== "fenced") {
     if (precondition) throw invalidField("precondition", 'needs assurance "fenced"');
@@ -175,5 +175,5 @@ async function bindPrecondition(
     precondition.adapter,
     await findAdapter(env, precondition.adapter),
   );
-  return offerPrecondition(precondition, adapter, { lineage, target, effect });
+  return offerPrecondition(precondition, adapter, { lineage, target, operation, effect });
 }

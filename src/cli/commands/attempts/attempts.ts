@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { Stillholds } from "#client/stillholds.ts";
 import { type Attempt, type AttemptState, isOpen } from "#core/fencing/attempt.ts";
+import { echoOf } from "#core/fencing/wire.ts";
 import { type CredentialOptions, credential, withCredential } from "../../io/credential.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
 import {
@@ -27,6 +28,17 @@ export function recoverCommand(command: Command): void {
     .addOption(lineageOption())
     .addOption(jsonOption())
     .action(recover);
+}
+
+export function recordCommand(command: Command): void {
+  command
+    .arguments("<id>")
+    .description("Record what you found at an ordinary target. Needs the scope adapter:NAME.")
+    .addOption(lineageOption())
+    .option("--committed <commit>", "it ran, and this is the target's id for it")
+    .option("--not-committed", "it did not run, and no request can still arrive")
+    .addOption(jsonOption())
+    .action(record);
 }
 
 export function dismissCommand(command: Command): void {
@@ -92,6 +104,34 @@ async function recover(id: string, options: SharedOptions & CredentialOptions): 
   const via = local ? { urls: [attempt.target], headers: credential(options) } : undefined;
   const done = await attempts.recover(id, { via });
   if (done.state === "indeterminate" || done.state === "disputed") process.exitCode = EXIT.failed;
+  const advice =
+    mechanism === "ordinary" && done.state === "indeterminate"
+      ? ["An ordinary target cannot be asked. Look at it, then use: stillholds attempts record"]
+      : [];
+  show(options, done, () => [line(done.attempt), ...advice], 0);
+}
+
+async function record(
+  id: string,
+  options: SharedOptions & { committed?: string; notCommitted?: boolean },
+): Promise<void> {
+  const { committed: commitId, notCommitted = false } = options;
+  if ((commitId !== undefined) === notCommitted)
+    throw new UsageError("Give --committed or --not-committed: one of the two.");
+  const { attempts } = lineageOf(options);
+  const { attempt } = await attempts.get(id);
+  if (attempt.precondition.mechanism !== "ordinary")
+    throw new UsageError("This attempt's target can be asked. Use: stillholds attempts recover");
+  if (attempt.state !== "indeterminate")
+    throw new UsageError(
+      `The attempt is ${attempt.state}. Only an indeterminate one takes your word.`,
+    );
+  const found =
+    commitId === undefined
+      ? ({ outcome: "not_committed", reason: "cancelled" } as const)
+      : ({ outcome: "committed", commitId } as const);
+  const done = await attempts.record(id, { ...found, ...echoOf(attempt) });
+  if (done.state !== found.outcome) process.exitCode = EXIT.failed;
   show(options, done, () => [line(done.attempt)], 0);
 }
 

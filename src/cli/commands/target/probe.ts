@@ -32,17 +32,10 @@ export class Breach extends Error {}
 export class Probe {
   constructor(private readonly options: ProbeOptions) {}
 
+  /** The ETag as the target itself gives it, which no compression has altered. */
   async etag(): Promise<string> {
-    const { etagUrl, headers, timeoutMs } = this.options;
-    const response = await fetch(etagUrl, {
-      // Compression is what makes proxies weaken a tag.
-      headers: { "accept-encoding": "identity", "cache-control": "no-cache", ...headers },
-      redirect: "manual",
-      signal: AbortSignal.timeout(timeoutMs),
-    }).catch(() => {
-      throw new UsageError(`${etagUrl} did not answer a GET. Check that the target is running.`);
-    });
-    await response.body?.cancel();
+    const { etagUrl } = this.options;
+    const response = await this.get("identity");
     const etag = response.headers.get("etag");
     if (!response.ok || etag === null) {
       const hint = [401, 403].includes(response.status)
@@ -52,6 +45,20 @@ export class Probe {
     }
     if (!isStrongEtag(etag)) throw new Breach("GET gave an ETag that is weak or has no quotes");
     return etag;
+  }
+
+  /** The answer to a GET of the record, without its body. */
+  async get(acceptEncoding: string): Promise<Response> {
+    const { etagUrl, headers, timeoutMs } = this.options;
+    const response = await fetch(etagUrl, {
+      headers: { "accept-encoding": acceptEncoding, "cache-control": "no-cache", ...headers },
+      redirect: "manual",
+      signal: AbortSignal.timeout(timeoutMs),
+    }).catch(() => {
+      throw new UsageError(`${etagUrl} did not answer a GET. Check that the target is running.`);
+    });
+    await response.body?.cancel();
+    return response;
   }
 
   trial(token: string, { id = `verify-${randomUUID()}`, inMs = DEADLINE_MS } = {}): Trial {

@@ -1,9 +1,11 @@
-import type { Cause, Finding } from "#core/fencing/report.ts";
+import { type Cause, type Finding, isBareRefusal } from "#core/fencing/report.ts";
 import { DIGEST_HEADER, type Reason, requestDigest } from "#core/fencing/wire.ts";
 import { Breach, DEADLINE_MS, type Probe } from "./probe.ts";
 
 const RACERS = 8;
 const RESOLVE_RACES = 6;
+/** What most HTTP clients accept unasked, and what browsers and Workers do. */
+const ENCODINGS = ["gzip, deflate", "gzip, deflate, br, zstd"];
 const OLD_TOKEN = '"stillholds-verify-old"';
 
 export interface Rule {
@@ -25,7 +27,7 @@ const SEEN: Partial<Record<Cause, string>> = {
 
 function describe(finding: Finding): string {
   if (finding.outcome === "committed") return "committed";
-  if (finding.outcome === "precondition_failed") return "a 412 that echoes nothing";
+  if (isBareRefusal(finding)) return "a 412 that echoes nothing";
   if (finding.outcome === "not_committed") {
     const hint = finding.reason === "rejected" ? ": see --effect and --operation" : "";
     return `not_committed (${finding.reason}${hint})`;
@@ -71,6 +73,20 @@ export const RULES: Rule[] = [
     async check(probe, etag) {
       const { after } = await commit(probe, etag);
       if (after === etag) throw new Breach("the ETag is the same after a commit");
+    },
+  },
+  {
+    id: "compression",
+    says: "a client that accepts compression is given the same strong ETag",
+    async check(probe, etag) {
+      for (const encoding of ENCODINGS) {
+        const given = (await probe.get(encoding)).headers.get("etag");
+        if (given === etag) continue;
+        const seen = given?.startsWith("W/") ? "a weak ETag" : given ? "another ETag" : "no ETag";
+        throw new Breach(
+          `a GET that accepts ${encoding} got ${seen}: answer it with Cache-Control: no-transform`,
+        );
+      }
     },
   },
   {

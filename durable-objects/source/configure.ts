@@ -3,16 +3,17 @@ import type { Caller } from "#core/access.ts";
 import { canonicalJson } from "#core/digest.ts";
 import { type Idempotent, idempotencyConflict, requestIdOf } from "#core/idempotency-key.ts";
 import { SOURCE_LIMITS } from "#core/limits.ts";
+import { invalidField } from "#core/problem.ts";
 import type * as S from "#core/schemas/source.ts";
 import { timestamp } from "#core/time.ts";
 import { dropEndpoints, newSecret } from "#objects/notify/endpoints.ts";
+import type { Provider } from "#shared/providers/provider.ts";
 import { madeEarlier, type WebhookSecret } from "#shared/signatures.ts";
 import { type SourceContext, wrongKind } from "./context.ts";
 import { storeFacts } from "./facts.ts";
 import { settle } from "./holds/settle.ts";
 import { reincarnate } from "./incarnation.ts";
-import { kindOf } from "./kinds/index.ts";
-import type { SourceKind } from "./kinds/kind.ts";
+import { kindOf, providerOf } from "./kinds/index.ts";
 import { maxAgeOf, periodOf, sameKind } from "./settings.ts";
 import { statusOf } from "./status.ts";
 import { facts } from "./tables.ts";
@@ -44,13 +45,16 @@ export function configure(
       ? { ...before, config: before.config }
       : undefined;
   const { config, webhookSecret, ...own } = kind.split(context, input, earlier);
-  const kept = earlier?.secrets.webhook ?? [];
+  const provider = providerOf(config);
+  const kept = earlier && provider === providerOf(earlier.config) ? earlier.secrets.webhook : [];
   const secret =
-    webhookSecret ?? (kind.webhooks && kept.length === 0 ? newSecret(context) : undefined);
+    provider && (webhookSecret || kept.length === 0)
+      ? secretFor(context, provider, webhookSecret)
+      : undefined;
   const overlapUntil = context.now + SOURCE_LIMITS.defaultOverlapMs;
   const secrets = {
     webhook: secret
-      ? rotate(kind, kept, secret, overlapUntil, webhookSecret ? undefined : request)
+      ? rotate(kept, secret, overlapUntil, webhookSecret ? undefined : request)
       : kept,
     ...own,
   };
@@ -70,6 +74,7 @@ export function configure(
     checkAt: everyMs !== undefined && before.config ? context.now : null,
   });
   context.dropRunningChecks();
+  if (continues) kind.reconfigured?.(context, earlier.config, config);
   limitAge(context, maxAgeOf(context.state));
 
   const type = continues ? "source.configured" : "source.repointed";
@@ -90,15 +95,18 @@ function limitAge(context: SourceContext, maxAgeMs: number | null): void {
   storeFacts(context, { validForMs: maxAgeMs, doubtAt }, longer);
 }
 
+/** The secret that was given, or else a new one, unless it is the sender that makes them. */
+function secretFor(
+  context: SourceContext,
+  provider: Provider,
+  given: string | undefined,
+): string | undefined {
+  if (given !== undefined) return provider.secretOf?.(given) ?? given;
+  return provider.makesSecret ? undefined : newSecret(context);
+}
+
 /** Makes a secret the current one. Older ones work until `overlapUntil` at the latest. */
-function rotate(
-  kind: SourceKind,
-  secrets: WebhookSecret[],
-  secret: string,
-  overlapUntil: number,
-  madeFor?: string,
-) {
-  kind.webhooks?.requireSecret?.(secret);
+function rotate(secrets: WebhookSecret[], secret: string, overlapUntil: number, madeFor?: string) {
   const older = secrets
     .filter((old) => old.secret !== secret)
     .slice(0, SOURCE_LIMITS.oldSecrets)
@@ -113,19 +121,21 @@ export function rotateSecret(
 ): S.RotateAnswer {
   return context.transact(caller, () => {
     const { config, state, now } = context;
-    const kind = kindOf(config);
-    if (!kind.webhooks) throw wrongKind(context, "It takes no webhooks, so it has no secret.");
+    const provider = providerOf(config);
+    if (!provider) throw wrongKind(context, "It takes no webhooks, so it has no secret.");
+    const secret = secretFor(context, provider, input.webhookSecret);
+    if (!secret)
+      throw invalidField("webhookSecret", `is required, since ${provider.title} makes it`);
     const request = requestIdOf(`rotate/${caller.id}`, input.idempotencyKey);
     const kept = state.secrets.webhook;
     const earlier = madeEarlier(kept, request);
     if (earlier) {
-      if (earlier.secret !== (input.webhookSecret ?? earlier.secret)) throw idempotencyConflict();
+      if (input.webhookSecret && earlier.secret !== secret) throw idempotencyConflict();
       const replaced = kept[kept.indexOf(earlier) + 1];
       return { webhookSecret: earlier.secret, overlapUntil: timestamp(replaced?.until ?? now) };
     }
-    const secret = input.webhookSecret ?? newSecret(context);
     const until = now + (input.overlapMs ?? SOURCE_LIMITS.defaultOverlapMs);
-    const webhook = rotate(kind, kept, secret, until, request);
+    const webhook = rotate(kept, secret, until, request);
     context.save({ secrets: { ...state.secrets, webhook } });
     context.record("source.secret_rotated", { overlapUntil: timestamp(until) });
     return { webhookSecret: secret, overlapUntil: timestamp(until) };

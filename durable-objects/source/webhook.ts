@@ -1,14 +1,14 @@
 import type { Caller } from "#core/access.ts";
 import { SERVICE_LIMITS, SOURCE_LIMITS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
-import type { SourceConfig, WebhookAnswer } from "#core/schemas/source.ts";
+import type { WebhookAnswer } from "#core/schemas/source.ts";
 import { Unreadable } from "#core/schemas/url-pin.ts";
 import { eachChunk } from "#shared/body.ts";
+import { providerOfHeaders } from "#shared/providers/index.ts";
 import { liveSecrets, type Verifier } from "#shared/signatures.ts";
 import type { SourceContext, Upload } from "./context.ts";
 import { settle } from "./holds/settle.ts";
-import { KINDS, kindOf } from "./kinds/index.ts";
-import type { SourceKind, Webhook, Webhooks } from "./kinds/kind.ts";
+import { kindOf, providerOf } from "./kinds/index.ts";
 
 const MISMATCH = "its signature matches no secret of a source with this name";
 
@@ -21,16 +21,20 @@ export async function webhook(
   if (!upload) throw new Error("The webhook's body is gone.");
   const headers = Object.fromEntries(upload.headers);
   const secrets = liveSecrets(context.state.secrets.webhook, context.now);
-  const scheme = schemeOf(context.state.config, headers);
-  const verifier = scheme.verifier(secrets, headers, context.now);
+  const { config } = context.state;
+  const scheme = config ? kindOf(config).webhooks : undefined;
+  // Where no source takes webhooks, the headers choose, so that the refusal does not give that away.
+  const provider = providerOf(config) ?? providerOfHeaders(headers);
+  const verifier = provider.verifier(secrets, headers, context.now);
   if (typeof verifier === "string") throw refuse(context, verifier);
-  const body = await receive(upload, verifier, scheme.keptBytes);
+  const body = await receive(upload, verifier, scheme?.keptBytes ?? 0);
   // A body can be slow, and the secrets or the kind may have changed meanwhile.
   const live = liveSecrets(context.state.secrets.webhook, context.tick());
   const unchanged =
-    scheme === schemeOf(context.state.config, headers) &&
+    config?.kind === context.state.config?.kind &&
+    provider === providerOf(context.state.config) &&
     secrets.every((secret) => live.includes(secret));
-  if (!verifier.genuine() || !unchanged) throw refuse(context, MISMATCH);
+  if (!verifier.genuine() || !scheme || !unchanged) throw refuse(context, MISMATCH);
 
   const outcome = context.transact(caller, () => {
     context.watch({ lastWebhookAt: context.now });
@@ -80,15 +84,6 @@ async function receive(upload: Upload, verifier: Verifier, keptBytes: number) {
   body.whole = size <= keptBytes;
   if (left >= 0) decode();
   return body;
-}
-
-/** Where no source takes webhooks, the headers choose, so that the refusal does not give that away. */
-function schemeOf(config: SourceConfig | null, headers: Webhook["headers"]): Webhooks {
-  const own = config && kindOf(config).webhooks;
-  const named = Object.values<SourceKind>(KINDS).find(
-    ({ webhooks }) => webhooks?.header && webhooks.header in headers,
-  );
-  return own ?? named?.webhooks ?? KINDS.push.webhooks;
 }
 
 function refuse(context: SourceContext, reason: string): Refusal {

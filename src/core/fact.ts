@@ -31,6 +31,8 @@ export const CHANGE_REFUSED = "A change to it was sent and refused. Read it agai
 export const HEARD = {
   unordered: "Two events with different content",
   unreadable: "A genuine webhook that may have changed it could not be read.",
+  untold: "A webhook said that it has changed, and not to what.",
+  remapped: "The source's mapping was changed, so events about it may not reach it.",
   unheard:
     "Its last event may not be the newest: it dates from before a restore or an unreadable webhook.",
   beforeMove: "Its last event dates from before a fenced effect moved its record.",

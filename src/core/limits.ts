@@ -174,6 +174,9 @@ export const SOURCE_LIMITS = {
   /** How far a Standard Webhooks timestamp may be from our clock. */
   toleranceMs: 5 * MINUTE_MS,
   signaturesPerDelivery: 16,
+  mappingEntries: 64,
+  /** A whole mapping as JSON. Every page of an export carries it. */
+  mappingChars: 64 * KIB,
   defaultOverlapMs: 24 * 60 * MINUTE_MS,
   overlapMs: 30 * 24 * 60 * MINUTE_MS,
   /** Old secrets that may overlap with the current one. */

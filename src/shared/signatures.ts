@@ -4,6 +4,7 @@ import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import { SOURCE_LIMITS } from "#core/limits.ts";
 
 const PREFIX = "whsec_";
+const SHOWN_SECRET = /^(?:(?:v1,)?whsec_)?([A-Za-z0-9+/]{32,87})(={0,2})$/;
 /** The random bytes of a secret that the service makes. */
 export const SECRET_BYTES = 32;
 
@@ -14,12 +15,24 @@ export interface Verifier {
   genuine(): boolean;
 }
 
-const toBase64 = (bytes: Uint8Array) => btoa(String.fromCharCode(...bytes));
+export const toBase64 = (bytes: Uint8Array): string => btoa(String.fromCharCode(...bytes));
 const keyOf = (secret: string) =>
   Uint8Array.from(atob(secret.slice(PREFIX.length)), (char) => char.charCodeAt(0));
 
 /** A Standard Webhooks secret. GitHub takes the same text as its secret. */
 export const webhookSecret = (random: Uint8Array): string => PREFIX + toBase64(random);
+
+/** A Standard Webhooks secret as it is stored, from any form in which senders show one. */
+export function standardSecretIn(shown: string): string | undefined {
+  const [, digits, padding] = SHOWN_SECRET.exec(shown) ?? [];
+  if (!digits || digits.length % 4 === 1) return undefined;
+  const padded = digits.padEnd(Math.ceil(digits.length / 4) * 4, "=");
+  return padding && padded !== digits + padding ? undefined : PREFIX + padded;
+}
+
+/** Whether a signature's date is near enough that the delivery is no replay of an old one. */
+export const isRecent = (seconds: string, now: number): boolean =>
+  Math.abs(Number(seconds) * 1000 - now) <= SOURCE_LIMITS.toleranceMs;
 
 /**
  * The headers that sign a body as a Standard Webhooks delivery, with each of the secrets.
@@ -49,7 +62,7 @@ export function standardVerifier(
   if (!id || !seconds || !signatures) {
     return "it lacks one of webhook-id, webhook-timestamp and webhook-signature";
   }
-  if (!(Math.abs(Number(seconds) * 1000 - now) <= SOURCE_LIMITS.toleranceMs)) {
+  if (!isRecent(seconds, now)) {
     return "its webhook-timestamp is more than five minutes from now: sign each attempt anew";
   }
   const claimed = signatures.split(/,? +/, SOURCE_LIMITS.signaturesPerDelivery);
@@ -69,7 +82,8 @@ export function githubVerifier(
   return verifierOf(keys, [claimed], (mac) => `sha256=${bytesToHex(mac)}`);
 }
 
-function verifierOf(
+/** Checks that one of the claimed texts spells the body's HMAC-SHA256 under one of the keys. */
+export function verifierOf(
   keys: Uint8Array[],
   claimed: string[],
   spell: (mac: Uint8Array) => string,
@@ -87,7 +101,7 @@ function verifierOf(
 }
 
 /** Takes the same time wherever the two differ. */
-function same(expected: string, claimed: string): boolean {
+export function same(expected: string, claimed: string): boolean {
   let difference = expected.length ^ claimed.length;
   for (let index = 0; index < expected.length; index++) {
     difference |= expected.charCodeAt(index) ^ claimed.charCodeAt(index);

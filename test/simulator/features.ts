@@ -30,13 +30,14 @@ const CHANCES = {
 export function featuresOf(seed) {
   const random = seededRandom(~seed);
   if (seed % 4 === 0) return sendersFeatures(random);
+  if (seed % 20 === 14) return sendersFeatures(random, ["mapped"]);
   if (seed % 20 === 10) return new Set(["proxy"]);
   return new Set(Object.keys(CHANCES).filter((feature) => random.chance(CHANCES[feature])));
 }
 
 /** These runs follow one source. They have a story and a checker of their own, in the folders named senders. */
-function sendersFeatures(random) {
-  const kind = random.pick(["push", "push", "github", "github", "url"]);
+function sendersFeatures(random, kinds = ["push", "push", "github", "github", "url"]) {
+  const kind = random.pick(kinds);
   const more = ["source restore", "source waivers"].filter(() => random.chance(0.45));
   return new Set(["senders", `${kind} source`, ...more]);
 }

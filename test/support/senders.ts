@@ -28,3 +28,23 @@ export function github(secret, payload, event = "push") {
   };
   return { headers, body };
 }
+
+/** A delivery as Stripe signs it. */
+export function stripe(secret, event, now = Date.now()) {
+  const body = typeof event === "string" ? event : JSON.stringify(event);
+  const seconds = Math.floor(now / 1000);
+  const signature = createHmac("sha256", secret).update(`${seconds}.${body}`).digest("hex");
+  return { headers: { "stripe-signature": `t=${seconds},v1=${signature}` }, body };
+}
+
+/** A delivery as Shopify signs it. */
+export function shopify(secret, body, topic) {
+  const signature = createHmac("sha256", secret).update(body).digest("base64");
+  return { headers: { "x-shopify-topic": topic, "x-shopify-hmac-sha256": signature }, body };
+}
+
+/** A delivery from a GitLab webhook that has a secret token. */
+export function gitlab(token, event) {
+  const headers = { "x-gitlab-event": "Merge Request Hook", "x-gitlab-token": token };
+  return { headers, body: JSON.stringify(event) };
+}

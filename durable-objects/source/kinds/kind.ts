@@ -4,7 +4,7 @@ import type { Refusal } from "#core/problem.ts";
 import type { Observation, ObservationInput } from "#core/schemas/observation.ts";
 import type * as S from "#core/schemas/source.ts";
 import type { KindName } from "#core/source-kinds.ts";
-import type { Verifier } from "#shared/signatures.ts";
+import type { DeliveryHeaders, Provider } from "#shared/providers/provider.ts";
 import type { SourceContext } from "../context.ts";
 import type { Secrets, Settings } from "../settings.ts";
 import type { Watch } from "../tables.ts";
@@ -26,8 +26,10 @@ interface Kind<Config, Input> {
   ): { config: Config; webhookSecret?: string | undefined } & Omit<Secrets, "webhook">;
   /** Whether two settings watch different things, so that no fact of one holds for the other. */
   pointsElsewhere?(before: Config, after: Config): boolean;
+  /** Runs in the transaction that changes the settings, if the facts carry over. */
+  reconfigured?(context: SourceContext, before: Config, after: Config): void;
   /** What the source watches, for lists and history. It must hold no secret. */
-  watches?(config: Config): string;
+  watches?(config: Config): string | undefined;
   /** The fields of the watch that any change of settings resets. */
   resets?: Watch;
   /** Its own tables. They are emptied with the watch. */
@@ -85,21 +87,17 @@ export interface Check {
 }
 
 export interface Webhook {
-  headers: Record<string, string | undefined>;
+  headers: DeliveryHeaders;
   text: string;
   /** False if `text` is only the start of the body. */
   whole: boolean;
 }
 
 export interface Webhooks<Config = S.SourceConfig> {
-  /** A header that only this kind's senders set. */
-  header?: string;
   /** How much of a body is kept to be read. All of it is verified. */
   keptBytes: number;
-  /** Refuses a secret that this kind cannot verify with. */
-  requireSecret?(secret: string): void;
-  /** A verifier for the body, or the reason why the headers cannot be genuine. */
-  verifier(secrets: string[], headers: Webhook["headers"], now: number): Verifier | string;
+  /** Who signs them. */
+  provider(config: Config): Provider;
   /** Takes a genuine webhook, in a transaction. A refusal is returned, so that what was stored stays. */
   take(context: SourceContext, webhook: Webhook, config: Config): S.WebhookOutcome | Refusal;
 }

@@ -39,6 +39,8 @@ const COMMANDS: Record<string, Record<string, Load | string>> = {
     "lineage delete": async () => (await import("./lineage/backup.ts")).deleteCommand,
     source: "manage facts that many lineages share",
     "source add": async () => (await import("./sources/add.ts")).addCommand,
+    "source mapping": async () => (await import("./sources/mapping.ts")).mappingCommand,
+    "source try": async () => (await import("./sources/mapping.ts")).tryCommand,
     "source list": async () => (await import("./sources/show.ts")).listCommand,
     "source show": async () => (await import("./sources/show.ts")).showCommand,
     "source refresh": async () => (await import("./sources/manage.ts")).refreshCommand,

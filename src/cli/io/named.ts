@@ -3,7 +3,7 @@ import { Refusal } from "#core/problem.ts";
 import * as field from "#core/schemas/fields.ts";
 import { validate } from "#core/validate.ts";
 import { UsageError } from "./errors.ts";
-import { documentIn } from "./yaml.ts";
+import { bracesHint, documentIn } from "./yaml.ts";
 
 const mapping = z.record(z.string(), z.unknown());
 /** An entry of a list carries its name. What `list --json` adds to it is passed over. */
@@ -25,10 +25,7 @@ export async function namedIn<Terms>(
       named.set(validate(field.name, name, "name"), check(given));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      const hint = error.message.includes("expected string, received object")
-        ? " In YAML, a text that starts with { needs quotes."
-        : "";
-      throw new UsageError(`${file}, ${noun} ${name}: ${error.message}${hint}`);
+      throw new UsageError(`${file}, ${noun} ${name}: ${error.message}${bracesHint(error.message)}`);
     }
   }
   return named;

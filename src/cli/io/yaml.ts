@@ -14,3 +14,9 @@ export async function documentIn(file: string): Promise<unknown> {
     throw new UsageError(`${file} is neither YAML nor JSON: ${why}.`);
   }
 }
+
+/** What to add to a refusal that may come of a template which YAML took for an object. */
+export const bracesHint = (refusal: string): string =>
+  refusal.includes("expected string, received object")
+    ? " In YAML, a text that starts with { needs quotes."
+    : "";

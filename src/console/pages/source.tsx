@@ -76,7 +76,10 @@ function Troubles({ name, kind, secrets, suspect, unsettled, gaps, advice }: Sou
 function Details(status: SourceStatus) {
   const { config, head, lastCheck } = status;
   // A setting that this kind of source does not have is not shown.
-  const own: Record<string, string | number | boolean | undefined> = config;
+  const own: Record<string, string | number | boolean | undefined> = {
+    ...config,
+    mapping: undefined,
+  };
   return (
     <div class="cards">
       <section class="card">
@@ -84,6 +87,7 @@ function Details(status: SourceStatus) {
         <Fields
           of={{
             Kind: config.kind,
+            Provider: own.provider,
             URL: own.url,
             Predicate: own.predicate,
             Part: own.selector ?? own.pointer,

@@ -1,11 +1,11 @@
-// CEL for narrow pins, rules and the proxy. Importing this file loads the CEL and RE2 libraries, so
+// CEL for narrow pins, rules, mappings and the proxy. Importing this file loads the CEL and RE2 libraries, so
 // the SDK and the claim commands must not.
 
 import { TypeError as CelTypeError, Environment, ParseError } from "@marcbachmann/cel-js";
 import { Budget } from "../budget.ts";
 import type { Json } from "../json.ts";
 import { NARROWING_LIMITS } from "../limits.ts";
-import { invalidField } from "../problem.ts";
+import { invalidField, type Refusal } from "../problem.ts";
 import { addMeters, toCel, underBudget } from "./meters.ts";
 import { ExpressionError, type Metered, withMeters } from "./rewrite.ts";
 
@@ -59,22 +59,37 @@ export function compile(text: string, variables: readonly string[]): Expression 
   return expression;
 }
 
-/** As {@link compile}, for an expression that a request sent in `field` and that must give a boolean. */
-export function requireCondition(
+/** As {@link compile}, for an expression that a request sent in `field`. */
+export function requireExpression(
   field: string,
   text: string,
   variables: readonly string[],
 ): Expression {
   try {
-    const expression = compile(text, variables);
-    if (expression.type === "bool" || expression.type === "dyn") return expression;
-    throw new ExpressionError(`must give true or false, and gives ${expression.type}`, 0);
+    return compile(text, variables);
   } catch (error) {
-    if (!(error instanceof ExpressionError)) throw error;
-    const refusal = invalidField(field, error.message);
-    refusal.problem.position = error.position;
-    throw refusal;
+    throw error instanceof ExpressionError ? refusalOf(field, error) : error;
   }
+}
+
+/** As {@link requireExpression}, for one that must give a boolean. */
+export function requireCondition(
+  field: string,
+  text: string,
+  variables: readonly string[],
+): Expression {
+  const expression = requireExpression(field, text, variables);
+  if (expression.type === "bool" || expression.type === "dyn") return expression;
+  throw refusalOf(
+    field,
+    new ExpressionError(`must give true or false, and gives ${expression.type}`, 0),
+  );
+}
+
+function refusalOf(field: string, { message, position }: ExpressionError): Refusal {
+  const refusal = invalidField(field, message);
+  refusal.problem.position = position;
+  return refusal;
 }
 
 function build(text: string, variables: readonly string[]): Expression {

@@ -23,10 +23,12 @@ export interface Flaw {
 }
 
 const TOKEN = /\{\{|\}\}|\{([^{}]*)\}|[{}]|[^{}]+/g;
-const EFFECT_PATH = /^effect(\.[\p{L}\p{N}_$@-]+)*$/u;
+const PATH = /^\w+(\.[\p{L}\p{N}_$@-]+)*$/u;
 
-/** What a template may name besides the effect, and how a message lists all of it. */
+/** What a template may name, and how a message lists all of it. */
 export interface Names {
+  /** The one whose parts it may name too. By default, the effect. */
+  tree?: string;
   roots: string[];
   described: string;
 }
@@ -37,6 +39,7 @@ const RULE_NAMES: Names = {
 };
 
 export function parseTemplate(text: string, names = RULE_NAMES): Template | Flaw {
+  const { tree = "effect", roots } = names;
   const template: Template = { start: "", blanks: [] };
   for (const { 0: token, 1: path, index } of text.matchAll(TOKEN)) {
     const at = `at character ${index + 1}`;
@@ -47,11 +50,11 @@ export function parseTemplate(text: string, names = RULE_NAMES): Template | Flaw
       const fixed = token === "{{" || token === "}}" ? token.slice(1) : token;
       if (last) last.after += fixed;
       else template.start += fixed;
-    } else if (!EFFECT_PATH.test(path) && !names.roots.includes(path)) {
+    } else if (!(PATH.test(path) && path.split(".")[0] === tree) && !roots.includes(path)) {
       return { flaw: `has ${token} ${at}, which is not ${names.described}` };
     } else if (last?.after === "") {
       return {
-        flaw: `needs a separator before ${token} ${at}, or two effects could fill it alike`,
+        flaw: `needs a separator before ${token} ${at}, or two ${tree}s could fill it alike`,
       };
     } else {
       template.blanks.push({ path: path.split("."), after: "" });
@@ -61,8 +64,8 @@ export function parseTemplate(text: string, names = RULE_NAMES): Template | Flaw
 }
 
 /** What is wrong with a template, with its position. */
-export function flawInTemplate(text: string): string | undefined {
-  const template = parseTemplate(text);
+export function flawInTemplate(text: string, names = RULE_NAMES): string | undefined {
+  const template = parseTemplate(text, names);
   return "flaw" in template ? template.flaw : undefined;
 }
 
@@ -81,13 +84,18 @@ export function sampleOf(text: string): string {
  * @example fillTemplate("order:{effect.orderId}", act) // "order:42"
  */
 export function fillTemplate(text: string, act: Act): string | Flaw {
-  const template = parseTemplate(text);
+  return fillWith(text, act, RULE_NAMES);
+}
+
+/** As {@link fillTemplate}, for a template that names the members of `values`. */
+export function fillWith(text: string, values: object, names: Names): string | Flaw {
+  const template = parseTemplate(text, names);
   if ("flaw" in template) return template;
   let filled = template.start;
   for (const blank of template.blanks) {
-    const value = textOf(valueAt(blank.path, act), blank, blank === template.blanks.at(-1));
+    const value = textOf(valueAt(blank.path, values), blank, blank === template.blanks.at(-1));
     if (typeof value !== "string") {
-      const absent = act.effect === undefined && blank.path[0] === "effect";
+      const absent = blank.path[0] === "effect" && memberOf(values, "effect") === undefined;
       return { flaw: absent ? "the call has no effect" : `${blank.path.join(".")} ${value.flaw}` };
     }
     filled += value + blank.after;

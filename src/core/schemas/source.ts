@@ -2,6 +2,7 @@ import * as z from "zod";
 import { LIMITS, SOURCE_LIMITS } from "../limits.ts";
 import * as field from "./fields.ts";
 import { outboxStatus } from "./lineage.ts";
+import { mapping } from "./mapping.ts";
 import { FACT_STATUSES, observation } from "./observation.ts";
 import { URL_PREDICATES, type UrlSpec } from "./url-pin.ts";
 
@@ -60,7 +61,16 @@ const webhookSecret = secretText
   .optional()
   .describe("The sender's secret, if it makes its own. Otherwise one is made for you.");
 
-const pushConfig = z.strictObject({ kind: z.literal("push"), ...common });
+const pushConfig = z.strictObject({
+  kind: z.literal("push"),
+  provider: field.name
+    .optional()
+    .describe("Who sends its webhooks: `stripe`, `shopify`, `gitlab`, `github` or `standard`."),
+  mapping: mapping
+    .optional()
+    .describe("How the sender's events become facts. By default, the provider's ready mapping."),
+  ...common,
+});
 const githubConfig = z.strictObject({
   kind: z.literal("github"),
   ref: field.label
@@ -97,6 +107,7 @@ const urlConfig = z.strictObject({
 /** A source's settings without its secrets. */
 export const sourceConfig = z.discriminatedUnion("kind", [pushConfig, githubConfig, urlConfig]);
 export type SourceConfig = z.infer<typeof sourceConfig>;
+export type PushConfig = z.infer<typeof pushConfig>;
 export type GithubConfig = z.infer<typeof githubConfig>;
 export type UrlConfig = z.infer<typeof urlConfig>;
 export const KIND_NAMES = sourceConfig.options.map(({ shape }) => shape.kind.value);
@@ -257,7 +268,7 @@ export type RestoreInput = z.infer<typeof restoreInput>;
 export const sourceListing = z.object({
   name: z.string(),
   kind: kindName,
-  watches: z.string().optional().describe("The URL or the ref."),
+  watches: z.string().optional().describe("The URL, the ref or the provider."),
   suspect: z.boolean(),
 });
 export const sourcePage = z.object({

@@ -29,6 +29,7 @@ import {
 import { logError } from "#platform/log.ts";
 import { spentQuota } from "#platform/quota.ts";
 import { callsTo, stubOf } from "#platform/rpc.ts";
+import { PROVIDER_HEADERS } from "#shared/providers/index.ts";
 import { listDirectory } from "../audit/directory.ts";
 import { historyPageOf } from "../audit/history.ts";
 import { json } from "../http/respond.ts";
@@ -47,8 +48,6 @@ function sourceOf({ env, params, caller }: Call<{ source: string }, unknown, unk
 function bySettlement(answer: Settlement): Response {
   return json(answer, answer.settled ? 200 : 202);
 }
-
-const SENDERS_HEADER = /^(webhook-|svix-|x-hub-|x-github-)/;
 
 export const sourceRoutes: Route[] = [
   route({
@@ -228,7 +227,7 @@ export const sourceRoutes: Route[] = [
     id: "receiveWebhook",
     method: "post",
     path: "/v1/webhooks/{source}",
-    summary: "Take a signed delivery from GitHub or a Standard Webhooks sender",
+    summary: "Take a signed delivery from the source's sender",
     access: "public",
     params: sourceParams,
     answer: webhookAnswer,
@@ -239,7 +238,7 @@ export const sourceRoutes: Route[] = [
         const detail = `The webhook is refused: the body is larger than the limit of ${limit} bytes.`;
         throw new Refusal("body_too_large", detail);
       }
-      const headers = [...request.headers].filter(([name]) => SENDERS_HEADER.test(name));
+      const headers = [...request.headers].filter(([name]) => PROVIDER_HEADERS.has(name));
       let result: Result<WebhookAnswer>;
       try {
         const stub = stubOf(env, "source", source);

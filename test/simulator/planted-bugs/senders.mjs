@@ -1,6 +1,7 @@
 import { bug, SOURCE } from "./bug.mjs";
 
 const ORDER = `${SOURCE}/kinds/push/event-order.ts`;
+const MAPPED = `${SOURCE}/kinds/push/mapped.ts`;
 const GITHUB = `${SOURCE}/kinds/github`;
 
 /** Makes bugs that show in runs with these features. Unless it names a rule, a bug lets something old win. */
@@ -11,11 +12,32 @@ const bugsOf =
 const push = bugsOf("push source");
 const pushWaived = bugsOf("push source", "source waivers");
 const pushRestored = bugsOf("push source", "source restore");
+const mapped = bugsOf("mapped source");
 const github = bugsOf("github source");
 const githubRestored = bugsOf("github source", "source restore");
 const url = bugsOf("url source");
 
 export const SENDERS = [
+  mapped(
+    "pass over an event that cannot be mapped",
+    MAPPED,
+    "store(context, applyUnreadable(known, at, cause));",
+    "",
+  ),
+  mapped(
+    "pass over an event whose key cannot be made",
+    MAPPED,
+    "doubtAll(context, cause, arrival, mapped.prefix);",
+    "",
+  ),
+  mapped("order mapped events by their arrival", MAPPED, "mapped.at ?? arrival", "context.now"),
+  mapped(
+    "round a 64-bit id",
+    "src/core/mapping/event-json.ts",
+    "exact === text ? event",
+    "true ? event",
+    { rule: "settling" },
+  ),
   push(
     "forget a revocation that comes before its value",
     ORDER,

@@ -1,7 +1,7 @@
 import { SOURCE_LIMITS } from "#core/limits.ts";
 import { invalidField } from "#core/problem.ts";
 import { requireCallable } from "#platform/outbound.ts";
-import { githubVerifier } from "#shared/signatures.ts";
+import { providerNamed } from "#shared/providers/index.ts";
 import type { SourceKind } from "../kind.ts";
 import { branchOf } from "./advance.ts";
 import { gapsIn, redated } from "./order.ts";
@@ -52,9 +52,8 @@ export const github: SourceKind<"github"> = {
   check: pollGithub,
   acceptHead,
   webhooks: {
-    header: "x-hub-signature-256",
     keptBytes: SOURCE_LIMITS.pushBytes,
-    verifier: githubVerifier,
+    provider: () => providerNamed("github"),
     take: takeGithubEvent,
   },
 };

@@ -50,7 +50,7 @@ function saidIn({ status, content }: Write): string | undefined {
 }
 
 /** Where a webhook stands beside the newest event so far. */
-function placeOf({ order, now }: Known, at: number): "newer" | "older" | "unknown" {
+export function placeOf({ order, now }: Known, at: number): "newer" | "older" | "unknown" {
   const [eventAt, eventFrom] = [latest(order.eventAt), latest(order.eventFrom)];
   const writtenAt = latest(order.writtenAt);
   // A write through the API is dated by another clock than a webhook is.
@@ -121,9 +121,13 @@ export function applyObservation(known: Known, write: Write): Ruling {
 }
 
 /** What a genuine event makes of a fact if all that can be read of it is its key, and perhaps its date. */
-export function applyUnreadable(known: Known, at: number): Ruling {
+export function applyUnreadable(
+  known: Known,
+  at: number,
+  cause: string = HEARD.unreadable,
+): Ruling {
   const order = { ...known.order, eventAt: latest(known.order.eventAt, at) };
-  return contest({ ...known, order }, HEARD.unreadable);
+  return contest({ ...known, order }, cause);
 }
 
 /** A revocation is kept even if the value that it withdraws has not come yet. */

@@ -1,20 +1,38 @@
 import { LIMITS } from "#core/limits.ts";
+import { requireMapping } from "#core/mapping/map-event.ts";
 import { invalidField } from "#core/problem.ts";
-import { standardVerifier } from "#shared/signatures.ts";
+import type { Mapping } from "#core/schemas/mapping.ts";
+import type { PushConfig } from "#core/schemas/source.ts";
+import { providerNamed } from "#shared/providers/index.ts";
 import { describeStored } from "../../facts.ts";
 import type { SourceKind } from "../kind.ts";
 import { exportFacts, restoreFact } from "./backup.ts";
 import { redateEvents } from "./heard.ts";
+import { afterRemapping, takeMapped } from "./mapped.ts";
 import { observe } from "./observe.ts";
 import { eventOrder, seenEvents } from "./tables.ts";
 import { takeEvent } from "./webhook.ts";
 
-const STANDARD_SECRET =
-  /^whsec_(?:[A-Za-z0-9+/]{4}){8,21}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/;
+/** The mapping in force. Without one, a webhook's body is an observation. */
+const mappingOf = ({ provider, mapping }: PushConfig): Mapping | undefined =>
+  mapping ?? (provider === undefined ? undefined : providerNamed(provider).mapping);
 
-/** Facts that callers write, through the API or by Standard Webhooks. */
-export const push = {
-  split: (_, { webhookSecret, ...config }) => ({ config, webhookSecret }),
+/** Facts that callers write: through the API, or by webhooks in our form or a sender's own. */
+export const push: SourceKind<"push"> = {
+  requireUsable: (_, input) => requireMapping(mappingOf(input) ?? []),
+  // A ready mapping is stored, so that an upgrade never changes what a source's keys mean.
+  split: (_, { webhookSecret, ...config }) => ({
+    config: { ...config, mapping: mappingOf(config) },
+    webhookSecret,
+  }),
+  reconfigured: (context, before, after) =>
+    afterRemapping(context, mappingOf(before), mappingOf(after)),
+  watches: ({ provider }) => provider,
+  status({ state }, { provider }) {
+    const { title } = providerNamed(provider);
+    const waiting = `it refuses every webhook until rotate-secret gives it ${title}'s signing secret`;
+    return { advice: state.secrets.webhook.length === 0 ? [waiting] : [] };
+  },
   tables: [seenEvents, eventOrder],
   redate: redateEvents,
   read(context, { keys, at }) {
@@ -23,12 +41,16 @@ export const push = {
   },
   webhooks: {
     keptBytes: LIMITS.bodyBytes,
-    requireSecret(secret) {
-      if (STANDARD_SECRET.test(secret)) return;
-      throw invalidField("webhookSecret", "must be whsec_ and then 24 to 64 bytes in base64");
+    provider: ({ provider }) => providerNamed(provider),
+    take(context, webhook, config) {
+      const mapping = mappingOf(config);
+      if (!mapping) return takeEvent(context, webhook);
+      const topic = webhook.headers[providerNamed(config.provider).topicHeader ?? ""] ?? "";
+      return takeMapped(context, mapping, {
+        body: webhook.whole ? webhook.text : undefined,
+        topic,
+      });
     },
-    verifier: standardVerifier,
-    take: takeEvent,
   },
   observed: { observe, exportFacts, restoreFact },
-} satisfies SourceKind<"push">;
+};

@@ -1,20 +1,17 @@
-import { sql } from "drizzle-orm";
 import * as z from "zod";
-import { eventDigest, HEARD, MOVED } from "#core/fact.ts";
+import { HEARD } from "#core/fact.ts";
 import { JsonError, parseJson } from "#core/json.ts";
 import { LIMITS, SOURCE_LIMITS } from "#core/limits.ts";
+import { eventTime } from "#core/mapping/event-time.ts";
 import { invalidField, quote, Refusal } from "#core/problem.ts";
 import * as field from "#core/schemas/fields.ts";
 import { observationInput } from "#core/schemas/observation.ts";
 import type { WebhookOutcome } from "#core/schemas/source.ts";
-import { requireOutboxRoom } from "#platform/object/outbox.ts";
 import type { SourceContext } from "../../context.ts";
-import { latest } from "../../dates.ts";
-import { storeFacts } from "../../facts.ts";
 import type { Webhook } from "../kind.ts";
-import { applyEvent, applyUnreadable, type Ruling, UNORDERED } from "./event-order.ts";
-import { withEvent } from "./heard.ts";
-import { knownOf, store, writeOf } from "./observe.ts";
+import { applyUnreadable } from "./event-order.ts";
+import { knownOf, store } from "./observe.ts";
+import { doubtAll, takeDated } from "./take.ts";
 
 const MICROSECOND_MS = 0.001;
 
@@ -58,33 +55,11 @@ export function takeEvent(context: SourceContext, webhook: Webhook): WebhookOutc
     takeUnreadable(context, outlined);
     return event;
   }
-  const known = knownOf(context, event.data.key);
-  const write = writeOf(context, event.data);
-  // After a restore a repeat is judged again, since it may bring back the newest value.
-  const order = withEvent(
-    known.order,
-    `${eventDigest(write)} ${event.at} ${context.state.incarnation}`,
-  );
-  if (!known.fact) requireOutboxRoom(context);
-  const ruling = applyEvent({ ...known, order: order ?? known.order }, write, event.at);
-  if (ruling.late) return { outcome: "late", reason: `${quote(write.key)} has a newer event.` };
-  if (!order) return { outcome: "duplicate" };
-  store(context, ruling, event.data.value);
-  return outcomeOf(ruling, write.status === "suspect");
-}
-
-function outcomeOf({ step, order }: Ruling, doubts: boolean): WebhookOutcome {
-  if (!step && order.said === null && !doubts) return { outcome: "suspect", reason: UNORDERED };
-  if (!step) return { outcome: doubts ? "suspect" : "duplicate" };
-  if (step.kind === "unchanged") return { outcome: "duplicate" };
-  const asSent = step.fact.state !== "suspect" || (doubts && step.kind !== "suspect");
-  return asSent
-    ? { outcome: "applied" }
-    : { outcome: "suspect", reason: step.fact.cause ?? undefined };
+  return takeDated(context, event.data, event.at);
 }
 
 function takeUnreadable(context: SourceContext, { data, timestamp }: Outline): void {
-  const { now, state } = context;
+  const { now } = context;
   if (data) {
     // It is placed just before its date, so that it counts as newer once it is sent again, corrected.
     const date = timestamp === undefined ? Infinity : eventTime(timestamp) - MICROSECOND_MS;
@@ -92,16 +67,7 @@ function takeUnreadable(context: SourceContext, { data, timestamp }: Outline): v
     store(context, applyUnreadable(knownOf(context, data.key), at));
     return;
   }
-  const cause = HEARD.unreadable;
-  const change = { state: "suspect", doubtAt: now, cause } as const;
-  storeFacts(context, change, sql`state in ('current', 'suspect') and cause is not ${MOVED}`);
-  context.watch({ unheardUntil: latest(state.watch.unheardUntil, now) });
-  context.record("source.suspect", { cause });
-}
-
-/** A timestamp in milliseconds, keeping the microseconds that `Date.parse` drops. */
-function eventTime(timestamp: string): number {
-  return Date.parse(timestamp) + Number(`0.${/\.\d{3}(\d+)/.exec(timestamp)?.[1] ?? 0}`);
+  doubtAll(context, HEARD.unreadable, now);
 }
 
 function outlineOf(text: string | undefined): Outline {

@@ -15,9 +15,13 @@ import {
 import { show } from "../../io/output.ts";
 import { connect } from "../../io/service.ts";
 import { secretLines, trouble } from "./describe.ts";
+import { mappingIn, providerOption } from "./mapping.ts";
+import { fromEnvironment, secretIn } from "./secrets.ts";
 
 interface AddOptions extends SharedOptions {
   kind?: SourceInput["kind"];
+  provider?: string;
+  mapping?: string;
   url?: string;
   predicate?: UrlPredicate;
   selector?: string;
@@ -41,14 +45,19 @@ interface KindFlags {
   takes: (keyof AddOptions)[];
   /** Any of these flags chooses this kind, unless --kind is given. */
   impliedBy: (keyof AddOptions)[];
-  input(options: AddOptions): SourceInput;
+  input(options: AddOptions): SourceInput | Promise<SourceInput>;
 }
 
 const KINDS: Record<KindName, KindFlags> = {
   push: {
-    takes: ["webhookSecretEnv"],
+    takes: ["webhookSecretEnv", "provider", "mapping"],
     impliedBy: [],
-    input: (options) => ({ kind: "push", webhookSecret: secretIn(options.webhookSecretEnv) }),
+    input: async ({ provider, mapping, webhookSecretEnv }) => ({
+      kind: "push",
+      provider,
+      mapping: mapping === undefined ? undefined : await mappingIn(mapping),
+      webhookSecret: secretIn(webhookSecretEnv),
+    }),
   },
   github: {
     takes: ["webhookSecretEnv", "every", "github", "ref", "tokenEnv", "apiUrl"],
@@ -82,6 +91,8 @@ export function addCommand(command: Command): void {
       "add a source or replace its settings: a push source, unless --url or --ref is given",
     )
     .addOption(new Option("--kind <kind>", "the kind, if you want it checked").choices(KIND_NAMES))
+    .addOption(providerOption())
+    .option("--mapping <file>", "map the sender's events by this YAML or JSON file")
     .option("--url <url>", "watch a page")
     .addOption(
       new Option(
@@ -114,7 +125,7 @@ export function addCommand(command: Command): void {
 }
 
 async function add(name: string, options: AddOptions): Promise<void> {
-  const input = inputOf(options);
+  const input = await inputOf(options);
   const source = connect().source(name);
   const answer = await source.put(input);
   // Whatever goes wrong from here, the secret must still be printed.
@@ -124,7 +135,12 @@ async function add(name: string, options: AddOptions): Promise<void> {
   const { source: status, problem } = { ...answer, problem: undefined, ...checked };
   show(options, { ...answer, source: status }, () => [
     `${name} is a ${input.kind} source.`,
-    ...secretLines(source, answer.webhookSecret),
+    // A provider's own secret is not printed back, since this may be a log.
+    ...secretLines(
+      source,
+      options.provider && options.webhookSecretEnv ? undefined : answer.webhookSecret,
+      options.provider !== undefined,
+    ),
     ...status.advice.map((advice) => `Note: ${advice}.`),
     ...(problem ? [`${problem} The source is kept, and Cron will try again.`] : []),
   ]);
@@ -145,7 +161,7 @@ async function firstCheck(source: Source) {
   return { source: { ...second, advice: [...advice] }, problem: trouble(second) };
 }
 
-function inputOf(options: AddOptions): SourceInput {
+async function inputOf(options: AddOptions): Promise<SourceInput> {
   const implied = KIND_NAMES.findLast((name) =>
     KINDS[name].impliedBy.some((flag) => flag in options),
   );
@@ -158,11 +174,7 @@ function inputOf(options: AddOptions): SourceInput {
       `${flagOf(stray)} does not go with a ${kind} source. See stillholds source add --help.`,
     );
   }
-  return { ...KINDS[kind].input(options), maxAgeMs: options.maxAge, holdMs: options.hold };
-}
-
-function secretIn(variable: string | undefined): string | undefined {
-  return variable && fromEnvironment(variable);
+  return { ...(await KINDS[kind].input(options)), maxAgeMs: options.maxAge, holdMs: options.hold };
 }
 
 function headerOf(option: string): [string, string] {
@@ -170,16 +182,5 @@ function headerOf(option: string): [string, string] {
   if (header && variable) return [header, fromEnvironment(variable)];
   throw new UsageError(
     "--header-env takes a header and a variable, as in Authorization=WIKI_AUTH.",
-  );
-}
-
-/** Secrets come from the environment, since arguments show in process lists and shell history. */
-function fromEnvironment(variable: string): string {
-  const value = process.env[variable]?.trim();
-  if (value) return value;
-  // What was typed may be the secret itself.
-  const named = /^[A-Z_][A-Z0-9_]*$/.test(variable) ? variable : "named";
-  throw new UsageError(
-    `The environment variable ${named} is not set. Give its name, not its value.`,
   );
 }

@@ -1,8 +1,12 @@
 import type { Source, SourceStatus } from "#client/index.ts";
 import { columns } from "../../io/output.ts";
 
-export function secretLines(source: Source, secret: string | undefined): string[] {
-  if (!secret) return [];
+export function secretLines(
+  source: Source,
+  secret: string | undefined,
+  needsUrl = false,
+): string[] {
+  if (!secret) return needsUrl ? columns([["Webhook URL", source.webhookUrl]]) : [];
   return columns([
     ["Webhook URL", source.webhookUrl],
     ["Secret", `${secret}  (shown only now)`],

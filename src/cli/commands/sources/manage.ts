@@ -4,6 +4,7 @@ import { jsonOption, parseDuration, type SharedOptions } from "../../io/options.
 import { print, show } from "../../io/output.ts";
 import { connect } from "../../io/service.ts";
 import { secretLines, trouble } from "./describe.ts";
+import { secretIn } from "./secrets.ts";
 
 export function refreshCommand(command: Command): void {
   command
@@ -17,7 +18,8 @@ export function refreshCommand(command: Command): void {
 export function rotateSecretCommand(command: Command): void {
   command
     .arguments("<name>")
-    .description("make a new webhook secret")
+    .description("make a new webhook secret, or take the sender's")
+    .option("--webhook-secret-env <VARIABLE>", "use the sender's secret, from this variable")
     .option("--overlap <duration>", "how long the old one still works (default: 1d)", (text) =>
       /^0(ms|s)?$/.test(text) ? 0 : parseDuration(text),
     )
@@ -47,12 +49,15 @@ async function refresh(name: string, options: SharedOptions & { head?: string })
 
 async function rotateSecret(
   name: string,
-  options: SharedOptions & { overlap?: number },
+  options: SharedOptions & { overlap?: number; webhookSecretEnv?: string },
 ): Promise<void> {
   const source = connect().source(name);
-  const answer = await source.rotateSecret({ overlapMs: options.overlap });
+  const answer = await source.rotateSecret({
+    overlapMs: options.overlap,
+    webhookSecret: secretIn(options.webhookSecretEnv),
+  });
   show(options, answer, () => [
-    ...secretLines(source, answer.webhookSecret),
+    ...secretLines(source, options.webhookSecretEnv ? undefined : answer.webhookSecret, true),
     `The old secret works until ${answer.overlapUntil}.`,
   ]);
 }

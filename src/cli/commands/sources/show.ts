@@ -47,7 +47,10 @@ function rowsOf(status: SourceStatus): string[][] {
   const { config, secrets, lastCheck, suspect, unsettled, outbox } = status;
   const rows: [string, string | number | boolean | undefined][] = [
     ["name", status.name],
-    ...Object.entries(config),
+    ...Object.entries(config).map(([name, value]): [string, string | number | boolean] => [
+      name,
+      Array.isArray(value) ? `${value.length} entries` : value,
+    ]),
     ["token", secrets.token && "set"],
     ["headers", secrets.headers.join(", ")],
     ["old secret", secrets.overlapUntil && `works until ${secrets.overlapUntil}`],

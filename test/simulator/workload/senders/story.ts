@@ -2,12 +2,14 @@ import { drawFaults, LONGEST_DELAY_MS, makeTrouble } from "../../world/faults.ts
 import { createTruth } from "../../world/senders/truth.ts";
 import { gate, publish, read, replan } from "./agents.ts";
 import { githubSender } from "./github.ts";
+import { mappedSender } from "./mapped.ts";
 import { restore, setUp, takeExport } from "./operator.ts";
 import { pushSender } from "./push.ts";
 import { POLLING, siteSender } from "./site.ts";
 
 const SENDERS = {
   "push source": pushSender,
+  "mapped source": mappedSender,
   "github source": githubSender,
   "url source": siteSender,
 };

@@ -16,11 +16,27 @@ const githubHeaders = (id, body) => ({
   "x-hub-signature-256": `sha256=${createHmac("sha256", SECRET).update(body).digest("hex")}`,
 });
 
-const SCHEMES = { standard: standardHeaders, github: githubHeaders };
+const stripeHeaders = (_, body, now) => {
+  const seconds = Math.floor(now / 1000);
+  const signature = createHmac("sha256", SECRET).update(`${seconds}.${body}`).digest("hex");
+  return { "stripe-signature": `t=${seconds},v1=${signature}` };
+};
+
+const shopifyHeaders = (_, body, now) => ({
+  "x-shopify-triggered-at": new Date(now).toISOString(),
+  "x-shopify-hmac-sha256": createHmac("sha256", SECRET).update(body).digest("base64"),
+});
+
+const SCHEMES = {
+  standard: standardHeaders,
+  github: githubHeaders,
+  stripe: stripeHeaders,
+  shopify: shopifyHeaders,
+};
 
 /** Signs a message anew and carries it to a source. Resolves to the source's result, and may never settle. */
-export function post(world, source, { scheme, id, body }) {
-  const headers = SCHEMES[scheme](id, body, world.scheduler.now);
+export function post(world, source, { scheme, id, body, unsigned }) {
+  const headers = { ...SCHEMES[scheme](id, body, world.scheduler.now), ...unsigned };
   const receive = (host) =>
     host.receive(source.slice("source/".length), {
       headers: new Headers(headers),

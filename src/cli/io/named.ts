@@ -25,7 +25,9 @@ export async function namedIn<Terms>(
       named.set(validate(field.name, name, "name"), check(given));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      throw new UsageError(`${file}, ${noun} ${name}: ${error.message}${bracesHint(error.message)}`);
+      throw new UsageError(
+        `${file}, ${noun} ${name}: ${error.message}${bracesHint(error.message)}`,
+      );
     }
   }
   return named;

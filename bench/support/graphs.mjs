@@ -1,4 +1,4 @@
-import { drained } from "./services.mjs";
+import { drained, grow } from "./services.mjs";
 
 /** The edges among revisions `n` = 1…size, as SQL that gives (parent, child). Those with no parent pin the fact. */
 export const SHAPES = {
@@ -31,6 +31,7 @@ export async function lineageShaped(service, name, shape, size, reached = size) 
       { id: "r1", kind: "plan", payload: null, dependencies: [{ key: "root", generation: 1 }] },
     ],
   });
+  await grow(lineage);
   await drained(lineage);
   const numbers = numbersTo(size);
   const copies = async (table, changed) => {

@@ -108,6 +108,11 @@ export async function drained(lineage) {
   }
 }
 
+/** Gives a lineage its real tables, so that a benchmark can read and write them with SQL. */
+export async function grow(lineage) {
+  await lineage.batch({ observations: [{ key: "large", version: "v1", value: "x".repeat(100_000) }] });
+}
+
 /** Publishes `count` revisions. `dependenciesOf` is given each one's index. */
 export async function publishMany(lineage, count, dependenciesOf, prefix = "r") {
   for (let start = 0; start < count; start += 1000) {

@@ -1,5 +1,5 @@
 import type { Actor } from "#core/schemas/fields.ts";
-import { migrations } from "#migrations/lineage/index.ts";
+import { layout, migrations } from "#migrations/lineage/index.ts";
 import { ObjectContext } from "#platform/object/context.ts";
 import type { ObjectPorts } from "#platform/object/ports.ts";
 import { HoldBook } from "./holds/book.ts";
@@ -12,7 +12,7 @@ export class LineageContext extends ObjectContext {
   #judging: Judging | undefined;
 
   constructor(ports: ObjectPorts) {
-    super("lineage", migrations, ports);
+    super("lineage", { migrations, layout }, ports);
   }
 
   /** What the running transaction has judged, and what is left of its budget. */

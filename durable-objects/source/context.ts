@@ -1,3 +1,4 @@
+import { drizzle } from "drizzle-orm/durable-sqlite";
 import { quote, Refusal } from "#core/problem.ts";
 import type { SourceConfig } from "#core/schemas/source.ts";
 import { ObjectContext } from "#platform/object/context.ts";
@@ -34,6 +35,7 @@ const stateOf = remembered((context: SourceContext): SourceState => {
 });
 
 export class SourceContext extends ObjectContext<SourcePorts> {
+  readonly db = drizzle(this.ports.storage);
   /** Checks are numbered as they start. One that ends after a later one is dropped. */
   readonly checks: { started: number; applied: number; running?: Promise<void> | undefined } = {
     started: 0,

@@ -40,7 +40,7 @@ export type SourceHost = ObjectHost<SourceContext> & {
 
 /** A source over the given ports: what the Durable Object runs, and the simulator too. */
 export function createSource(ports: SourcePorts): SourceHost {
-  const context = new SourceContext("source", migrations, ports);
+  const context = new SourceContext("source", { migrations }, ports);
   context.onEvent = (event) => queueEvent(context, event);
   const shipper = new Shipper(context, {
     beforeShipping: queueForService(context),

@@ -78,3 +78,1370 @@ export const migrations = [
     "ALTER TABLE `lineage` ADD `restoring` text;"
   ]
 ];
+export const layout = [
+  {
+    "name": "approvals",
+    "columns": [
+      {
+        "name": "id",
+        "type": "INTEGER"
+      },
+      {
+        "name": "approval_id",
+        "type": "TEXT"
+      },
+      {
+        "name": "revision",
+        "type": "INTEGER"
+      },
+      {
+        "name": "due_at",
+        "type": "INTEGER"
+      },
+      {
+        "name": "record",
+        "type": "TEXT"
+      },
+      {
+        "name": "words",
+        "type": "TEXT"
+      },
+      {
+        "name": "effect",
+        "type": "TEXT"
+      }
+    ],
+    "notNull": [
+      "id",
+      "approval_id",
+      "record"
+    ],
+    "key": [
+      "id"
+    ],
+    "unique": [
+      {
+        "columns": [
+          "approval_id"
+        ],
+        "where": "(true)"
+      }
+    ],
+    "references": []
+  },
+  {
+    "name": "arrears",
+    "columns": [
+      {
+        "name": "id",
+        "type": "INTEGER"
+      },
+      {
+        "name": "after",
+        "type": "INTEGER"
+      },
+      {
+        "name": "until",
+        "type": "INTEGER"
+      },
+      {
+        "name": "gap",
+        "type": "TEXT"
+      },
+      {
+        "name": "requests_only_until",
+        "type": "INTEGER"
+      }
+    ],
+    "notNull": [
+      "id",
+      "after",
+      "until",
+      "gap",
+      "requests_only_until"
+    ],
+    "key": [
+      "id"
+    ],
+    "unique": [],
+    "references": []
+  },
+  {
+    "name": "artifacts",
+    "columns": [
+      {
+        "name": "id",
+        "type": "TEXT"
+      },
+      {
+        "name": "latest",
+        "type": "INTEGER"
+      },
+      {
+        "name": "live_from",
+        "type": "INTEGER"
+      },
+      {
+        "name": "live_content",
+        "type": "TEXT"
+      }
+    ],
+    "notNull": [
+      "id",
+      "latest",
+      "live_from"
+    ],
+    "key": [
+      "id"
+    ],
+    "unique": [],
+    "references": []
+  },
+  {
+    "name": "attempts",
+    "columns": [
+      {
+        "name": "id",
+        "type": "INTEGER"
+      },
+      {
+        "name": "attempt_id",
+        "type": "TEXT"
+      },
+      {
+        "name": "state",
+        "type": "TEXT"
+      },
+      {
+        "name": "once_key",
+        "type": "TEXT"
+      },
+      {
+        "name": "due_at",
+        "type": "INTEGER"
+      },
+      {
+        "name": "attempt",
+        "type": "TEXT"
+      }
+    ],
+    "notNull": [
+      "id",
+      "attempt_id",
+      "state",
+      "attempt"
+    ],
+    "key": [
+      "id"
+    ],
+    "unique": [
+      {
+        "columns": [
+          "attempt_id"
+        ],
+        "where": "(true)"
+      }
+    ],
+    "references": []
+  },
+  {
+    "name": "causes",
+    "columns": [
+      {
+        "name": "id",
+        "type": "INTEGER"
+      },
+      {
+        "name": "at",
+        "type": "INTEGER"
+      },
+      {
+        "name": "fact",
+        "type": "INTEGER"
+      },
+      {
+        "name": "generation",
+        "type": "INTEGER"
+      },
+      {
+        "name": "artifact",
+        "type": "TEXT"
+      },
+      {
+        "name": "superseded_by",
+        "type": "INTEGER"
+      },
+      {
+        "name": "narrowing",
+        "type": "TEXT"
+      }
+    ],
+    "notNull": [
+      "id",
+      "at"
+    ],
+    "key": [
+      "id"
+    ],
+    "unique": [],
+    "references": []
+  },
+  {
+    "name": "endpoints",
+    "columns": [
+      {
+        "name": "name",
+        "type": "TEXT"
+      },
+      {
+        "name": "url",
+        "type": "TEXT"
+      },
+      {
+        "name": "topics",
+        "type": "TEXT"
+      },
+      {
+        "name": "secrets",
+        "type": "TEXT"
+      },
+      {
+        "name": "pending",
+        "type": "INTEGER"
+      },
+      {
+        "name": "missed_from",
+        "type": "INTEGER"
+      },
+      {
+        "name": "disabled",
+        "type": "INTEGER"
+      },
+      {
+        "name": "failures",
+        "type": "INTEGER"
+      },
+      {
+        "name": "reason",
+        "type": "TEXT"
+      },
+      {
+        "name": "retry_at",
+        "type": "INTEGER"
+      }
+    ],
+    "notNull": [
+      "name",
+      "url",
+      "topics",
+      "secrets",
+      "pending",
+      "disabled",
+      "failures",
+      "retry_at"
+    ],
+    "key": [
+      "name"
+    ],
+    "unique": [],
+    "references": []
+  },
+  {
+    "name": "facts",
+    "columns": [
+      {
+        "name": "id",
+        "type": "INTEGER"
+      },
+      {
+        "name": "source",
+        "type": "TEXT"
+      },
+      {
+        "name": "key",
+        "type": "TEXT"
+      },
+      {
+        "name": "version",
+        "type": "TEXT"
+      },
+      {
+        "name": "digest",
+        "type": "TEXT"
+      },
+      {
+        "name": "generation",
+        "type": "INTEGER"
+      },
+      {
+        "name": "state",
+        "type": "TEXT"
+      },
+      {
+        "name": "observed_at",
+        "type": "INTEGER"
+      },
+      {
+        "name": "valid_for_ms",
+        "type": "INTEGER"
+      },
+      {
+        "name": "doubt_at",
+        "type": "INTEGER"
+      },
+      {
+        "name": "cause",
+        "type": "TEXT"
+      },
+      {
+        "name": "stamp",
+        "type": "INTEGER"
+      },
+      {
+        "name": "replaced",
+        "type": "INTEGER"
+      },
+      {
+        "name": "waiver",
+        "type": "TEXT"
+      }
+    ],
+    "notNull": [
+      "id",
+      "source",
+      "key",
+      "version",
+      "digest",
+      "generation",
+      "state",
+      "observed_at",
+      "stamp",
+      "replaced"
+    ],
+    "key": [
+      "id"
+    ],
+    "unique": [
+      {
+        "columns": [
+          "source",
+          "key"
+        ],
+        "where": "(replaced = 0)"
+      }
+    ],
+    "references": []
+  },
+  {
+    "name": "leases",
+    "columns": [
+      {
+        "name": "id",
+        "type": "INTEGER"
+      },
+      {
+        "name": "token",
+        "type": "TEXT"
+      },
+      {
+        "name": "revision",
+        "type": "INTEGER"
+      },
+      {
+        "name": "epoch",
+        "type": "TEXT"
+      },
+      {
+        "name": "effect_digest",
+        "type": "TEXT"
+      },
+      {
+        "name": "target",
+        "type": "TEXT"
+      },
+      {
+        "name": "operation",
+        "type": "TEXT"
+      },
+      {
+        "name": "assurance",
+        "type": "TEXT"
+      },
+      {
+        "name": "issued_at",
+        "type": "INTEGER"
+      },
+      {
+        "name": "expires_at",
+        "type": "INTEGER"
+      },
+      {
+        "name": "once_key",
+        "type": "TEXT"
+      },
+      {
+        "name": "reference",
+        "type": "TEXT"
+      },
+      {
+        "name": "authority",
+        "type": "TEXT"
+      },
+      {
+        "name": "precondition",
+        "type": "TEXT"
+      },
+      {
+        "name": "request_key",
+        "type": "TEXT"
+      },
+      {
+        "name": "ttl_ms",
+        "type": "INTEGER"
+      },
+      {
+        "name": "death",
+        "type": "TEXT"
+      },
+      {
+        "name": "consumed_at",
+        "type": "INTEGER"
+      },
+      {
+        "name": "consumed_by",
+        "type": "TEXT"
+      },
+      {
+        "name": "decision_id",
+        "type": "TEXT"
+      },
+      {
+        "name": "call_id",
+        "type": "TEXT"
+      },
+      {
+        "name": "outcome",
+        "type": "TEXT"
+      },
+      {
+        "name": "usage",
+        "type": "TEXT"
+      }
+    ],
+    "notNull": [
+      "id",
+      "token",
+      "revision",
+      "epoch",
+      "effect_digest",
+      "target",
+      "operation",
+      "assurance",
+      "issued_at",
+      "expires_at",
+      "ttl_ms"
+    ],
+    "key": [
+      "id"
+    ],
+    "unique": [
+      {
+        "columns": [
+          "request_key"
+        ],
+        "where": "(\"leases\".\"request_key\" is not null)"
+      }
+    ],
+    "references": []
+  },
+  {
+    "name": "lineage",
+    "columns": [
+      {
+        "name": "id",
+        "type": "INTEGER"
+      },
+      {
+        "name": "created_at",
+        "type": "INTEGER"
+      },
+      {
+        "name": "epoch",
+        "type": "TEXT"
+      },
+      {
+        "name": "settings",
+        "type": "TEXT"
+      },
+      {
+        "name": "fault_cause",
+        "type": "TEXT"
+      },
+      {
+        "name": "fault_detail",
+        "type": "TEXT"
+      },
+      {
+        "name": "faulted_at",
+        "type": "INTEGER"
+      },
+      {
+        "name": "recovered_up_to",
+        "type": "INTEGER"
+      },
+      {
+        "name": "height",
+        "type": "INTEGER"
+      },
+      {
+        "name": "touches",
+        "type": "INTEGER"
+      },
+      {
+        "name": "swept_revision",
+        "type": "INTEGER"
+      },
+      {
+        "name": "restoring",
+        "type": "TEXT"
+      }
+    ],
+    "notNull": [
+      "id",
+      "created_at",
+      "epoch",
+      "settings",
+      "height",
+      "touches"
+    ],
+    "key": [
+      "id"
+    ],
+    "unique": [],
+    "references": []
+  },
+  {
+    "name": "notifications",
+    "columns": [
+      {
+        "name": "id",
+        "type": "INTEGER"
+      },
+      {
+        "name": "endpoint",
+        "type": "TEXT"
+      },
+      {
+        "name": "message_id",
+        "type": "TEXT"
+      },
+      {
+        "name": "attempts",
+        "type": "INTEGER"
+      },
+      {
+        "name": "body",
+        "type": "TEXT"
+      }
+    ],
+    "notNull": [
+      "id",
+      "endpoint",
+      "message_id",
+      "attempts",
+      "body"
+    ],
+    "key": [
+      "id"
+    ],
+    "unique": [],
+    "references": []
+  },
+  {
+    "name": "once_keys",
+    "columns": [
+      {
+        "name": "once_key",
+        "type": "TEXT"
+      },
+      {
+        "name": "decision_id",
+        "type": "TEXT"
+      }
+    ],
+    "notNull": [
+      "once_key",
+      "decision_id"
+    ],
+    "key": [
+      "once_key"
+    ],
+    "unique": [],
+    "references": []
+  },
+  {
+    "name": "outbox",
+    "columns": [
+      {
+        "name": "id",
+        "type": "INTEGER"
+      },
+      {
+        "name": "seq",
+        "type": "INTEGER"
+      },
+      {
+        "name": "type",
+        "type": "TEXT"
+      },
+      {
+        "name": "at",
+        "type": "INTEGER"
+      },
+      {
+        "name": "subject",
+        "type": "TEXT"
+      },
+      {
+        "name": "reference",
+        "type": "TEXT"
+      },
+      {
+        "name": "hash",
+        "type": "TEXT"
+      },
+      {
+        "name": "body",
+        "type": "TEXT"
+      }
+    ],
+    "notNull": [
+      "id",
+      "seq",
+      "type",
+      "at",
+      "hash",
+      "body"
+    ],
+    "key": [
+      "id"
+    ],
+    "unique": [],
+    "references": []
+  },
+  {
+    "name": "protected_facts",
+    "columns": [
+      {
+        "name": "source",
+        "type": "TEXT"
+      },
+      {
+        "name": "key",
+        "type": "TEXT"
+      },
+      {
+        "name": "decision_id",
+        "type": "TEXT"
+      },
+      {
+        "name": "generation",
+        "type": "INTEGER"
+      },
+      {
+        "name": "target",
+        "type": "TEXT"
+      },
+      {
+        "name": "token_digest",
+        "type": "TEXT"
+      },
+      {
+        "name": "state",
+        "type": "TEXT"
+      },
+      {
+        "name": "prepared_at",
+        "type": "TEXT"
+      }
+    ],
+    "notNull": [
+      "source",
+      "key",
+      "decision_id",
+      "generation",
+      "target",
+      "token_digest",
+      "state"
+    ],
+    "key": [
+      "source",
+      "key",
+      "decision_id"
+    ],
+    "unique": [],
+    "references": []
+  },
+  {
+    "name": "publications",
+    "columns": [
+      {
+        "name": "idempotency_key",
+        "type": "TEXT"
+      },
+      {
+        "name": "request_digest",
+        "type": "TEXT"
+      },
+      {
+        "name": "first_revision",
+        "type": "INTEGER"
+      },
+      {
+        "name": "at",
+        "type": "INTEGER"
+      }
+    ],
+    "notNull": [
+      "idempotency_key",
+      "request_digest",
+      "first_revision",
+      "at"
+    ],
+    "key": [
+      "idempotency_key"
+    ],
+    "unique": [],
+    "references": []
+  },
+  {
+    "name": "remains",
+    "columns": [
+      {
+        "name": "id",
+        "type": "INTEGER"
+      },
+      {
+        "name": "generation_floor",
+        "type": "INTEGER"
+      },
+      {
+        "name": "revision_floor",
+        "type": "INTEGER"
+      }
+    ],
+    "notNull": [
+      "id",
+      "generation_floor",
+      "revision_floor"
+    ],
+    "key": [
+      "id"
+    ],
+    "unique": [],
+    "references": []
+  },
+  {
+    "name": "revisions",
+    "columns": [
+      {
+        "name": "id",
+        "type": "INTEGER"
+      },
+      {
+        "name": "artifact",
+        "type": "TEXT"
+      },
+      {
+        "name": "revision",
+        "type": "INTEGER"
+      },
+      {
+        "name": "cause",
+        "type": "INTEGER"
+      },
+      {
+        "name": "dormant",
+        "type": "INTEGER"
+      },
+      {
+        "name": "height",
+        "type": "INTEGER"
+      },
+      {
+        "name": "expires_at",
+        "type": "INTEGER"
+      },
+      {
+        "name": "retired_at",
+        "type": "INTEGER"
+      }
+    ],
+    "notNull": [
+      "id",
+      "artifact",
+      "revision",
+      "dormant",
+      "height"
+    ],
+    "key": [
+      "id"
+    ],
+    "unique": [
+      {
+        "columns": [
+          "artifact",
+          "revision"
+        ],
+        "where": "(true)"
+      }
+    ],
+    "references": []
+  },
+  {
+    "name": "seen_events",
+    "columns": [
+      {
+        "name": "event_id",
+        "type": "TEXT"
+      },
+      {
+        "name": "digest",
+        "type": "TEXT"
+      },
+      {
+        "name": "at",
+        "type": "INTEGER"
+      }
+    ],
+    "notNull": [
+      "event_id",
+      "digest",
+      "at"
+    ],
+    "key": [
+      "event_id"
+    ],
+    "unique": [],
+    "references": []
+  },
+  {
+    "name": "shadow_once_keys",
+    "columns": [
+      {
+        "name": "digest",
+        "type": "TEXT"
+      },
+      {
+        "name": "decision_id",
+        "type": "TEXT"
+      }
+    ],
+    "notNull": [
+      "digest",
+      "decision_id"
+    ],
+    "key": [
+      "digest"
+    ],
+    "unique": [],
+    "references": []
+  },
+  {
+    "name": "source_links",
+    "columns": [
+      {
+        "name": "source",
+        "type": "TEXT"
+      },
+      {
+        "name": "incarnation",
+        "type": "TEXT"
+      }
+    ],
+    "notNull": [
+      "source",
+      "incarnation"
+    ],
+    "key": [
+      "source"
+    ],
+    "unique": [],
+    "references": []
+  },
+  {
+    "name": "staged_names",
+    "columns": [
+      {
+        "name": "name",
+        "type": "TEXT"
+      }
+    ],
+    "notNull": [
+      "name"
+    ],
+    "key": [
+      "name"
+    ],
+    "unique": [],
+    "references": []
+  },
+  {
+    "name": "staged_pages",
+    "columns": [
+      {
+        "name": "id",
+        "type": "INTEGER"
+      },
+      {
+        "name": "at",
+        "type": "INTEGER"
+      },
+      {
+        "name": "next",
+        "type": "TEXT"
+      },
+      {
+        "name": "page",
+        "type": "TEXT"
+      }
+    ],
+    "notNull": [
+      "id",
+      "at",
+      "page"
+    ],
+    "key": [
+      "id"
+    ],
+    "unique": [],
+    "references": []
+  },
+  {
+    "name": "stream",
+    "columns": [
+      {
+        "name": "id",
+        "type": "INTEGER"
+      },
+      {
+        "name": "name",
+        "type": "TEXT"
+      },
+      {
+        "name": "shipped_seq",
+        "type": "INTEGER"
+      },
+      {
+        "name": "shipped_hash",
+        "type": "TEXT"
+      },
+      {
+        "name": "clock",
+        "type": "INTEGER"
+      },
+      {
+        "name": "restore_id",
+        "type": "TEXT"
+      },
+      {
+        "name": "used_at",
+        "type": "INTEGER"
+      }
+    ],
+    "notNull": [
+      "id",
+      "name",
+      "shipped_seq",
+      "shipped_hash",
+      "clock"
+    ],
+    "key": [
+      "id"
+    ],
+    "unique": [],
+    "references": []
+  },
+  {
+    "name": "sweeps",
+    "columns": [
+      {
+        "name": "name",
+        "type": "TEXT"
+      },
+      {
+        "name": "started_at",
+        "type": "INTEGER"
+      },
+      {
+        "name": "seq",
+        "type": "INTEGER"
+      },
+      {
+        "name": "part",
+        "type": "INTEGER"
+      },
+      {
+        "name": "position",
+        "type": "TEXT"
+      },
+      {
+        "name": "ripe_at",
+        "type": "INTEGER"
+      }
+    ],
+    "notNull": [
+      "name",
+      "started_at",
+      "seq"
+    ],
+    "key": [
+      "name"
+    ],
+    "unique": [],
+    "references": []
+  },
+  {
+    "name": "used_requests",
+    "columns": [
+      {
+        "name": "decision_id",
+        "type": "TEXT"
+      },
+      {
+        "name": "request_key",
+        "type": "TEXT"
+      },
+      {
+        "name": "keep_until",
+        "type": "INTEGER"
+      }
+    ],
+    "notNull": [
+      "decision_id",
+      "keep_until"
+    ],
+    "key": [
+      "decision_id"
+    ],
+    "unique": [],
+    "references": []
+  },
+  {
+    "name": "contents",
+    "columns": [
+      {
+        "name": "id",
+        "type": "INTEGER"
+      },
+      {
+        "name": "kind",
+        "type": "TEXT"
+      },
+      {
+        "name": "action",
+        "type": "TEXT"
+      },
+      {
+        "name": "own_completeness",
+        "type": "TEXT"
+      },
+      {
+        "name": "completeness",
+        "type": "TEXT"
+      },
+      {
+        "name": "payload_digest",
+        "type": "TEXT"
+      },
+      {
+        "name": "closure_digest",
+        "type": "TEXT"
+      },
+      {
+        "name": "effect_digests",
+        "type": "TEXT"
+      },
+      {
+        "name": "sources",
+        "type": "TEXT"
+      },
+      {
+        "name": "published_at",
+        "type": "INTEGER"
+      },
+      {
+        "name": "publishers",
+        "type": "TEXT"
+      },
+      {
+        "name": "narrow",
+        "type": "INTEGER"
+      }
+    ],
+    "notNull": [
+      "id",
+      "kind",
+      "action",
+      "own_completeness",
+      "completeness",
+      "payload_digest",
+      "closure_digest",
+      "published_at"
+    ],
+    "key": [
+      "id"
+    ],
+    "unique": [],
+    "references": [
+      {
+        "column": "id",
+        "table": "revisions"
+      }
+    ]
+  },
+  {
+    "name": "fact_edges",
+    "columns": [
+      {
+        "name": "child",
+        "type": "INTEGER"
+      },
+      {
+        "name": "fact",
+        "type": "INTEGER"
+      },
+      {
+        "name": "generation",
+        "type": "INTEGER"
+      },
+      {
+        "name": "required",
+        "type": "INTEGER"
+      },
+      {
+        "name": "pins",
+        "type": "TEXT"
+      }
+    ],
+    "notNull": [
+      "child",
+      "fact",
+      "generation",
+      "required"
+    ],
+    "key": [
+      "child",
+      "fact"
+    ],
+    "unique": [],
+    "references": [
+      {
+        "column": "fact",
+        "table": "facts"
+      },
+      {
+        "column": "child",
+        "table": "revisions"
+      }
+    ]
+  },
+  {
+    "name": "fact_values",
+    "columns": [
+      {
+        "name": "fact",
+        "type": "INTEGER"
+      },
+      {
+        "name": "value",
+        "type": "TEXT"
+      }
+    ],
+    "notNull": [
+      "fact",
+      "value"
+    ],
+    "key": [
+      "fact"
+    ],
+    "unique": [],
+    "references": [
+      {
+        "column": "fact",
+        "table": "facts"
+      }
+    ]
+  },
+  {
+    "name": "fact_versions",
+    "columns": [
+      {
+        "name": "fact",
+        "type": "INTEGER"
+      },
+      {
+        "name": "generation",
+        "type": "INTEGER"
+      },
+      {
+        "name": "version",
+        "type": "TEXT"
+      },
+      {
+        "name": "digest",
+        "type": "TEXT"
+      },
+      {
+        "name": "value",
+        "type": "TEXT"
+      },
+      {
+        "name": "recent_until",
+        "type": "INTEGER"
+      }
+    ],
+    "notNull": [
+      "fact",
+      "generation",
+      "version"
+    ],
+    "key": [
+      "fact",
+      "generation"
+    ],
+    "unique": [],
+    "references": [
+      {
+        "column": "fact",
+        "table": "facts"
+      }
+    ]
+  },
+  {
+    "name": "narrow_pins",
+    "columns": [
+      {
+        "name": "fact",
+        "type": "INTEGER"
+      },
+      {
+        "name": "generation",
+        "type": "INTEGER"
+      },
+      {
+        "name": "narrowing",
+        "type": "TEXT"
+      },
+      {
+        "name": "serial",
+        "type": "INTEGER"
+      },
+      {
+        "name": "since",
+        "type": "INTEGER"
+      },
+      {
+        "name": "judged_to",
+        "type": "INTEGER"
+      },
+      {
+        "name": "failure",
+        "type": "TEXT"
+      },
+      {
+        "name": "failed_at",
+        "type": "INTEGER"
+      },
+      {
+        "name": "terms",
+        "type": "TEXT"
+      }
+    ],
+    "notNull": [
+      "fact",
+      "generation",
+      "narrowing",
+      "serial",
+      "since",
+      "terms"
+    ],
+    "key": [
+      "fact",
+      "generation",
+      "narrowing",
+      "serial"
+    ],
+    "unique": [],
+    "references": [
+      {
+        "column": "fact",
+        "table": "facts"
+      }
+    ]
+  },
+  {
+    "name": "payloads",
+    "columns": [
+      {
+        "name": "id",
+        "type": "INTEGER"
+      },
+      {
+        "name": "payload",
+        "type": "TEXT"
+      }
+    ],
+    "notNull": [
+      "id",
+      "payload"
+    ],
+    "key": [
+      "id"
+    ],
+    "unique": [],
+    "references": [
+      {
+        "column": "id",
+        "table": "revisions"
+      }
+    ]
+  },
+  {
+    "name": "revision_edges",
+    "columns": [
+      {
+        "name": "child",
+        "type": "INTEGER"
+      },
+      {
+        "name": "parent",
+        "type": "INTEGER"
+      },
+      {
+        "name": "required",
+        "type": "INTEGER"
+      }
+    ],
+    "notNull": [
+      "child",
+      "parent",
+      "required"
+    ],
+    "key": [
+      "child",
+      "parent"
+    ],
+    "unique": [],
+    "references": [
+      {
+        "column": "parent",
+        "table": "revisions"
+      },
+      {
+        "column": "child",
+        "table": "revisions"
+      }
+    ]
+  }
+];

@@ -112,7 +112,7 @@ describe("with D1 failing", () => {
     await mend();
     await lineage.history();
     await lineage.sql(
-      "insert into outbox values (?, ?, ?, ?, ?, ?, ?, ?)",
+      "insert into outbox (id,seq,type,at,subject,reference,hash,body) values (?,?,?,?,?,?,?,?) ",
       ...Object.values(waiting),
     );
     await lineage.sql(

@@ -1,3 +1,5 @@
+import { snapshotOf } from "./lineage-store.ts";
+
 export const EFFECT = { effect: { refund: 40 }, target: "shop", operation: "refund" };
 
 /** Short ways to call one lineage of an `objectWorld`. */
@@ -42,16 +44,9 @@ export function lineageIn(world, name = "a") {
     /** Resolves to what puts the store back as it is now, behind the object's back. */
     async snapshot() {
       await call("flush", {});
-      const db = world.db(id);
-      const tables = db.all("select name from sqlite_master where type = 'table'");
-      const saved = tables.map(({ name }) => [name, db.all(`select * from ${name}`)]);
+      const putBack = snapshotOf(world.db(id).all);
       return () => {
-        db.all("pragma foreign_keys = off");
-        for (const [table, rows] of saved) {
-          db.all(`delete from ${table}`);
-          for (const values of rows.map(Object.values))
-            db.all(`insert into ${table} values (${values.map(() => "?")})`, values);
-        }
+        putBack();
         world.abort(id);
       };
     },

@@ -5,6 +5,7 @@ import { createSource } from "#objects/source/host.ts";
 import { randomHex } from "#platform/random.ts";
 import { objectClient } from "#platform/rpc.ts";
 
+import { lineageStore } from "./lineage-store.ts";
 import { durableStorage, openDatabase } from "./storage.ts";
 
 const ADMIN = { id: "admin", name: "admin", scopes: ["admin"] };
@@ -113,6 +114,11 @@ export function objectWorld({
     lineage: client("lineage"),
     source: client("source"),
     db: (id) => objectAt(id).db,
+    /** Runs a statement on an object's tables. `db` shows a small lineage as the one table that it is. */
+    sql: (id, text, ...values) =>
+      lineageStore(durableStorage(objectAt(id).db))
+        .exec(text, ...values)
+        .toArray(),
     /** Drops an object's memory and fails its calls in flight, as a crash or a deploy does. */
     abort(id) {
       objectAt(id).host = undefined;

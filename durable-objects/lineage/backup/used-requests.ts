@@ -47,13 +47,26 @@ export function requestUse(
   return keys.flatMap((key) => selectByKey(context, key))[0]?.decisionId;
 }
 
-/** Call before the leases are removed. */
-export function keepUsedRequests(context: LineageContext): void {
-  context.sql.exec(
-    `insert or ignore into used_requests (decision_id, request_key, keep_until)
-     select decision_id, request_key, expires_at + ? from leases where decision_id is not null`,
-    KEPT_MS.consumedLease,
-  );
+/**
+ * Call before leases are removed. It reads those that follow the id `after`, up to `limit`.
+ *
+ * @returns The id of the last one that it read.
+ */
+export function keepUsedRequests(context: LineageContext, after: number, limit: number) {
+  const rows = context.sql
+    .exec<{ id: number; decisionId: string | null; requestKey: string | null; keepUntil: number }>(
+      `select id, decision_id as decisionId, request_key as requestKey, expires_at + ? as keepUntil
+       from leases where id > ? order by id limit ?`,
+      KEPT_MS.consumedLease,
+      after,
+      limit,
+    )
+    .toArray();
+  for (const { decisionId, ...row } of rows) {
+    if (decisionId !== null && row.keepUntil > context.now)
+      addUsedRequest(context, { ...row, decisionId });
+  }
+  return rows.at(-1)?.id;
 }
 
 export function replayRequest(context: LineageContext, { type, data }: HistoryEvent): void {

@@ -7,6 +7,7 @@ import type { LineageContext } from "../context.ts";
 import { raiseFloorAboveFacts } from "../facts/generation-floor.ts";
 import { dropAllFacts } from "../facts/store-fact.ts";
 import { stateOf } from "../state.ts";
+import { STEP_ROWS } from "./sweep.ts";
 
 /** What a restore replaces, besides the facts. A table comes before those that it refers to. */
 const GRAPH_TABLES = [
@@ -28,7 +29,6 @@ const GRAPH_TABLES = [
  * request, pin or revision number from counting again.
  */
 const LASTING_TABLES = [
-  "schema_version",
   "stream",
   "outbox",
   "once_keys",
@@ -39,20 +39,22 @@ const LASTING_TABLES = [
 ];
 
 export function emptyGraph(context: LineageContext): void {
-  keepUsedRequests(context);
+  keepAllUsedRequests(context);
   for (const table of GRAPH_TABLES) context.sql.exec(`delete from ${table}`);
   dropAllFacts(context);
   context.forget();
 }
 
-/** Tables are found by asking SQLite, so that one added later cannot outlive a deletion unnoticed. */
+function keepAllUsedRequests(context: LineageContext): void {
+  for (let after: number | undefined = 0; after !== undefined; )
+    after = keepUsedRequests(context, after, STEP_ROWS);
+}
+
+/** What stays is listed, so that a table added later cannot outlive a deletion unnoticed. */
 function emptyStore(context: LineageContext): void {
-  emptyGraph(context);
-  const tables = context.sql
-    .exec<{ name: string }>("select name from sqlite_master where type = 'table'")
-    .toArray()
-    .filter(({ name }) => !/^(_|sqlite_)/.test(name) && !LASTING_TABLES.includes(name));
-  for (const { name } of tables) context.sql.exec(`delete from "${name}"`);
+  keepAllUsedRequests(context);
+  context.sql.keepOnly(LASTING_TABLES);
+  context.holds.clear();
   context.forget();
 }
 

@@ -2,12 +2,15 @@
 // it from before would be taken to mean the new thing. After a deletion, a restore or a rollback,
 // new numbers start above a floor.
 
-import { scalar } from "#platform/object/statements.ts";
+import { saver, scalar } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
+import { generationFloors } from "../tables.ts";
 
 /** Far more than one fact or artifact can be written in a millisecond. */
 const NUMBERS_PER_MS = 1000;
 const LEAST_LEAP = 2 ** 24;
+
+const save = saver(generationFloors);
 
 export function generationFloor(context: LineageContext): number {
   return scalar(context, "select generation_floor from remains") ?? 0;
@@ -28,11 +31,7 @@ export function nextRevision(context: LineageContext, last: number): number {
 }
 
 function saveFloors(context: LineageContext, generation: number, revision: number): void {
-  context.sql.exec(
-    "insert or replace into remains (id, generation_floor, revision_floor) values (1, ?, ?)",
-    generation,
-    revision,
-  );
+  save(context, { id: 1, generationFloor: generation, revisionFloor: revision });
 }
 
 export function raiseGenerationFloor(context: LineageContext, to: number): void {

@@ -2,7 +2,6 @@
 // if another does. Each function leaves those tables and what closure.ts remembers of them in
 // agreement, so a caller has nothing more to do. Call them inside a transaction.
 
-import { eq } from "drizzle-orm";
 import { CHANGE_REFUSED, changeWasHeard, isOutdated, MOVED, type Transition } from "#core/fact.ts";
 import { KEPT_GENERATIONS, NARROWING_LIMITS } from "#core/limits.ts";
 import type { Waiver } from "#core/schemas/observation.ts";
@@ -164,7 +163,8 @@ export function storeMissingValue(context: LineageContext, fact: FactRow, value:
 }
 
 export function storeWaiver(context: LineageContext, fact: FactRow, waiver: Waiver | null): void {
-  context.db.update(facts).set({ waiver }).where(eq(facts.id, fact.id)).run();
+  const text = waiver && JSON.stringify(waiver);
+  context.sql.exec("update facts set waiver = ? where id = ?", text, fact.id);
 }
 
 /** For a store that may have missed changes: none of its own facts counts until it is read again. */

@@ -1,6 +1,7 @@
 import type { Caller } from "#core/access.ts";
 import { revisionName } from "#core/describe.ts";
 import type { IntegrityInput, IntegrityReport } from "#core/schemas/lineage.ts";
+import { layout } from "#migrations/lineage/index.ts";
 import { checkChain } from "#platform/object/check-chain.ts";
 import { scalar } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
@@ -42,14 +43,18 @@ export async function checkIntegrity(
 
 export function sqliteProblems(context: LineageContext): string[] {
   const pages = Array.from(context.sql.exec("pragma quick_check").raw(), ([line]) => String(line));
-  const [orphan] = context.sql
-    .exec<{ table: string; parent: string }>("pragma foreign_key_check")
-    .toArray();
+  // SQLite's own check would pass over a small store, whose one table declares no references.
+  const orphans = layout.flatMap(({ name, references }) =>
+    references.flatMap(({ column, table }) => {
+      const text = `select 1 from ${name} where ${column} not in (select id from ${table}) limit 1`;
+      return scalar(context, text)
+        ? `A row of ${name} names a row of ${table} that is missing.`
+        : [];
+    }),
+  );
   return [
     ...pages.filter((line) => line !== "ok").map((line) => `SQLite reports: ${line}.`),
-    ...(orphan
-      ? [`A row of ${orphan.table} names a row of ${orphan.parent} that is missing.`]
-      : []),
+    ...orphans,
   ];
 }
 

@@ -1,4 +1,3 @@
-import { type DrizzleSqliteDODatabase, drizzle } from "drizzle-orm/durable-sqlite";
 import { type Caller, SERVICE } from "#core/access.ts";
 import type { Calls } from "#core/calls/call.ts";
 import { CHAIN_START } from "#core/chain.ts";
@@ -10,7 +9,8 @@ import { logError } from "../log.ts";
 import { type ObjectClient, type ObjectKind, objectClient } from "../rpc.ts";
 import { appendEvent, chainHead, type EventIndex } from "./outbox.ts";
 import type { ObjectPorts } from "./ports.ts";
-import { type Migrations, migrate, storedVersion } from "./schema-version.ts";
+import { inserter } from "./statements.ts";
+import { type Schema, Store } from "./store.ts";
 import { stream } from "./tables.ts";
 
 /** How long an event waits for others to share its trip to D1. */
@@ -19,10 +19,11 @@ const SHIP_DELAY_MS = 500;
 /** A clock that is behind by no more than this is waited for. Holds have that much margin. */
 const CLOCK_WAIT_MS = HOLD_MARGIN_MS;
 
+const insertStream = inserter(stream);
+
 /** What every use case of an object works with: its store, its clock and its history. */
 export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
-  readonly sql: SqlStorage;
-  readonly db: DrizzleSqliteDODatabase;
+  readonly sql: Store;
   name = "";
   /** The object's clock. It stands still during a transaction. See {@link tick}. */
   now = 0;
@@ -46,46 +47,39 @@ export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
 
   constructor(
     readonly kind: ObjectKind,
-    private readonly migrations: Migrations,
+    schema: Schema,
     readonly ports: Ports,
   ) {
-    this.sql = ports.storage.sql;
-    this.db = drizzle(ports.storage);
+    this.sql = new Store(ports.storage, schema);
   }
 
-  /** Whether the object has tables. The first look migrates an older store and refuses a newer one. */
+  /** Whether the object has a store. The first look migrates an older store and refuses a newer one. */
   get stored(): boolean {
     if (this.#stored !== undefined) return this.#stored;
-    const version = storedVersion(this.sql, this.migrations);
-    if (version > 0) {
-      if (version < this.migrations.length) {
-        this.ports.storage.transactionSync(() => migrate(this.sql, this.migrations, version));
-      }
+    const stored = this.sql.open();
+    if (stored) {
       const head = chainHead(this);
       this.name = head.name;
       this.now = Math.max(this.now, head.at);
       // An alarm is dropped after six failures, and would otherwise stay lost until the next write.
       if (head.seq > head.shippedSeq) this.wakeSoon();
     }
-    this.#stored = version > 0;
-    return this.#stored;
+    this.#stored = stored;
+    return stored;
   }
 
-  /** Makes the tables. Call it inside the first write's transaction, so that a refusal stores nothing. */
+  /** Makes the store. Call it inside the first write's transaction, so that a refusal stores nothing. */
   createStore(): void {
     if (this.stored) return;
-    migrate(this.sql, this.migrations, 0);
-    this.db
-      .insert(stream)
-      .values({
-        id: 1,
-        name: this.name,
-        shippedSeq: 0,
-        shippedHash: CHAIN_START.hash,
-        clock: 0,
-        restoreId: this.ports.restoreId,
-      })
-      .run();
+    this.sql.create();
+    insertStream(this, {
+      id: 1,
+      name: this.name,
+      shippedSeq: 0,
+      shippedHash: CHAIN_START.hash,
+      clock: 0,
+      restoreId: this.ports.restoreId,
+    });
     this.#stored = true;
   }
 
@@ -107,7 +101,7 @@ export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
     if (!this.stored) return;
     try {
       this.#run(SERVICE, () => {
-        this.db.update(stream).set({ clock: time }).run();
+        this.sql.exec("update stream set clock = ?1, used_at = min(used_at, ?1)", time);
         // A store with no events holds only the pages of a restore, which has yet to join D1's chain.
         if (chainHead(this).seq > 0)
           this.record("clock.set_back", { from: timestamp(from), to: timestamp(time) });
@@ -137,7 +131,7 @@ export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
     this.#recorded = false;
     this.begin();
     try {
-      const result = this.ports.storage.transactionSync(work);
+      const result = this.sql.transaction(work);
       if (this.#recorded) this.wakeSoon();
       return result;
     } catch (error) {

@@ -7,7 +7,7 @@ import type { OutboxStatus } from "#core/schemas/lineage.ts";
 import { optionalTimestamp, timestamp } from "#core/time.ts";
 import { type Stream, streamName } from "../history/store.ts";
 import { remembered } from "./remembered.ts";
-import { inserter, scalar, selecter } from "./statements.ts";
+import { inserter, type Sql, scalar, selecter } from "./statements.ts";
 import { outbox, stream } from "./tables.ts";
 
 /** What an event can be looked up by in D1. Each costs one more row written. */
@@ -18,7 +18,7 @@ export interface EventIndex {
 
 /** The part of an object's context that its chain needs. */
 interface ChainOwner extends Stream {
-  sql: SqlStorage;
+  sql: Sql;
   memory: object;
   now: number;
   actor: HistoryEvent["actor"];

@@ -2,7 +2,7 @@ import { SERVICE } from "#core/access.ts";
 import { logError } from "../log.ts";
 import type { ObjectContext } from "./context.ts";
 import type { Shipper } from "./shipper.ts";
-import { stream } from "./tables.ts";
+import { scalar } from "./statements.ts";
 
 /**
  * Has an object find out, before it answers anything, whether its store was put back to an older
@@ -20,12 +20,10 @@ export function checkForRollback(
   if (restoreId === undefined && !comparesOnLoad) return;
   context.checkStore = async () => {
     if (!context.stored) return;
-    if (
-      restoreId !== undefined &&
-      context.db.select().from(stream).get()?.restoreId !== restoreId
-    ) {
+    const known = "select 1 from stream where restore_id = ?";
+    if (restoreId !== undefined && scalar(context, known, restoreId) === null) {
       context.transact(SERVICE, () => {
-        context.db.update(stream).set({ restoreId }).run();
+        context.sql.exec("update stream set restore_id = ?", restoreId);
         onRolledBack();
       });
     }

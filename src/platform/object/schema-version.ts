@@ -1,10 +1,11 @@
 import { Refusal } from "#core/problem.ts";
+import type { Sql } from "./statements.ts";
 
 /** The statements of each migration, oldest first. */
 export type Migrations = readonly (readonly string[])[];
 
 /** How many migrations the store has had: 0 for an object that was only ever named. */
-export function storedVersion(sql: SqlStorage, migrations: Migrations): number {
+export function storedVersion(sql: Sql, migrations: Migrations): number {
   if (sql.exec("select 1 from sqlite_master where name = 'schema_version'").toArray().length === 0)
     return 0;
   const { version } = sql
@@ -18,9 +19,8 @@ export function storedVersion(sql: SqlStorage, migrations: Migrations): number {
   );
 }
 
-/** Run inside a transaction. drizzle's own migrator is asynchronous, so it could not be part of one. */
-export function migrate(sql: SqlStorage, migrations: Migrations, from: number): void {
+/** Says that the store has had all these migrations. Call it in the transaction that ran them. */
+export function noteVersion(sql: Sql, migrations: Migrations): void {
   sql.exec("create table if not exists schema_version (version integer primary key)");
-  for (const statement of migrations.slice(from).flat()) sql.exec(statement);
   sql.exec("insert into schema_version values (?)", migrations.length);
 }

@@ -1,12 +1,11 @@
-import { eq, lte } from "drizzle-orm";
 import { SERVICE } from "#core/access.ts";
 import type { Link } from "#core/chain.ts";
 import { Refusal } from "#core/problem.ts";
 import { type Listing, type StoredEvent, toEvent } from "../history/store.ts";
 import type { ObjectContext } from "./context.ts";
 import { chainHead, pendingEvents, seal } from "./outbox.ts";
-import { selecter } from "./statements.ts";
-import { outbox, stream } from "./tables.ts";
+import { scalar, selecter } from "./statements.ts";
+import { outbox } from "./tables.ts";
 
 const BATCH_EVENTS = 500;
 /** Escaped and in UTF-8 this stays under D1's 2 MB for one value. */
@@ -15,6 +14,7 @@ const BATCH_CHARS = 500_000;
 const BATCHES_PER_RUN = 7;
 
 const selectRange = selecter(outbox, "where id > ? and id <= ? order by id");
+const selectBySeq = selecter(outbox, "where seq = ? limit 1");
 
 /** How an object's chain and D1's were found to differ. */
 export interface Divergence {
@@ -104,11 +104,7 @@ export class Shipper {
     const { context } = this;
     const { shippedSeq, shippedHash } = chainHead(context);
     if (found.seq === shippedSeq && found.hash === shippedHash) return;
-    const own = context.db
-      .select({ id: outbox.id, hash: outbox.hash })
-      .from(outbox)
-      .where(eq(outbox.seq, found.seq))
-      .get();
+    const [own] = selectBySeq(context, found.seq);
     if (own?.hash === found.hash) {
       drop(context, { ...found, id: own.id });
       return;
@@ -138,17 +134,30 @@ function nextBatch(context: ObjectContext, afterId: number) {
 }
 
 function drop(context: ObjectContext, upTo: Link & { id: number }): void {
-  context.db.delete(outbox).where(lte(outbox.id, upTo.id)).run();
-  markShipped(context, upTo);
+  const usedAt = scalar(
+    context,
+    "select at from outbox where id <= ? and body ->> '$.actor.id' != ? order by id desc limit 1",
+    upTo.id,
+    SERVICE.id,
+  );
+  context.sql.exec("delete from outbox where id <= ?", upTo.id);
+  markShipped(context, upTo, usedAt);
 }
 
-function markShipped(context: ObjectContext, { seq, hash }: Link): void {
-  const shipped = { shippedSeq: seq, shippedHash: hash };
-  context.db
-    .update(stream)
-    .set({ ...shipped, clock: context.now })
-    .run();
-  Object.assign(chainHead(context), shipped);
+function markShipped(
+  context: ObjectContext,
+  { seq, hash }: Link,
+  usedAt: number | null = null,
+): void {
+  context.sql.exec(
+    `update stream set shipped_seq = ?1, shipped_hash = ?2, clock = ?3,
+     used_at = coalesce(min(?4, ?3), used_at)`,
+    seq,
+    hash,
+    context.now,
+    usedAt,
+  );
+  Object.assign(chainHead(context), { shippedSeq: seq, shippedHash: hash });
 }
 
 /** Neither side's events may be lost, so the waiting ones are sealed again after D1's last. */
@@ -164,11 +173,8 @@ function rechain(context: ObjectContext, after: Link): void {
       const { hash: _, ...unsealed } = toEvent(row);
       const { event, body } = seal(unsealed, previous);
       previous = { seq: event.seq, hash: event.hash };
-      context.db
-        .update(outbox)
-        .set({ ...previous, body })
-        .where(eq(outbox.id, row.id))
-        .run();
+      const text = "update outbox set seq = ?, hash = ?, body = ? where id = ?";
+      context.sql.exec(text, event.seq, event.hash, body, row.id);
     }
   }
   Object.assign(chainHead(context), previous);

@@ -1,8 +1,10 @@
 import { getTableColumns, getTableName } from "drizzle-orm";
 import type { SQLiteTable } from "drizzle-orm/sqlite-core";
 
+export type Sql = Pick<SqlStorage, "exec">;
+
 interface HasSql {
-  sql: SqlStorage;
+  sql: Sql;
 }
 
 // drizzle's builder costs more than SQLite does on the gate's path. These compile a statement from a

@@ -33,7 +33,7 @@ const change = () =>
   });
 const rowsLeft = () =>
   ["endpoints", "notifications"].flatMap((table) =>
-    world.db("lineage/orders").all(`select * from ${table}`),
+    world.sql("lineage/orders", `select * from ${table}`),
   );
 
 beforeEach(async () => {

@@ -54,8 +54,8 @@ export const BACKUPS = [
     "promise 1",
     "delete used onceKeys with their lineage",
     `${LINEAGE}/cleanup/remove.ts`,
-    "!LASTING_TABLES.includes(name)",
-    "(name === 'once_keys' || !LASTING_TABLES.includes(name))",
+    "keepOnly(LASTING_TABLES)",
+    "keepOnly(LASTING_TABLES.filter((name) => name !== 'once_keys'))",
     { needs: ["deletion"] },
   ),
   bug(

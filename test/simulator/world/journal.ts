@@ -1,3 +1,5 @@
+const INTO_OUTBOX = /^insert into (outbox |small_store .*'outbox')/s;
+
 /** An object's database, with `onEvent` told of each event once the transaction that wrote it commits. */
 export function tapEvents(database, onEvent) {
   const written = [];
@@ -5,7 +7,8 @@ export function tapEvents(database, onEvent) {
   return {
     all(text, values) {
       const rows = database.all(text, values);
-      if (text.startsWith("insert into outbox")) written.push(values.slice(-2));
+      // A row that comes with its id is an old one, which the store is moving.
+      if (INTO_OUTBOX.test(text) && values[0] === null) written.push(values.slice(-2));
       return rows;
     },
     transaction(work) {

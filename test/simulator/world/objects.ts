@@ -1,4 +1,3 @@
-import { migrations as lineageMigrations } from "#migrations/lineage/index.ts";
 import { migrations as sourceMigrations } from "#migrations/source/index.ts";
 import { createLineage } from "#objects/lineage/host.ts";
 import { createSource } from "#objects/source/host.ts";
@@ -10,7 +9,6 @@ import { tapEvents } from "./journal.ts";
 
 /** A store whose table of versions is empty counts as never made. */
 const VERSIONS = "create table if not exists schema_version (version integer primary key)";
-const LINEAGE_SCHEMA = [VERSIONS, ...lineageMigrations.flat()];
 const SOURCE_SCHEMA = [VERSIONS, ...sourceMigrations.flat()];
 
 const ALARM_RETRY_MS = 2000;
@@ -28,7 +26,8 @@ export function createObjects(world) {
   }
 
   function newStore(id) {
-    const schema = id.startsWith("source/") ? SOURCE_SCHEMA : LINEAGE_SCHEMA;
+    // A lineage makes and drops its tables as it grows and shrinks.
+    const schema = id.startsWith("source/") ? SOURCE_SCHEMA : undefined;
     return tapEvents(world.openDatabase(schema), (hash, body) => {
       world.journal.push({ stream: id, hash, body, tick: world.nextTick(), time: scheduler.now });
     });

@@ -3,6 +3,7 @@ import { env } from "cloudflare:workers";
 import { expect, onTestFinished, vi } from "vitest";
 import { Stillholds } from "#client/index.ts";
 import worker from "#worker/index.ts";
+import { lineageStore } from "../lineage-store.ts";
 
 export const ADMIN_KEY = env.STILLHOLDS_ADMIN_KEY;
 
@@ -114,7 +115,11 @@ export function newLineage(name = `test-${crypto.randomUUID()}`) {
       lineage.post("/gate", lineage.terms(artifact, more), options),
     history: () => Array.fromAsync(sdk().lineage(name).history()),
     sql: (text, ...values) =>
-      runInDurableObject(stub(), (_, state) => state.storage.sql.exec(text, ...values).toArray()),
+      runInDurableObject(stub(), (_, state) =>
+        lineageStore(state.storage)
+          .exec(text, ...values)
+          .toArray(),
+      ),
     /** Ends the object as a crash would. Only what it had stored is left. */
     abort: () =>
       runInDurableObject(stub(), (_, state) => state.abort("aborted by the test")).catch(() => {}),

@@ -1,4 +1,5 @@
 import { runInDurableObject } from "cloudflare:test";
+import { snapshotOf } from "../lineage-store.ts";
 import { sdk } from "./api.ts";
 
 export const exportOf = ({ name }) => Array.fromAsync(sdk().operations.exportLineage(name));
@@ -20,22 +21,15 @@ export async function lose(lineage) {
 /** Resolves to what puts the store back as it is now, behind the service's back. */
 export async function snapshot(lineage) {
   await lineage.history();
-  const tables = await lineage.sql(
-    "select name from sqlite_master where type = 'table' and name not glob '_*'",
+  const execIn =
+    ({ sql }) =>
+    (text, values = []) =>
+      sql.exec(text, ...values).toArray();
+  const putBack = await runInDurableObject(lineage.stub(), (_, { storage }) =>
+    snapshotOf(execIn(storage)),
   );
-  const saved = [];
-  for (const { name } of tables) saved.push([name, await lineage.sql(`select * from ${name}`)]);
   return async () => {
-    await runInDurableObject(lineage.stub(), (_, { storage }) =>
-      storage.transactionSync(() => {
-        storage.sql.exec("pragma defer_foreign_keys = on");
-        for (const [name, all] of saved) {
-          storage.sql.exec(`delete from ${name}`);
-          for (const values of all.map(Object.values))
-            storage.sql.exec(`insert into ${name} values (${values.map(() => "?")})`, ...values);
-        }
-      }),
-    );
+    await runInDurableObject(lineage.stub(), (_, { storage }) => putBack(execIn(storage)));
     await lineage.abort();
   };
 }

@@ -220,10 +220,10 @@ test.each([
   const { world, shop, order, plan } = await ownOrder();
   await shop.report(await shop.send(plan, '"1"'), result);
   // That release learnt nothing from an attempt.
-  const db = world.db("lineage/a");
-  db.all("delete from protected_facts");
-  db.all("update facts set state = 'current', doubt_at = null, cause = null");
-  db.all(migrations.flat().find((text) => text.includes("INSERT INTO `protected_facts`")));
+  const sql = (text) => world.sql("lineage/a", text);
+  sql("delete from protected_facts");
+  sql("update facts set state = 'current', doubt_at = null, cause = null");
+  sql(migrations.flat().find((text) => text.includes("INSERT INTO `protected_facts`")));
   world.abort("lineage/a");
   await world.pass(1000);
 

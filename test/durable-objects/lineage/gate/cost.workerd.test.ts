@@ -73,7 +73,7 @@ async function rowsWritten() {
       await pass(10);
     }
     await pass(40 * DAY);
-    expect(state.storage.sql.exec("select count(*) as n from leases").one().n).toBe(0);
+    expect(host.context.sql.exec("select count(*) as n from leases").one().n).toBe(0);
     count.object = cursors.reduce((sum, cursor) => sum + cursor.rowsWritten, 0);
   });
   await trimHistory({ DB }, Date.now() + 1000 * DAY);

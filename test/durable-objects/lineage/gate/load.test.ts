@@ -1,4 +1,5 @@
 import { expect, test, vi } from "vitest";
+import { Store } from "#platform/object/store.ts";
 import { objectWorld } from "#test/support/objects.ts";
 
 const REQUEST = {
@@ -23,7 +24,7 @@ test("a decision that waits for no hold reads each row once", async () => {
   await lineage("gateOnce", REQUEST);
   const { lease } = await lineage("acquire", { ...REQUEST, onceKey: "refund:42" });
 
-  const statements = vi.spyOn(world.db("lineage/shop"), "all");
+  const statements = vi.spyOn(Store.prototype, "exec");
   async function tablesRead(call, input) {
     statements.mockClear();
     expect((await lineage(call, input)).allowed).toBe(true);

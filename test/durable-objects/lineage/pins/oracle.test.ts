@@ -85,9 +85,7 @@ test.each([1, 2, 3, 4, 5, 6])(
         await lineage("publish", { artifact: { id, kind: "plan", payload: 1, dependencies } });
         plans.push({ id, pins, parents });
       }
-      const marks = world
-        .db("lineage/a")
-        .all("select cause from revisions where id > 1 order by id");
+      const marks = world.sql("lineage/a", "select cause from revisions where id > 1 order by id");
       expect(marks.map(({ cause }) => cause !== null)).toEqual(plans.map(isStale));
       for (const plan of plans) {
         seen[isStale(plan) ? "stale" : "fresh"]++;
@@ -132,7 +130,7 @@ test("a thousand revisions that share a narrowing share one row, which a harmles
     dependencies,
   }));
   await lineage("batch", { batch: { artifacts } });
-  expect(world.db("lineage/a").all("select 1 from narrow_pins")).toHaveLength(1);
+  expect(world.sql("lineage/a", "select 1 from narrow_pins")).toHaveLength(1);
   expect(await written(2)).toBe(unpinned);
 });
 

@@ -40,7 +40,7 @@ const publish = async (id, ...dependencies) =>
 const decide = (id, more = {}) =>
   lineage("gateOnce", { artifact: { id, revision: 1 }, ...EFFECT, ...more });
 const gate = async (id, more?) => (await decide(id, more)).code ?? "allowed";
-const count = (id, table) => world.db(id).all(`select count(*) as n from ${table}`)[0].n;
+const count = (id, table) => world.sql(id, `select count(*) as n from ${table}`)[0].n;
 
 /** Has the source answer as one from before narrow pins would, and deliver nothing. */
 function withholdValues() {

@@ -11,8 +11,11 @@ const D1_TABLES = ["keys", "adapters", "signing_keys"];
 let seen = { written: [], logged: [] };
 console.error = (line) => seen.logged.push(String(line));
 
+const SMALL_STORE = "small_store";
+
 function rowsOf(sql) {
   const names = Array.from(sql.exec(TABLES), ({ name }) => name);
+  if (names.includes(SMALL_STORE)) return smallRowsOf(sql);
   const rows = names
     .filter((name) => !IN_TRANSIT.has(name))
     .map((name) => [name, JSON.stringify(sql.exec(`select * from "${name}"`).toArray())]);
@@ -21,11 +24,26 @@ function rowsOf(sql) {
   );
 }
 
+/** The outbox's `seq` and the stream's `shipped_seq` are each their table's second number. */
+function smallRowsOf(sql) {
+  const all = sql.exec(`select * from ${SMALL_STORE}`).toArray();
+  const moving = all.filter((row) => IN_TRANSIT.has(row.of_table));
+  const kept = Map.groupBy(
+    all.filter((row) => !moving.includes(row)),
+    (row) => row.of_table,
+  );
+  return {
+    ...Object.fromEntries([...kept].map(([name, rows]) => [name, JSON.stringify(rows)])),
+    history: Math.max(...moving.map((row) => row.integer2)),
+  };
+}
+
 async function noting(kind, { storage: { sql } }, work) {
   const before = rowsOf(sql);
   const answer = await work();
-  for (const [table, rows] of Object.entries(rowsOf(sql))) {
-    if (before[table] !== rows) seen.written.push(`${kind}.${table}`);
+  const after = rowsOf(sql);
+  for (const table of Object.keys({ ...before, ...after })) {
+    if (before[table] !== after[table]) seen.written.push(`${kind}.${table}`);
   }
   return answer;
 }

@@ -110,7 +110,9 @@ export async function drained(lineage) {
 
 /** Gives a lineage its real tables, so that a benchmark can read and write them with SQL. */
 export async function grow(lineage) {
-  await lineage.batch({ observations: [{ key: "large", version: "v1", value: "x".repeat(100_000) }] });
+  await lineage.batch({
+    observations: [{ key: "large", version: "v1", value: "x".repeat(100_000) }],
+  });
 }
 
 /** Publishes `count` revisions. `dependenciesOf` is given each one's index. */

@@ -9,6 +9,8 @@ import { Judging } from "./pins/judging.ts";
 export class LineageContext extends ObjectContext {
   readonly holds = new HoldBook();
   readonly sentValues = new SentValues();
+  /** Told when the restore that is under way has ended. */
+  readonly awaitingRestore: (() => void)[] = [];
   #judging: Judging | undefined;
 
   constructor(ports: ObjectPorts) {
@@ -21,9 +23,9 @@ export class LineageContext extends ObjectContext {
     return this.#judging;
   }
 
-  override transact<T>(actor: Actor, work: () => T): T {
+  override upkeep<T>(work: () => T, actor?: Actor): T {
     try {
-      return super.transact(actor, work);
+      return super.upkeep(work, actor);
     } finally {
       this.#judging = undefined;
     }

@@ -22,8 +22,11 @@ import { tellSourcesJob } from "./attempts/tell-sources.ts";
 import { attemptsJob, dismissAttempt, summary } from "./attempts/upkeep.ts";
 import { catchUpJob, onDiverged, onRolledBack } from "./backup/catch-up.ts";
 import { exportPage } from "./backup/export.ts";
-import { abandonedRestoreJob, restorePage } from "./backup/restore.ts";
+import { restorePage } from "./backup/restore.ts";
+import { restoreJob } from "./backup/restore-steps.ts";
+import { abandonedRestoreJob } from "./backup/staged-pages.ts";
 import { usedRequestsJob } from "./backup/used-requests.ts";
+import { idleExpiryJob } from "./cleanup/expire.ts";
 import { remove } from "./cleanup/remove.ts";
 import { graphSweep, leaseSweep } from "./cleanup/sweeps.ts";
 import { LineageContext } from "./context.ts";
@@ -51,10 +54,13 @@ import { reportOutcome } from "./leases/outcome.ts";
 import { getLease, listLeases } from "./leases/read.ts";
 import { revokeLease, revokeLeases } from "./leases/revoke.ts";
 import { countUnknownOutcomes } from "./leases/unsettled.ts";
-import { exists, faultOf, stateOf } from "./state.ts";
+import { exists, faultOf, requireOpen, restoringOf, stateOf } from "./state.ts";
 
 /** The calls that may name a lineage which does not exist. Every other one is refused. */
 const OPENERS = new Set(["observe", "publish", "batch", "putSettings", "deliver", "restorePage"]);
+
+/** The calls that are answered between the steps of a restore. */
+const DURING_RESTORE = new Set(["status", "flush", "restorePage"]);
 
 /** A lineage over the given ports: what the Durable Object runs, and the simulator too. */
 export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
@@ -66,6 +72,7 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
     onDiverged: (divergence) => onDiverged(context, divergence),
   });
   context.onClockSetBack = (byMs) => onClockSetBack(context, byMs);
+  context.admitWork = () => requireOpen(context);
   checkForRollback(context, shipper, () => onRolledBack(context));
   const calls: Handlers<LineageContext, LineageCalls> = {
     status,
@@ -124,7 +131,6 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
     ...endpointCalls,
   };
   const jobs = [
-    shipJob(shipper),
     whileItExists(recoveryJob),
     whileItExists(expiryJob),
     whileItExists(lapseJob),
@@ -137,14 +143,22 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
     graphSweep,
     abandonedRestoreJob,
     usedRequestsJob,
-  ];
+    idleExpiryJob,
+  ].map(outsideRestore);
   return new ObjectHost<LineageContext>(
     context,
     withRules(calls),
-    jobs,
-    // A deleted lineage keeps its chain, so its history can still be read.
-    (call) => OPENERS.has(call) || (call === "flush" && context.stored) || stateOf(context),
+    [shipJob(shipper), ...jobs, restoreJob],
+    (call) => {
+      if (!DURING_RESTORE.has(call)) requireOpen(context);
+      // A deleted lineage keeps its chain, so its history can still be read.
+      if (!OPENERS.has(call) && !(call === "flush" && context.stored)) stateOf(context);
+    },
   );
+}
+
+function outsideRestore(job: Job<LineageContext>): Job<LineageContext> {
+  return { ...job, dueAt: (context) => (restoringOf(context) ? null : job.dueAt(context)) };
 }
 
 function whileItExists(job: Job<LineageContext>): Job<LineageContext> {

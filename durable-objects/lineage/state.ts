@@ -5,7 +5,7 @@ import { remembered } from "#platform/object/remembered.ts";
 import { saver, selecter } from "#platform/object/statements.ts";
 import { missedEventsOf } from "./backup/missed-events.ts";
 import type { LineageContext } from "./context.ts";
-import { lineage } from "./tables.ts";
+import { lineage, type Restoring } from "./tables.ts";
 
 type LineageRow = typeof lineage.$inferSelect;
 
@@ -54,7 +54,8 @@ export function ensureLineage(context: LineageContext): void {
     faultDetail: null,
     faultedAt: null,
     recoveredUpTo: null,
-    height: 0,
+    // The first revision would raise it to this, at the cost of a row.
+    height: 1,
     touches: 0,
     sweptRevision: null,
     restoring: null,
@@ -80,4 +81,17 @@ export function faultOf(context: LineageContext): Fault | undefined {
 
 export function isFaulted(context: LineageContext): boolean {
   return stateOf(context).faultCause !== null;
+}
+
+export function restoringOf(context: LineageContext): Restoring | undefined {
+  return slot(context).row?.restoring ?? undefined;
+}
+
+/** Between the steps of a restore the store holds part of a graph, which nothing may read or change. */
+export function requireOpen(context: LineageContext): void {
+  if (!restoringOf(context)) return;
+  throw new Refusal(
+    "unavailable",
+    `${context.name} is faulted while a restore replaces it, and takes no calls until that ends. Try again shortly.`,
+  );
 }

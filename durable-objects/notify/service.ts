@@ -1,4 +1,3 @@
-import { SERVICE } from "#core/access.ts";
 import { sha256Hex } from "#core/digest.ts";
 import type { Topic } from "#core/schemas/notification.ts";
 import { type StoredEvent, toEvent } from "#platform/history/store.ts";
@@ -44,7 +43,7 @@ export function queueForService(context: ObjectContext): (batch: StoredEvent[]) 
         .map(({ name }) => ({ event, topic, name: OF_SERVICE + name })),
     );
     if (offers.length > 0) {
-      context.transact(SERVICE, () => {
+      context.upkeep(() => {
         for (const { event, topic, name } of offers) {
           const queue = endpointsOf(context).get(name) ?? { ...EMPTY_QUEUE, name };
           // A restart forgets `queued`. An event that is queued again then keeps its message id.

@@ -328,6 +328,9 @@ export const KEPT_MS = {
   abandonedRestore: DAY_MS,
 } as const;
 
+/** The bounds of `expireAfterIdleMs`. */
+export const IDLE_EXPIRY_MS = { least: 1000, most: 3650 * DAY_MS } as const;
+
 /** A lineage keeps all its rows in one table until it has more than this, or a longer text. */
 export const SMALL_STORE_LIMITS = { rows: 128, textChars: 60_000 } as const;
 

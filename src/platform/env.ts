@@ -1,4 +1,5 @@
 import type { ObjectRpc } from "#core/calls/call.ts";
+import { IDLE_EXPIRY_MS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
 
 export interface Settings {
@@ -42,6 +43,18 @@ export function choiceSetting<Choice extends string>(
   const choice = choices.find((word) => word === text);
   if (choice) return choice;
   throw new Refusal("not_configured", `The setting ${name} must be one of ${choices.join(", ")}.`);
+}
+
+/** How long a lineage with no setting of its own may be idle. Undefined for ever. */
+export function defaultExpiryMs(env: Env): number | undefined {
+  const name = "STILLHOLDS_EXPIRE_AFTER_IDLE_MS";
+  const { least, most } = IDLE_EXPIRY_MS;
+  const ms = numberSetting(env, name, 0);
+  if (ms === 0 || (ms >= least && ms <= most)) return ms || undefined;
+  throw new Refusal(
+    "not_configured",
+    `The setting ${name} must be 0, or from ${least} to ${most}.`,
+  );
 }
 
 export function allowsPrivateUrls(env: Env): boolean {

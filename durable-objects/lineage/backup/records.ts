@@ -1,5 +1,6 @@
 import { BACKUP_PAGE_RECORDS, type BackupRecord } from "#core/schemas/backup.ts";
-import { inserter, saver, scalar, selecter } from "#platform/object/statements.ts";
+import { remembered } from "#platform/object/remembered.ts";
+import { inserter, nextId, saver, scalar, selecter } from "#platform/object/statements.ts";
 import { narrowApprovals } from "../approvals/rows.ts";
 import { recallApproval } from "../approvals/upkeep.ts";
 import { addProtectedFact } from "../attempts/protected-facts.ts";
@@ -158,16 +159,21 @@ const saveArtifact = saver(tables.artifacts);
 const insertOnceKey = inserter(tables.onceKeys, "on conflict do nothing");
 
 /**
+ * A cause's id may have been given out again between two pages, so causes are matched by content.
+ * A restart between two steps only stores one twice.
+ */
+const loadedCauses = remembered(() => new Map<string, number>());
+
+/**
  * Writes the records of one export into an emptied graph.
  *
  * @param wholeHistory Whether history will bring each artifact forward from where the export left it.
  */
 export function recordLoader(context: LineageContext, wholeHistory: boolean) {
-  // A cause's id may have been given out again between two pages, so causes are matched by content.
-  const causes = new Map<string, number>();
+  const causes = loadedCauses(context);
   const causeId = (cause: typeof tables.causes.$inferInsert) => {
     const name = JSON.stringify(cause);
-    const id = causes.get(name) ?? causes.size + 1;
+    const id = causes.get(name) ?? nextId(context, tables.causes);
     if (!causes.has(name)) insertCause(context, { ...cause, id });
     causes.set(name, id);
     return id;

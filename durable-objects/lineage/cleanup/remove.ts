@@ -5,24 +5,8 @@ import { missedEventsOf } from "../backup/missed-events.ts";
 import { keepUsedRequests } from "../backup/used-requests.ts";
 import type { LineageContext } from "../context.ts";
 import { raiseFloorAboveFacts } from "../facts/generation-floor.ts";
-import { dropAllFacts } from "../facts/store-fact.ts";
 import { stateOf } from "../state.ts";
 import { STEP_ROWS } from "./sweep.ts";
-
-/** What a restore replaces, besides the facts. A table comes before those that it refers to. */
-const GRAPH_TABLES = [
-  "leases",
-  "publications",
-  "fact_edges",
-  "revision_edges",
-  "payloads",
-  "contents",
-  "revisions",
-  "causes",
-  "source_links",
-  "seen_events",
-  "sweeps",
-];
 
 /**
  * What outlives a deletion: history, which effects need approval, and what stops an old onceKey,
@@ -38,50 +22,43 @@ const LASTING_TABLES = [
   "remains",
 ];
 
-export function emptyGraph(context: LineageContext): void {
-  keepAllUsedRequests(context);
-  for (const table of GRAPH_TABLES) context.sql.exec(`delete from ${table}`);
-  dropAllFacts(context);
-  context.forget();
-}
-
-function keepAllUsedRequests(context: LineageContext): void {
-  for (let after: number | undefined = 0; after !== undefined; )
-    after = keepUsedRequests(context, after, STEP_ROWS);
-}
-
-/** What stays is listed, so that a table added later cannot outlive a deletion unnoticed. */
-function emptyStore(context: LineageContext): void {
-  keepAllUsedRequests(context);
-  context.sql.keepOnly(LASTING_TABLES);
-  context.holds.clear();
-  context.forget();
-}
-
 /** Deletes the lineage's facts, revisions, leases and settings. Its history goes on. */
 export function remove(context: LineageContext, _input: unknown, caller: Caller) {
   return context.transact(caller, () => {
-    const { epoch } = stateOf(context);
-    requireNothingUnknown(context);
-    raiseFloorAboveFacts(context);
-    emptyApprovals(context);
-    emptyStore(context);
-    context.sql.exec("update artifacts set live_from = latest + 1, live_content = null");
-    context.record("lineage.deleted", { epoch });
+    deleteLineage(context);
     return { deleted: true as const };
   });
 }
 
+/** Call inside a transaction. */
+export function deleteLineage(context: LineageContext, reason?: "expired"): void {
+  const { epoch } = stateOf(context);
+  requireNothingUnknown(context);
+  raiseFloorAboveFacts(context);
+  emptyApprovals(context);
+  for (let after: number | undefined = 0; after !== undefined; )
+    after = keepUsedRequests(context, after, STEP_ROWS);
+  context.sql.exec("update artifacts set live_from = latest + 1, live_content = null");
+  // What stays is listed, so that a table added later cannot outlive a deletion unnoticed.
+  context.sql.keepOnly(LASTING_TABLES);
+  context.holds.clear();
+  context.forget();
+  context.record("lineage.deleted", { epoch, reason });
+}
+
+/** The id of an attempt whose fate is not known. */
+export function unsettledAttempt(context: LineageContext): string | undefined {
+  const text =
+    "select attempt_id as id from attempts where due_at is null or state = 'prepared' limit 1";
+  return context.sql.exec<{ id: string }>(text).toArray()[0]?.id;
+}
+
 function requireNothingUnknown(context: LineageContext): void {
-  const [attempt] = context.sql
-    .exec<{ id: string }>(
-      "select attempt_id as id from attempts where due_at is null or state = 'prepared' limit 1",
-    )
-    .toArray();
+  const attempt = unsettledAttempt(context);
   if (attempt) {
     throw new Refusal(
       "attempts_unsettled",
-      `The fate of attempt ${attempt.id} is not known. Recover or dismiss it, then delete ${context.name}.`,
+      `The fate of attempt ${attempt} is not known. Recover or dismiss it, then delete ${context.name}.`,
     );
   }
   const missed = missedEventsOf(context);

@@ -3,7 +3,15 @@ import { numbers, scalar, selecter } from "#platform/object/statements.ts";
 import { OPEN } from "../approvals/rows.ts";
 import type { LineageContext } from "../context.ts";
 import { markDormant } from "../graph/retirement.ts";
-import { contentOf, findArtifact, findCause, refOf, withinEdgeBudget } from "../graph/rows.ts";
+import {
+  contentOf,
+  findArtifact,
+  findCause,
+  nextRevisionId,
+  refOf,
+  withinEdgeBudget,
+} from "../graph/rows.ts";
+import { updateState } from "../state.ts";
 import { type RevisionRow, revisions } from "../tables.ts";
 import type { SweepPart } from "./sweep.ts";
 
@@ -29,12 +37,10 @@ export const sweepRevisions: SweepPart = (context, after, asOf) => {
   );
 
   const aged = rows.map((row) => ({ row, dropAt: finishedAt(context, row) + KEPT_MS.revision }));
-  // The newest row stays, or its id would be given out again.
-  const due = aged.filter(({ row, dropAt }) => dropAt <= asOf && row.id < top);
-  drop(
-    context,
-    due.map(({ row }) => row),
-  );
+  const due = aged.filter(({ dropAt }) => dropAt <= asOf).map(({ row }) => row);
+  drop(context, due);
+  // An export that is under way tells the revisions that came after its start by their ids.
+  if (nextRevisionId(context) <= top) updateState(context, { sweptRevision: top });
   const dropAt = Math.min(...aged.map((one) => one.dropAt).filter((time) => time > asOf));
   const reachedFloor = found.length < STEP_REVISIONS && rows.length === found.length;
   const next = reachedFloor ? floor : (rows.at(-1)?.id ?? floor);

@@ -1,10 +1,11 @@
 import { SERVICE } from "#core/access.ts";
-import { SWEEP_EVERY_MS } from "#core/limits.ts";
+import { KEPT_MS, SWEEP_EVERY_MS } from "#core/limits.ts";
 import type { Job } from "#platform/object/host.ts";
 import { chainHead } from "#platform/object/outbox.ts";
 import { saver, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { exists, isFaulted, stateOf } from "../state.ts";
+import { idleLimitOf } from "./idle-limit.ts";
 import { sweeps } from "./tables.ts";
 
 export type Position = string | number;
@@ -40,6 +41,8 @@ export function sweepJob(
     dueAt(context) {
       // What a faulted lineage holds may be needed to find out why.
       if (!exists(context) || isFaulted(context)) return null;
+      // Sweeping a small store would cost more rows than its expiry does.
+      if (context.sql.isSmall && (idleLimitOf(context) ?? Infinity) <= KEPT_MS.eventId) return null;
       const [pass] = select(context, name);
       if (!pass) return stateOf(context).createdAt + everyMs;
       if (pass.part !== null) return context.now;

@@ -43,7 +43,7 @@ export const graphSweep = sweepJob("graph", [
  * A lease whose outcome is unknown stays if it is needed to free a onceKey or an approval, to retry,
  * or to show an attempt's end.
  */
-const LEASE_DROP_AT = `case
+export const LEASE_DROP_AT = `case
   when consumed_at is null then expires_at + ${KEPT_MS.unusedLease}
   when coalesce(outcome, 'unknown') = 'unknown' and (once_key is not null or assurance = 'fenced') then null
   when coalesce(outcome, 'unknown') = 'unknown' and json_extract(usage, '$.approval') is not null then null

@@ -6,6 +6,7 @@ import { CHANGE_REFUSED, changeWasHeard, isOutdated, MOVED, type Transition } fr
 import { KEPT_GENERATIONS, NARROWING_LIMITS } from "#core/limits.ts";
 import type { Waiver } from "#core/schemas/observation.ts";
 import { inserter, numbers, saver, scalar } from "#platform/object/statements.ts";
+import { dropRows } from "../cleanup/drop-rows.ts";
 import type { LineageContext } from "../context.ts";
 import { forgetClosures, noteDoubt } from "../graph/closure.ts";
 import { type Invalidation, invalidateFact } from "../graph/invalidate.ts";
@@ -167,16 +168,23 @@ export function storeWaiver(context: LineageContext, fact: FactRow, waiver: Waiv
   context.sql.exec("update facts set waiver = ? where id = ?", text, fact.id);
 }
 
-/** For a store that may have missed changes: none of its own facts counts until it is read again. */
-export function suspectOwnFacts(context: LineageContext, cause: string): void {
+/**
+ * For a store that may have missed changes: none of its own facts counts until it is read again.
+ *
+ * @param ids Only these, for a store that is loaded a page at a time.
+ */
+export function suspectOwnFacts(context: LineageContext, cause: string, ids?: number[]): void {
+  const among = ids ? [JSON.stringify(ids)] : [];
+  const own = ids ? "id in (select value from json_each(?)) and +source = ''" : "source = ''";
   context.sql.exec(
     `update facts set state = 'suspect', doubt_at = ?, waiver = null,
      cause = iif(cause in (?, ?), cause, ?)
-     where source = '' and state in ('current', 'suspect')`,
+     where ${own} and state in ('current', 'suspect')`,
     context.now,
     MOVED,
     CHANGE_REFUSED,
     cause,
+    ...among,
   );
   noteDoubt(context);
 }
@@ -294,10 +302,8 @@ export function dropPastValues(
   };
 }
 
-/** Call once the edges that name them are gone. The holds end too, since their copies do. */
-export function dropAllFacts(context: LineageContext): void {
-  for (const table of ["narrow_pins", "fact_values", "fact_versions", "facts"])
-    context.sql.exec(`delete from ${table}`);
-  context.holds.clear();
+/** Drops facts as {@link dropRows} does. Call once the edges that name them are gone. */
+export function dropFacts(context: LineageContext, limit: number): number {
   forgetClosures(context);
+  return dropRows(context, ["narrow_pins", "fact_values", "fact_versions", "facts"], limit);
 }

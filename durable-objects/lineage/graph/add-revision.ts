@@ -4,7 +4,7 @@ import { quote, Refusal } from "#core/problem.ts";
 import { closureDigest, contentDigest, leastComplete } from "#core/revision.ts";
 import { optionalTimestamp } from "#core/time.ts";
 import { requireOutboxRoom } from "#platform/object/outbox.ts";
-import { inserter, nextId, saver } from "#platform/object/statements.ts";
+import { inserter, saver } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { nextRevision } from "../facts/generation-floor.ts";
 import { placeEdges } from "../pins/edges.ts";
@@ -21,7 +21,14 @@ import {
 } from "../tables.ts";
 import { causesIn } from "./changes.ts";
 import { supersede } from "./invalidate.ts";
-import { contentOf, findArtifact, refOf, revisionById, storeCause } from "./rows.ts";
+import {
+  contentOf,
+  findArtifact,
+  nextRevisionId,
+  refOf,
+  revisionById,
+  storeCause,
+} from "./rows.ts";
 import { mayLackMark } from "./statuses.ts";
 import { describePin, type Inputs } from "./views.ts";
 
@@ -79,7 +86,7 @@ export function addRevision(
     );
   }
 
-  const id = nextId(context, revisions);
+  const id = nextRevisionId(context);
   const height = 1 + Math.max(0, ...required.map((parent) => parent.height));
   if (height > stateOf(context).height) updateState(context, { height });
   saveArtifact(context, {

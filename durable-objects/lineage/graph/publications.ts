@@ -1,8 +1,9 @@
 import { digest } from "#core/digest.ts";
 import { idempotencyConflict, spellingsOf } from "#core/idempotency-key.ts";
-import { inserter, nextId, selecter } from "#platform/object/statements.ts";
+import { inserter, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
-import { publications, revisions } from "../tables.ts";
+import { publications } from "../tables.ts";
+import { nextRevisionId } from "./rows.ts";
 
 const selectPublication = selecter(publications, "where idempotency_key = ?");
 const insertPublication = inserter(publications);
@@ -17,7 +18,7 @@ export function claimPublication(
   idempotencyKey: string | undefined,
   request: unknown,
 ) {
-  const firstRevision = nextId(context, revisions);
+  const firstRevision = nextRevisionId(context);
   if (idempotencyKey === undefined) return { firstRevision, repeated: false };
   const requestDigest = digest("request", request);
   const [earlier] = spellingsOf(idempotencyKey).flatMap((key) => selectPublication(context, key));

@@ -3,6 +3,7 @@ import { quote, Refusal } from "#core/problem.ts";
 import type { RevisionRef } from "#core/schemas/artifact.ts";
 import { inserter, nextId, scalar, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
+import { stateOf } from "../state.ts";
 import {
   artifacts,
   type CauseRow,
@@ -55,6 +56,11 @@ export function requireRevision(context: LineageContext, selector: RevisionSelec
   if (row) return row;
   const which = selector.revision === "latest" ? "artifact" : `revision ${selector.revision} of`;
   throw new Refusal("artifact_not_found", `${context.name} has no ${which} ${quote(selector.id)}.`);
+}
+
+/** The row id of the next revision. A swept one's is not given again. */
+export function nextRevisionId(context: LineageContext): number {
+  return Math.max(nextId(context, revisions), (stateOf(context).sweptRevision ?? 0) + 1);
 }
 
 export function refOf(row: RevisionRow): RevisionRef {

@@ -2,6 +2,7 @@ import type { Caller } from "#core/access.ts";
 import type { LineageStatus, Settings } from "#core/schemas/lineage.ts";
 import { timestamp } from "#core/time.ts";
 import { outboxStatus } from "#platform/object/outbox.ts";
+import { expirySettingOf } from "../cleanup/idle-limit.ts";
 import type { LineageContext } from "../context.ts";
 import { countUnknownOutcomes } from "../leases/unsettled.ts";
 import { ensureLineage, faultOf, isFaulted, settingsOf, stateOf, updateState } from "../state.ts";
@@ -15,10 +16,15 @@ export function status(context: LineageContext): LineageStatus {
     faulted: isFaulted(context),
     fault: faultOf(context),
     recovering: state.recoveredUpTo !== null,
-    settings: settingsOf(context),
+    restoring: state.restoring !== null || undefined,
+    settings: shownSettings(context),
     history: outboxStatus(context),
     unknownOutcomes: countUnknownOutcomes(context) || undefined,
   };
+}
+
+function shownSettings(context: LineageContext): Settings {
+  return { ...settingsOf(context), expireAfterIdleMs: expirySettingOf(context) };
 }
 
 /** Settings that are left out stay as they are. They may come before the lineage's first fact. */
@@ -28,10 +34,10 @@ export function putSettings(
   caller: Caller,
 ): Settings {
   return context.transact(caller, () => {
-    if (Object.keys(changes).length === 0) return settingsOf(context);
+    if (Object.keys(changes).length === 0) return shownSettings(context);
     ensureLineage(context);
     updateState(context, { settings: { ...stateOf(context).settings, ...changes } });
-    const settings = settingsOf(context);
+    const settings = shownSettings(context);
     context.record("settings.changed", settings);
     return settings;
   });

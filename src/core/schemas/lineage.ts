@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { IDLE_EXPIRY_MS } from "../limits.ts";
 import * as field from "./fields.ts";
 
 export const settings = z
@@ -6,6 +7,13 @@ export const settings = z
     maxInvalidations: field.ordinal.max(10_000_000),
     maxDepth: field.ordinal.max(10_000_000),
     maxEvidenceAgeMs: field.durationMs(300_000),
+    expireAfterIdleMs: z
+      .union(
+        [z.int().min(IDLE_EXPIRY_MS.least).max(IDLE_EXPIRY_MS.most), z.literal("never")],
+        `must be "never", or a whole number from ${IDLE_EXPIRY_MS.least} to ${IDLE_EXPIRY_MS.most}`,
+      )
+      .optional()
+      .describe("Deletes the lineage once it has been unused for this long."),
   })
   .meta({ id: "Settings" });
 export type Settings = z.infer<typeof settings>;
@@ -49,6 +57,7 @@ export const lineageStatus = z
     faulted: z.boolean(),
     fault: fault.optional(),
     recovering: z.boolean(),
+    restoring: z.boolean().optional().describe("True while a large restore replaces it."),
     settings,
     history: outboxStatus,
     unknownOutcomes: field.ordinal

@@ -35,6 +35,8 @@ export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
   onEvent: (event: HistoryEvent) => void = () => {};
   /** Ends whatever was timed by the clock before it went back. It runs inside a transaction. */
   onClockSetBack: (byMs: number) => void = () => {};
+  /** Throws while the object takes no work. It also stops a call that was admitted before, and has waited. */
+  admitWork: () => void = () => {};
   /** Set until the object has made sure that its store was not rolled back. Calls wait for it. */
   checkStore: (() => Promise<void>) | undefined;
   /** Why the last trip to D1 failed, if it did. */
@@ -117,6 +119,12 @@ export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
 
   /** Runs `work` as one transaction. It must be synchronous, and anything it throws rolls it back. */
   transact<T>(actor: Actor, work: () => T): T {
+    this.admitWork();
+    return this.upkeep(work, actor);
+  }
+
+  /** As {@link transact}, for what must go on while the object takes no other work, such as history. */
+  upkeep<T>(work: () => T, actor: Actor = SERVICE): T {
     // The first look at the store gives the last time that the object knew.
     void this.stored;
     this.tick();

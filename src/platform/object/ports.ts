@@ -1,6 +1,6 @@
 import type { ObjectRpc } from "#core/calls/call.ts";
 import { within } from "../deadline.ts";
-import { allowsPrivateUrls, type Env } from "../env.ts";
+import { allowsPrivateUrls, defaultExpiryMs, type Env } from "../env.ts";
 import { d1History } from "../history/d1-store.ts";
 import type { HistoryStore } from "../history/store.ts";
 import { randomHex } from "../random.ts";
@@ -23,6 +23,8 @@ export interface ObjectPorts {
   restoreId?: string | undefined;
   /** Whether to compare the store with D1 before the first call. For where D1 is on the same disk. */
   comparesOnLoad?: boolean;
+  /** The deployment's `expireAfterIdleMs`. It throws if that is mistyped. */
+  defaultExpiryMs?: () => number | undefined;
 }
 
 export function livePorts(state: DurableObjectState, env: Env): ObjectPorts {
@@ -38,5 +40,6 @@ export function livePorts(state: DurableObjectState, env: Env): ObjectPorts {
     outbound: { fetch: (input, init) => fetch(input, init), allowPrivate: allowsPrivateUrls(env) },
     restoreId: env.STILLHOLDS_RESTORE_ID || undefined,
     comparesOnLoad: env.STILLHOLDS_COMPARE_ON_LOAD === "true",
+    defaultExpiryMs: () => defaultExpiryMs(env),
   };
 }

@@ -1,4 +1,3 @@
-import { SERVICE } from "#core/access.ts";
 import { logError } from "../log.ts";
 import type { ObjectContext } from "./context.ts";
 import type { Shipper } from "./shipper.ts";
@@ -22,7 +21,7 @@ export function checkForRollback(
     if (!context.stored) return;
     const known = "select 1 from stream where restore_id = ?";
     if (restoreId !== undefined && scalar(context, known, restoreId) === null) {
-      context.transact(SERVICE, () => {
+      context.upkeep(() => {
         context.sql.exec("update stream set restore_id = ?", restoreId);
         onRolledBack();
       });

@@ -77,7 +77,7 @@ export class Shipper {
   async #align(): Promise<void> {
     const isNew = chainHead(this.context).shippedSeq === 0;
     const found = await this.context.ports.history.head(this.context, isNew);
-    this.context.transact(SERVICE, () => this.#alignWith(found));
+    this.context.upkeep(() => this.#alignWith(found));
   }
 
   async #shipBatch(): Promise<void> {
@@ -96,7 +96,7 @@ export class Shipper {
     this.#listed = undefined;
     await history.append(context, events, unchanged ? undefined : listing);
     this.#listed = listed;
-    context.transact(SERVICE, () => drop(context, last));
+    context.upkeep(() => drop(context, last));
   }
 
   /** Drops the events that D1 turns out to have. If its chain is not ours, that is a divergence. */

@@ -5,7 +5,7 @@ export const BACKUPS = [
   bug(
     "promise 2",
     "give a generation twice after a restore",
-    `${LINEAGE}/backup/restore.ts`,
+    `${LINEAGE}/backup/restore-steps.ts`,
     "    leapGenerations(context);\n",
     "",
     { needs: ["restores"] },
@@ -13,7 +13,7 @@ export const BACKUPS = [
   bug(
     "promise 2",
     "give a revision number twice after a restore",
-    `${LINEAGE}/backup/restore.ts`,
+    `${LINEAGE}/backup/restore-steps.ts`,
     "    leapRevisions(context);\n",
     "",
     { needs: ["restores"] },
@@ -22,7 +22,7 @@ export const BACKUPS = [
     "promise 2",
     "give a generation twice after a deletion",
     `${LINEAGE}/cleanup/remove.ts`,
-    "    raiseFloorAboveFacts(context);\n",
+    "  raiseFloorAboveFacts(context);\n",
     "",
     { needs: ["deletion"] },
   ),
@@ -85,8 +85,8 @@ export const BACKUPS = [
   bug(
     "promise 4",
     "trust restored facts without a reading",
-    `${LINEAGE}/backup/restore.ts`,
-    'suspectOwnFacts(context, "The lineage was restored, and may have missed a change.");',
+    `${LINEAGE}/backup/restore-steps.ts`,
+    'suspectOwnFacts(context, "The lineage was restored, and may have missed a change.", facts);',
     "",
     { needs: ["restores"] },
   ),

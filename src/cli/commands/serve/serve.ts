@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { IDLE_EXPIRY_MS } from "#core/limits.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
 import { parseDuration } from "../../io/options.ts";
 import { print, tell } from "../../io/output.ts";
@@ -12,6 +13,7 @@ interface ServeOptions {
   cronEvery: number;
   historyDatabases?: number;
   requestsPerMinute?: string;
+  expireAfterIdle?: number;
   logRequests?: boolean;
   moved?: boolean;
   restored?: boolean;
@@ -44,6 +46,11 @@ export function serveCommand(command: Command): void {
       "spread history over this many databases (default: as before, or 1)",
       parseDatabaseCount,
     )
+    .option(
+      "--expire-after-idle <duration>",
+      "delete a lineage once unused for this long, unless it has its own setting",
+      parseIdleLimit,
+    )
     .option("--log-requests", "log a JSON line for each request")
     .option("--moved", "go on from a folder that was moved, and is the newest there is")
     .addOption(
@@ -62,6 +69,12 @@ function parsePort(text: string): number {
 function parseRate(text: string): string {
   if (/^\d{1,9}$/.test(text)) return text;
   throw new InvalidArgumentError("Write a whole number, or 0 for no limit.");
+}
+
+function parseIdleLimit(text: string): number {
+  const ms = parseDuration(text);
+  if (ms >= IDLE_EXPIRY_MS.least && ms <= IDLE_EXPIRY_MS.most) return ms;
+  throw new InvalidArgumentError("Write a time from 1s to 3650d.");
 }
 
 async function serve(options: ServeOptions): Promise<void> {
@@ -88,6 +101,9 @@ async function serve(options: ServeOptions): Promise<void> {
       ...Object.fromEntries(settings),
       ...(options.requestsPerMinute && {
         STILLHOLDS_REQUESTS_PER_MINUTE: options.requestsPerMinute,
+      }),
+      ...(options.expireAfterIdle && {
+        STILLHOLDS_EXPIRE_AFTER_IDLE_MS: String(options.expireAfterIdle),
       }),
       ...(options.logRequests && { STILLHOLDS_LOG_REQUESTS: "true" }),
     },

@@ -278,6 +278,7 @@ describe("an approval", () => {
        select 'copy-' || i, revision, due_at, record from n, approvals where id = 1`,
       APPROVAL_LIMITS.open,
     );
+    await lineage.abort();
     expect(await verdict(tryAsk(plan, OTHER_EFFECT))).toBe("too_many_approvals");
     await ok(tryAsk());
   });

@@ -191,8 +191,8 @@ test("after a deletion no old lease, pin, revision or onceKey counts under the s
   await lineage.sql("create table added_later as select 1");
   await operations.deleteLineage(lineage.name);
   expect(await verdict(lineage.get(""))).toBe("lineage_not_found");
-  for (const table of ["payloads", "fact_values", "added_later"])
-    expect(await rows(lineage, table)).toBe(0);
+  for (const table of ["payloads", "fact_values"]) expect(await rows(lineage, table)).toBe(0);
+  expect(await rows(lineage, "sqlite_master where name = 'added_later'")).toBe(0);
   expect(await Array.fromAsync(sdk().lineages({ search: lineage.name }))).toEqual([]);
   expect((await operations.explain(decisionId)).facts).toMatchObject([{ version: "v1" }]);
 

@@ -64,7 +64,9 @@ async function rowsWritten() {
       }
       now = end;
     }
-    await call("publish", { artifact: { id: "plan", kind: "plan", payload: 1, dependencies: [] } });
+    // So large a payload gives it its real tables, whose indexes are billed too.
+    const payload = "x".repeat(100_000);
+    await call("publish", { artifact: { id: "plan", kind: "plan", payload, dependencies: [] } });
     await pass(1000);
     Object.assign(count, { d1: 0, alarms: 0 });
     cursors.length = 0;

@@ -70,6 +70,7 @@ const ANSWERS = {
   "commit with no receipt": ({ answer }) =>
     answer?.attempt?.state === "committed" && !answer.receipt,
   "result refused": ({ call, refusal }) => call === "result" && refusal?.code === "forbidden",
+  "refused during a restore": ({ refusal }) => refusal?.detail.includes("while a restore"),
   lost: ({ refusal }) => refusal?.code === "unavailable",
 };
 
@@ -80,13 +81,18 @@ export const EXPECTED = [
   ...Object.keys(ANSWERS).map((name) => `answer: ${name}`),
   ...Object.keys(DENIALS).map((code) => `denial: ${code}`),
   ...EVENTS.map((type) => `event: ${type}`),
+  "event: lineage.deleted, as it expired",
   ...FAULTS.map((fault) => `fault: ${fault}`),
 ];
 
-export function countCoverage({ operations, events }, count) {
+export function countCoverage({ operations, events, journal = [] }, count) {
   for (const operation of operations) {
     if (operation.answer?.allowed === false) count(`denial: ${operation.answer.code}`);
     for (const [name, is] of Object.entries(ANSWERS)) if (is(operation)) count(`answer: ${name}`);
   }
   for (const { type } of events) if (EVENTS.includes(type)) count(`event: ${type}`);
+  for (const { body } of journal) {
+    const { type, data } = JSON.parse(body);
+    if (type === "lineage.deleted" && data.reason) count("event: lineage.deleted, as it expired");
+  }
 }

@@ -24,6 +24,7 @@ const CHANCES = {
   revocations: 0.1,
   /** History is spread over three databases, some of which are at times not bound. */
   databases: 0.4,
+  expiry: 0.15,
 };
 
 /** What one seed's run includes, besides facts, plans and the gate. */

@@ -9,7 +9,7 @@ export function storedVersion(sql: Sql, migrations: Migrations): number {
   if (sql.exec("select 1 from sqlite_master where name = 'schema_version'").toArray().length === 0)
     return 0;
   const { version } = sql
-    .exec<{ version: number }>("select max(version) as version from schema_version")
+    .exec<{ version: number }>("select coalesce(max(version), 0) as version from schema_version")
     .one();
   if (version <= migrations.length) return version;
   throw new Refusal(

@@ -3,6 +3,7 @@ import { approvedOnce } from "./approved-once.ts";
 import { carriedForward } from "./carried-forward.ts";
 import { doubtDenies } from "./doubt-denies.ts";
 import { exactStaleness } from "./exact-staleness.ts";
+import { idleExpiry } from "./idle-expiry.ts";
 import { buildModel } from "./model.ts";
 import { movedRecords } from "./moved-records.ts";
 import { nothingLost } from "./nothing-lost.ts";
@@ -20,7 +21,7 @@ const RULES = {
   "promise 3": [exactStaleness],
   "promise 4": [doubtDenies],
   "promise 5": [trueReceipts, movedRecords],
-  "promise 6": [wholeHistory, nothingLost],
+  "promise 6": [wholeHistory, nothingLost, idleExpiry],
   "promise 7": [approvedOnce],
   rules: [rulesMet],
   settling: [settling],

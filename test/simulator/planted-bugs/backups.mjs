@@ -91,6 +91,22 @@ export const BACKUPS = [
     { needs: ["restores"] },
   ),
   bug(
+    "promise 6",
+    "skip a page of a restore",
+    `${LINEAGE}/backup/restore-steps.ts`,
+    "for (const record of page.records) load(record);",
+    'for (const record of page.records) if (id === 1 || record.type !== "revision") load(record);',
+    { needs: ["restores"] },
+  ),
+  bug(
+    "settling",
+    "take work between the steps of a restore",
+    `${LINEAGE}/state.ts`,
+    "  if (!restoringOf(context)) return;\n",
+    "  if (context) return;\n",
+    { needs: ["restores"] },
+  ),
+  bug(
     "settling",
     "restore past what retention has dropped",
     `${LINEAGE}/backup/restore.ts`,

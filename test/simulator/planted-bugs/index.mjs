@@ -1,6 +1,7 @@
 import { APPROVALS } from "./approvals.mjs";
 import { BACKUPS } from "./backups.mjs";
 import { CLOCKS } from "./clocks.mjs";
+import { EXPIRY } from "./expiry.mjs";
 import { FENCING } from "./fencing.mjs";
 import { GATE } from "./gate.mjs";
 import { GRAPH } from "./graph.mjs";
@@ -20,6 +21,7 @@ export const BUGS = [
   ...HISTORY,
   ...SENDERS,
   ...BACKUPS,
+...EXPIRY,
   ...CLOCKS,
   ...WAIVERS,
   ...NARROW_PINS,

@@ -73,7 +73,7 @@ async function workToLose(client, plan) {
 }
 
 /** Asks for approval of an effect that never needed it before, and mostly gets it. */
-async function askAnew(client, plan) {
+export async function askAnew(client, plan) {
   const one = { plan, effect: { amount: 500, memo: client.unique("secret-") } };
   await ask(client, one);
   if (client.random.chance(0.7)) await approve(client, one, APPROVERS[1]);
@@ -96,7 +96,7 @@ async function restore(client, { lineage, pages }) {
   }
 }
 
-async function workAgain(client, plan, { onceKey, request, asked, fact, reading, later }) {
+export async function workAgain(client, plan, { onceKey, request, asked, fact, reading, later }) {
   const { random, world } = client;
   const { lineage } = plan;
   if (random.chance(0.3)) await gateOnce(client, plan, { onceKey });

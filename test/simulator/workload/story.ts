@@ -1,6 +1,7 @@
 import { drawFaults, makeTrouble } from "../world/faults.ts";
 import { act, tryAct } from "./acts.ts";
 import { exportLineage, remakeLineage, restoreLineage } from "./backups.ts";
+import { expireOrder } from "./expiry.ts";
 import { disturbFact, mendFact, putSource, remakeSource } from "./facts.ts";
 import { recoverAttempt, runFenced } from "./fenced.ts";
 import { acquire, gate, gateOnce, repeatRequest, revokeLease, revokeLeases } from "./gates.ts";
@@ -51,6 +52,7 @@ const WEIGHTS = [
   [exportLineage, 1, "restores"],
   [restoreLineage, 5, "restores"],
   [remakeLineage, 2, "deletion"],
+  [expireOrder, 5, "expiry"],
   [act, 9, "approvals"],
   [act, 9, "rules"],
   [act, 5, "retries"],

@@ -5,6 +5,7 @@ import { ACTION, PLAN_IDS, pinOf, USUAL_EFFECT } from "./plans.ts";
 /** Longer than any retry's pause, and than the wait for an attempt's result. */
 const REST_MS = 10 * 60_000;
 const PAUSE_MS = 5000;
+const CALM_SETTINGS = { maxInvalidations: 1000, maxDepth: 1000, expireAfterIdleMs: "never" };
 
 /** Once the faults have stopped: leaves the service alone, then asks how it stands, then uses it. */
 export async function windDown(client) {
@@ -26,7 +27,7 @@ export async function windDown(client) {
 
   for (const source of sources) await ask("recovered", source, "listObservations");
   for (const lineage of lineages) {
-    await ask("catching up", lineage, "putSettings", { maxInvalidations: 1000, maxDepth: 1000 });
+    await ask("catching up", lineage, "putSettings", CALM_SETTINGS);
     await ask("catching up", lineage, "recover");
     await ask("recovered", lineage, "listAttempts");
     await ask("recovered", lineage, "listObservations");

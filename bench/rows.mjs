@@ -1,7 +1,7 @@
 // The rows billed for one decision, as SQLite and D1 count them, from the call until its lease is dropped.
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { planOnFacts, startStillholds } from "./support/services.mjs";
+import { grow, planOnFacts, startStillholds } from "./support/services.mjs";
 
 const TARGET = 10;
 const PAST_EVERY_LEASE_MS = 30 * 86_400_000;
@@ -42,13 +42,14 @@ for (const [name, decisions, quiet, decide] of CASES) {
   const service = await startStillholds({ entry: "counting-worker.js" });
   try {
     const lineage = service.admin.lineage("counted");
-    const take = (skipMs) => service.json("PATCH", "/counted", skipMs);
+    const take = (skipMs) => service.json("PATCH", "/lineage/counted/take", skipMs);
     const shipped = async () => {
       while ((await lineage.status()).history.pending > 0) await sleep(50);
     };
     const artifact = await planOnFacts(lineage, 3);
+    await grow(lineage);
     await shipped();
-    const { size } = await take(0);
+    await take(0);
     const d1Bytes = async () => (await service.d1.prepare("select 1").run()).meta.size_after;
     const before = await d1Bytes();
     for (let count = 0; count < decisions; count++) {
@@ -57,14 +58,15 @@ for (const [name, decisions, quiet, decide] of CASES) {
     }
     await shipped();
     const grown = (await d1Bytes()) - before;
-    const { object, alarms, d1, leases } = await take(PAST_EVERY_LEASE_MS);
+    const { lineage: object, alarms, d1 } = (await take(PAST_EVERY_LEASE_MS)).rows;
+    const leases = await service.json("PATCH", "/lineage/counted/leases", null);
     if (object === 0 || d1 === 0) throw new Error("Nothing was counted.");
     // A lease whose onceKey awaits an outcome is kept, and costs one more row whenever it goes.
     const each = (rows) => (rows / decisions).toFixed(2);
     const total = (object + leases + alarms + d1) / decisions;
     console.log(
       `${name}: ${total.toFixed(2)} rows (object ${each(object + leases)}, alarms ${each(alarms)}, D1 ${each(d1)}; ` +
-        `at most ${TARGET}: ${total <= TARGET ? "met" : "MISSED"}), ${Math.round(grown / decisions)} bytes of D1. The object began at ${size / 1024} KiB.`,
+        `at most ${TARGET}: ${total <= TARGET ? "met" : "MISSED"}), ${Math.round(grown / decisions)} bytes of D1.`,
     );
   } finally {
     await service.stop();

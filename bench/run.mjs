@@ -9,6 +9,8 @@ const ALL = [
   "invalidation",
   "narrow",
   "rows",
+  "orders",
+  "restore",
   "memory",
   "sources-settle",
   "sources-cron",

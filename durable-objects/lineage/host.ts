@@ -150,6 +150,8 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
     withRules(calls),
     [shipJob(shipper), ...jobs, restoreJob],
     (call) => {
+      // An alarm is dropped after six failures, and the lineage would then stay closed.
+      if (restoringOf(context)) context.wakeSoon();
       if (!DURING_RESTORE.has(call)) requireOpen(context);
       // A deleted lineage keeps its chain, so its history can still be read.
       if (!OPENERS.has(call) && !(call === "flush" && context.stored)) stateOf(context);

@@ -16,7 +16,7 @@ const SMALL_PAGES = {
   name: "small pages",
   file: "src/core/schemas/backup.ts",
   find: "BACKUP_PAGE_RECORDS = 2000",
-  put: "BACKUP_PAGE_RECORDS = 25",
+  put: "BACKUP_PAGE_RECORDS = 12",
 };
 
 /**

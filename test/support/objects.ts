@@ -35,6 +35,7 @@ export function objectWorld({
   githubApiUrl = "http://127.0.0.1:1",
   fetch = globalThis.fetch,
   serviceEndpoints = undefined,
+  defaultExpiryMs = undefined,
 } = {}) {
   const objects = new Map();
   const world = {
@@ -76,6 +77,7 @@ export function objectWorld({
       now: () => world.now + (world.aheadMs[id] ?? 0),
       randomHex,
       serviceEndpoints,
+      defaultExpiryMs,
       peer: (kind, name) => ({
         async call(envelope) {
           admit();
@@ -119,6 +121,7 @@ export function objectWorld({
       lineageStore(durableStorage(objectAt(id).db))
         .exec(text, ...values)
         .toArray(),
+    alarmAt: (id) => objectAt(id).alarmAt,
     /** Drops an object's memory and fails its calls in flight, as a crash or a deploy does. */
     abort(id) {
       objectAt(id).host = undefined;

@@ -40,6 +40,7 @@ export async function loadUnderHolds<Loaded extends { needs: Need[] }, T>(
   const failed = new Set<string>();
   for (let round = 0; ; round++) {
     const now = context.tick();
+    context.admitWork();
     const loaded = load();
     const isUnmet = (need: Need) => !holds.covers(need, now) || lacksValues(context, need);
     const isWanted = (need: Need) =>

@@ -11,9 +11,14 @@ export function* idleExpiry(run) {
       const before = events.filter(({ tick }) => tick < expiry.tick);
       const began = before.findLast(({ type }) => /^lineage\.(deleted|restored)/.test(type));
       const life = before.filter(({ tick }) => tick > (began?.tick ?? 0));
-      if (life.some(({ type, data }) => type === "approval.void" && data.approval.ended.reason === "deleted"))
+      if (
+        life.some(
+          ({ type, data }) => type === "approval.void" && data.approval.ended.reason === "deleted",
+        )
+      )
         yield `${where}, while an approval was open`;
-      if (forgotBetween(run, lineage, 0, expiry.tick) || jumpedBetween(run, 0, expiry.tick)) continue;
+      if (forgotBetween(run, lineage, 0, expiry.tick) || jumpedBetween(run, 0, expiry.tick))
+        continue;
 
       const settings = life.findLast(({ type }) => type === "settings.changed");
       const limit = settings?.data.expireAfterIdleMs;

@@ -25,8 +25,8 @@ export const EXPIRY = [
     "promise 6",
     "expire a lineage that was used a moment ago",
     EXPIRE,
-    '?? 0) + limit;',
-    '?? 0) + 0;',
+    "?? 0) + limit;",
+    "?? 0) + 0;",
     { needs },
   ),
   bug(

@@ -21,7 +21,7 @@ export const BUGS = [
   ...HISTORY,
   ...SENDERS,
   ...BACKUPS,
-...EXPIRY,
+  ...EXPIRY,
   ...CLOCKS,
   ...WAIVERS,
   ...NARROW_PINS,

@@ -5,6 +5,7 @@ import { gate, gateOnce, repeatRequest } from "./gates.ts";
 import { anyPlan, inspect, publishOn, recoverLineage } from "./plans.ts";
 
 const RECOVERY_TRIES = 8;
+const STEP_PAUSE_MS = 300;
 /** Under the worst faults, the queries of a restore almost never all get through. So those end. */
 const RESTORE_TRIES_UNDER_FAULTS = 1000;
 
@@ -38,7 +39,10 @@ export async function restoreLineage(client) {
   } else if (backup && world.features.has("deletion") && random.chance(0.5)) {
     await client.call(lineage, "remove", {});
   }
-  if (backup) await restore(client, backup);
+  if (backup) {
+    const isRaced = backup.pages.length > 1 && random.chance(0.7);
+    await Promise.all([restore(client, backup), isRaced && raceRestore(client, plan, past)]);
+  }
   client.isRestoring = false;
   if (backup) await workAgain(client, plan, past);
 }
@@ -78,6 +82,19 @@ export async function askAnew(client, plan) {
   await ask(client, one);
   if (client.random.chance(0.7)) await approve(client, one, APPROVERS[1]);
   return one;
+}
+
+/** Works in a lineage, and may restart it, while the steps of its restore run. */
+async function raceRestore(client, plan, { onceKey, fact }) {
+  const { random, world } = client;
+  world.objects.slowAlarms(plan.lineage, STEP_PAUSE_MS);
+  for (let turn = 0; turn < 3; turn++) {
+    await world.scheduler.sleep(random.between(1, STEP_PAUSE_MS));
+    if (random.chance(0.2)) world.objects.restart(plan.lineage);
+    if (random.chance(0.5)) await gateOnce(client, plan, { onceKey });
+    else await writeFact(client, random.pick([fact, ...plan.facts]), "change");
+  }
+  world.objects.slowAlarms(plan.lineage, 0);
 }
 
 /** Sends the pages until the lineage is restored, without history if it has to be. */

@@ -85,7 +85,7 @@ export function createObjects(world) {
   function setAlarm(object, inMs) {
     const lateMs = world.strikes("lateAlarm") ? random.between(1, LATEST_ALARM_MS) : 0;
     scheduler.cancel(object.alarm);
-    object.alarm = scheduler.after(inMs + lateMs, () => {
+    object.alarm = scheduler.after(inMs + lateMs + (object.slowByMs ?? 0), () => {
       object.alarm = undefined;
       // An object's alarms never overlap.
       if (object.instance?.inAlarm) setAlarm(object, ALARM_RETRY_MS);
@@ -153,6 +153,11 @@ export function createObjects(world) {
       scheduler.cancel(object.alarm);
       Object.assign(object, { instance: undefined, alarm: undefined, database: newStore(id) });
       object.closed = true;
+    },
+
+    /** Makes each of an object's alarms late, so that calls and restarts fall between a job's steps. */
+    slowAlarms(id, byMs) {
+      objectAt(id).slowByMs = byMs;
     },
 
     reopen(id) {

@@ -116,8 +116,8 @@ test("thousands of rows go in bounded steps, and then the lineage is never woken
   for (const table of ["revisions", "payloads", "seen_events", "publications", "fact_versions"])
     left[table] = await rows(lineage, table);
   expect(left).toEqual({
-    revisions: 1,
-    payloads: 1,
+    revisions: 0,
+    payloads: 0,
     seen_events: 0,
     publications: 0,
     fact_versions: 100,

@@ -58,7 +58,10 @@ test("a clock that goes back between the pages of a restore does not fork histor
   const { start: _start, ...rest } = page;
   await a.call("restorePage", { page: sealPage({ ...page, records: [], next: "more" }) });
   world.now -= HOUR;
-  await a.restore(sealPage({ ...rest, records, after: "more" }));
+  const last = a.call("restorePage", { page: sealPage({ ...rest, records, after: "more" }) });
+  await expect.poll(() => world.alarmAt("lineage/a")).toBe(world.now);
+  await a.recover();
+  await last;
   await a.call("flush", {});
   const types = world.history["lineage/a"].map(({ type }) => type);
   expect(types).toContain("lineage.recovered");

@@ -111,7 +111,7 @@ test("it waits for an open approval, whose effect needs approval afterwards too"
 test("it waits for history, and a faulted lineage stays", async () => {
   vi.spyOn(console, "error").mockImplementation(() => {});
   const { world, existsAfter } = await order();
-  Object.freeze((world.history["lineage/a"] ??= []));
+  world.history["lineage/a"] = Object.freeze([]);
   expect(await existsAfter(10 * IDLE_MS)).toBe(true);
   world.history["lineage/a"] = [];
   expect(await existsAfter(120_000)).toBe(false);

@@ -1,13 +1,15 @@
 // Does what an agent's host does: starts `stillholds mcp` in a repository, then calls /mcp on the service.
 // Start `stillholds serve`, set STILLHOLDS_KEY, then in a folder with a package.json: node mcp-client.mjs
 import { fileURLToPath } from "node:url";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Stillholds } from "stillholds";
 
 async function connect(transport) {
-  const client = new Client({ name: "example", version: "1.0.0" });
+  const client = new Client(
+    { name: "example", version: "1.0.0" },
+    { versionNegotiation: { mode: "auto" } },
+  );
   await client.connect(transport);
   return client;
 }

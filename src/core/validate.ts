@@ -49,7 +49,8 @@ function dropNulls(schema: z.core.$ZodType, input: unknown): boolean {
       [schema.in, input],
       [schema.out, input],
     ]);
-  if (schema instanceof z.ZodUnion) return inAny(schema.options.map((form) => [form, input]));
+  if (schema instanceof z.ZodUnion)
+    return dropOtherForms(schema, input) || inAny(schema.options.map((form) => [form, input]));
   if (schema instanceof z.ZodArray)
     return Array.isArray(input) && inAny(input.map((item) => [schema.element, item]));
   if (!(schema instanceof z.ZodObject)) return false;
@@ -57,11 +58,23 @@ function dropNulls(schema: z.core.$ZodType, input: unknown): boolean {
   const unset = fields.filter(
     ([name, part]) =>
       Reflect.get(input, name) === null &&
-      part instanceof z.ZodOptional &&
+      (part instanceof z.ZodOptional || part instanceof z.ZodDefault) &&
       !z.safeParse(part, null).success,
   );
   for (const [name] of unset) Reflect.deleteProperty(input, name);
   return inAny(fields.map(([name, part]) => [part, Reflect.get(input, name)])) || unset.length > 0;
+}
+
+/** One record type may stand for every form of a union, with null in the fields of the other forms. */
+function dropOtherForms({ options }: z.ZodUnion, input: object): boolean {
+  const fields = options.flatMap((form) =>
+    form instanceof z.ZodObject ? Object.entries<z.core.$ZodType>(form.shape) : [],
+  );
+  const nulls = fields.filter(([name]) => Reflect.get(input, name) === null);
+  const meant = nulls.filter(([, part]) => z.safeParse(part, null).success).map(([name]) => name);
+  const unset = nulls.filter(([name]) => !meant.includes(name));
+  for (const [name] of unset) Reflect.deleteProperty(input, name);
+  return unset.length > 0;
 }
 
 function explain(issue: z.core.$ZodIssue, within: PropertyKey[]): FieldError[] {

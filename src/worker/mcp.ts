@@ -1,4 +1,9 @@
-import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
+import {
+  createMcpHandler,
+  isLegacyRequest,
+  type Server,
+  WebStandardStreamableHTTPServerTransport,
+} from "@modelcontextprotocol/server";
 import { hasScope, requireReach, requireScope, requireVisible, type Scope } from "#core/access.ts";
 import { Refusal } from "#core/problem.ts";
 import { logError } from "#platform/log.ts";
@@ -31,6 +36,19 @@ function explain(error: unknown) {
   return { code: "internal_error", detail: "The tool failed. The service's log has the cause." };
 }
 
+/** The revisions up to 2025-11-25. The SDK's own handler would answer them with an event stream. */
+async function answerEarlier(server: Server, { request, body }: McpCall): Promise<Response> {
+  const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
+  await server.connect(transport);
+  return transport.handleRequest(request, { parsedBody: body });
+}
+
+/** The tools never change, so there is nothing to subscribe to. */
+function answerCurrent(server: Server, { request, body }: McpCall): Promise<Response> {
+  const handler = createMcpHandler(() => server, { legacy: "reject", maxSubscriptions: 0 });
+  return handler.fetch(request, { parsedBody: body });
+}
+
 /** Each request has a server of its own, so there is no session, and no key outlives its request. */
 export async function answer(call: McpCall): Promise<Response> {
   const server = createServer({
@@ -38,10 +56,9 @@ export async function answer(call: McpCall): Promise<Response> {
     offers: ({ scope }) => scope === undefined || hasScope(call.caller, scope),
     explain,
   });
-  const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
-  await server.connect(transport);
+  const isEarlier = await isLegacyRequest(call.request, call.body);
   try {
-    const response = await transport.handleRequest(call.request, { parsedBody: call.body });
+    const response = await (isEarlier ? answerEarlier : answerCurrent)(server, call);
     if (response.body) return json(await response.json(), response.status);
     response.headers.set("access-control-allow-origin", "*");
     return response;

@@ -1,5 +1,5 @@
 import { PassThrough } from "node:stream";
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import * as z from "zod";
 import { messageOf } from "#claims/errors.ts";
 import { child } from "#core/pointer.ts";

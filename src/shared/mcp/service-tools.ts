@@ -34,7 +34,14 @@ const checkArtifactInput = z.strictObject({
 const checkArtifactOutput = z.object({ holds: z.boolean(), faulted: z.boolean(), artifact });
 
 // With a callId, a model could have one allow given to it again and again.
-const gateEffectInput = gateOnceInput.omit({ callId: true, ttlMs: true }).extend({ lineage });
+const gateEffectInput = gateOnceInput.omit({ callId: true, ttlMs: true }).extend({
+  lineage,
+  // Any JSON is taken, but a model that is shown a choice of types tends to send an object as text.
+  effect: gateOnceInput.shape.effect.meta({
+    type: "object",
+    description: "Exactly what will run.",
+  }),
+});
 const gateEffectOutput = z.object({
   ...denial.partial().shape,
   ...allow.partial().shape,

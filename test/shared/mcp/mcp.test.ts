@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import * as current from "@modelcontextprotocol/client";
+import { StdioClientTransport as CurrentStdioTransport } from "@modelcontextprotocol/client/stdio";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
@@ -11,8 +13,12 @@ import { ADMIN_KEY, sharedService } from "#test/support/service.ts";
 
 const service = sharedService();
 
-async function connect(transport) {
-  const client = new Client({ name: "test", version: "1.0.0" });
+const CURRENT = "2026-07-28";
+const ABOUT = { name: "test", version: "1.0.0" };
+const currentClient = () =>
+  new current.Client(ABOUT, { versionNegotiation: { mode: { pin: CURRENT } } });
+
+async function connect(transport, client = new Client(ABOUT)) {
   await client.connect(transport);
   onTestFinished(() => client.close());
   // Listing makes the client check every later answer against the tool's output schema.
@@ -47,6 +53,23 @@ const transports = {
         requestInit: { headers: { authorization: `Bearer ${key}` } },
       }),
     ),
+  [`stdio, in ${CURRENT}`]: (key) =>
+    connect(
+      new CurrentStdioTransport({
+        command: process.execPath,
+        args: [cliPath, "mcp"],
+        cwd: tempFolder(),
+        env: { ...service.env, STILLHOLDS_KEY: key },
+      }),
+      currentClient(),
+    ),
+  [`http, in ${CURRENT}`]: (key) =>
+    connect(
+      new current.StreamableHTTPClientTransport(new URL(`${service.url}/mcp`), {
+        requestInit: { headers: { authorization: `Bearer ${key}` } },
+      }),
+      currentClient(),
+    ),
 };
 
 async function planned() {
@@ -64,7 +87,7 @@ async function planned() {
   };
 }
 
-describe.each(["stdio", "http"])("the service's tools over %s", (transport) => {
+describe.each(Object.keys(transports))("the service's tools over %s", (transport) => {
   const open = transports[transport];
 
   test("a plan holds and is gated once, until its fact moves", async () => {
@@ -114,7 +137,7 @@ describe.each(["stdio", "http"])("the service's tools over %s", (transport) => {
     const [mine, other] = [await planned(), await planned()];
     const limited = { name: "reader", scopes: ["read"], prefixes: [mine.lineage.name] };
     const { call, names } = await open((await service.stillholds.keys.create(limited)).key);
-    expect(names.includes("gate_effect")).toBe(transport === "stdio");
+    expect(names.includes("gate_effect")).toBe(transport.startsWith("stdio"));
     expect((await call("check_artifact", mine.which)).holds).toBe(true);
     const forbidden = { isError: true, code: "forbidden" };
     expect(await call("gate_effect", mine.gate)).toMatchObject(forbidden);
@@ -134,6 +157,70 @@ test("both transports list the service's tools alike", async () => {
   const [local, remote] = [await transports.stdio(ADMIN_KEY), await transports.http(ADMIN_KEY)];
   expect(remote.names).toEqual(["check_artifact", "gate_effect", "get_reconciliation_plan"]);
   expect(local.tools.slice(-3)).toEqual(remote.tools);
+});
+
+test("no schema has a pattern, and every argument has a type", async () => {
+  const flags = ["--allow-commands", "--allow-sql", "--allow-revalidate"];
+  const { tools } = await stdio({ flags, env: service.env });
+  expect(tools).toHaveLength(6);
+  expect(JSON.stringify(tools)).not.toMatch(/"pattern":"|patternProperties/);
+  const untyped = (schema, at) => [
+    ...(schema.type ? [] : [at]),
+    ...Object.entries({
+      ...schema.properties,
+      ...schema.anyOf,
+      ...(schema.items && { items: schema.items }),
+    }).flatMap(([name, part]) => untyped(part, `${at}.${name}`)),
+  ];
+  expect(tools.flatMap(({ name, inputSchema }) => untyped(inputSchema, name))).toEqual([]);
+  const { properties } = tools.find(({ name }) => name === "gate_effect").inputSchema;
+  expect(properties.effect.type).toBe("object");
+});
+
+test("null is taken for every argument that is unset", async () => {
+  const { lineage, gate, which } = await planned();
+  const { cwd } = repository({ "go.mod": "" });
+  const { call, tools } = await stdio({
+    cwd,
+    flags: ["--lineage", lineage.name],
+    env: service.env,
+  });
+  const given = {
+    check_claims: {},
+    add_claim: {
+      text: "It is in git",
+      while: [{ type: "git_commit_reachable", commit: "HEAD", ref: null }],
+    },
+    check_artifact: { id: which.id },
+    gate_effect: {
+      ...gate,
+      lineage: null,
+      reads: [{ source: null, key: "policy", version: "v12" }],
+    },
+    get_reconciliation_plan: {},
+  };
+  for (const { name, inputSchema } of tools) {
+    const nulls = Object.fromEntries(Object.keys(inputSchema.properties).map((key) => [key, null]));
+    expect(await call(name, { ...nulls, ...given[name] })).toMatchObject({ isError: false });
+  }
+});
+
+test.each(["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"])(
+  "/mcp speaks revision %s",
+  async (revision) => {
+    const { client, names } = await connect(
+      new current.StreamableHTTPClientTransport(new URL(`${service.url}/mcp`), {
+        requestInit: { headers: { authorization: `Bearer ${ADMIN_KEY}` } },
+      }),
+      new current.Client(ABOUT, { supportedProtocolVersions: [revision] }),
+    );
+    expect([client.getNegotiatedProtocolVersion(), names.length]).toEqual([revision, 3]);
+  },
+);
+
+test("/mcp holds no stream open for a subscription", async () => {
+  const { client } = await transports[`http, in ${CURRENT}`](ADMIN_KEY);
+  await expect(client.listen({ toolsListChanged: true })).rejects.toThrow(/subscription/i);
 });
 
 test("/mcp refuses a missing key, a batch and ambiguous JSON", async () => {

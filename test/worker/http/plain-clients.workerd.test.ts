@@ -32,7 +32,17 @@ test.each(["lineage", "source"])(
 test("null stands for a field that is left out, at any depth, and stays null in a value", async () => {
   const lineage = newLineage();
   const observations = [{ key: "order", version: null, value: { note: null }, validForMs: null }];
-  const dependencies = [{ source: null, key: "order", generation: 1, fields: null, while: null }];
+  const dependencies = [
+    {
+      source: null,
+      key: "order",
+      generation: 1,
+      fields: null,
+      while: null,
+      artifact: null,
+      revision: null,
+    },
+  ];
   await ok(
     lineage.post("/batch", {
       observations,
@@ -42,6 +52,8 @@ test("null stands for a field that is left out, at any depth, and stays null in 
   expect((await ok(lineage.get("/observations/order"))).observation.value).toEqual({ note: null });
   const gate = { ...EFFECT, artifact: { id: "plan", revision: 1 }, onceKey: null, reads: null };
   expect(await verdict(lineage.post("/gate", gate))).toBe("allowed");
+  const reads = [{ key: "order", version: null, value: { note: null }, asVersion: null }];
+  expect(await verdict(lineage.post("/gate", { ...gate, reads }))).toBe("allowed");
   expect((await lineage.post("/gate", { ...gate, target: null })).status).toBe(400);
 });
 

@@ -30,8 +30,14 @@ export function offeredPredicates(allowed: Allowed) {
   return z.array(z.unknown().meta({ anyOf })).describe("The conditions. All must hold.");
 }
 
+/** Some hosts send null for what is unset, and no field of a predicate takes it. */
+function withoutNulls(predicate: unknown): unknown {
+  if (typeof predicate !== "object" || predicate === null) return predicate;
+  return Object.fromEntries(Object.entries(predicate).filter(([, value]) => value !== null));
+}
+
 export function parseOffered(given: unknown[], allowed: Allowed): Predicate[] {
-  const predicates = parsePredicates(given);
+  const predicates = parsePredicates(given.map(withoutNulls));
   for (const [index, predicate] of predicates.entries()) {
     if ("pin" in predicate) {
       throw invalidField(`while.${index}.pin`, "is made from the evidence. Leave it out.");

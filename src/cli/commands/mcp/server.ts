@@ -1,4 +1,4 @@
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { lstatIfPresent } from "#claims/disk.ts";
 import { ClaimError, messageOf } from "#claims/errors.ts";
 import { StillholdsError } from "#client/error.ts";
@@ -40,8 +40,8 @@ export async function serveMcp(flags: Permissions & SharedOptions): Promise<void
     allowSql: flags.allowSql || env.STILLHOLDS_ALLOW_SQL === "1",
   };
   const gateTools = env.STILLHOLDS_KEY ? serviceTools(portOver(connect()), flags.lineage) : [];
-  const server = createServer({ tools: [...claimTools(permissions), ...gateTools], explain });
+  const tools = [...claimTools(permissions), ...gateTools];
   // Standard output belongs to the protocol.
-  server.onerror = (error) => tell(`stillholds: ${error.message}`);
-  await server.connect(new StdioServerTransport());
+  const onerror = (error: Error) => tell(`stillholds: ${error.message}`);
+  serveStdio(() => createServer({ tools, explain }), { onerror });
 }

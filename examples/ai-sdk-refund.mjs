@@ -50,7 +50,8 @@ const messages = [{ role: "user", content: "Please refund order 42." }];
 
 async function turn() {
   const result = await generateText({ model, tools: { refund }, messages });
-  messages.push(...result.response.messages);
+  // In `ai` 7, `response` has only the last step, and not the result of an approved tool.
+  messages.push(...(result.responseMessages ?? result.response.messages));
   return result;
 }
 

@@ -51,7 +51,7 @@ import { putSettings, status } from "./health/status.ts";
 import { deliver } from "./holds/deliver.ts";
 import { acquire } from "./leases/acquire.ts";
 import { reportOutcome } from "./leases/outcome.ts";
-import { getLease, listLeases } from "./leases/read.ts";
+import { getLease, getOnceKey, listLeases } from "./leases/read.ts";
 import { revokeLease, revokeLeases } from "./leases/revoke.ts";
 import { countUnknownOutcomes } from "./leases/unsettled.ts";
 import { exists, faultOf, requireOpen, restoringOf, stateOf } from "./state.ts";
@@ -110,6 +110,7 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
     revokeLeases,
     getLease,
     listLeases,
+    getOnceKey,
 
     askApproval,
     approve,

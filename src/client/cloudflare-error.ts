@@ -9,6 +9,7 @@ const NUMBER = [
 const SEARCHED_CHARS = 65_536;
 
 const MEANINGS: Record<string, string> = {
+  1010: "the zone's Browser Integrity Check refused this client",
   1015: "a rate limit in front of the Worker was reached. Send fewer requests",
   1020: "a firewall rule blocked the request. Look at the zone's security events",
   1027: "the Free plan's requests for today are used up. Wait for midnight UTC, or change the plan",

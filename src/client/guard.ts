@@ -88,7 +88,8 @@ export function guard<Effect, Value>(
   return Object.assign(guarded, { propose });
 }
 
-async function runUnder<Effect, Value>(
+/** Runs the function under a permit, reports its outcome, and tries again where that is allowed. */
+export async function runUnder<Effect, Value>(
   permit: Permit<Effect>,
   options: GuardOptions<Effect, Value>,
   signal: AbortSignal | undefined,

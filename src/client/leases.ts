@@ -7,6 +7,7 @@ import type {
   LeaseInput,
   LeasePage,
   LeaseQuery,
+  OnceKeyAnswer,
   Outcome,
   RevokedLeases,
   ValidateInput,
@@ -126,6 +127,16 @@ export class Leases {
 
   get(lease: WhichLease, options?: CallOptions): Promise<Lease> {
     return this.#lease(this.transport.get(this.#path(lease), {}, options));
+  }
+
+  /**
+   * The id of the decision that has used a onceKey, or null if it is free. Only the gate can take it.
+   *
+   * @example const { attempt, receipt } = await stillholds.operations.explain(await leases.usedBy("refund"));
+   */
+  async usedBy(onceKey: string, options?: CallOptions): Promise<string | null> {
+    const to = `${this.base}/once-keys`;
+    return (await this.transport.get<OnceKeyAnswer>(to, { onceKey }, options)).usedBy;
   }
 
   /** Oldest first. */

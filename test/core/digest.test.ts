@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { versionOf } from "#client/reading.ts";
 import { canonicalJson, digest, effectDigest } from "#core/digest.ts";
 import { assertJson, parseJson } from "#core/json.ts";
 import { publicData } from "#test/support/needs.ts";
@@ -12,6 +13,7 @@ test.each(vectors)("the published vector for $domain $json holds", (vector) => {
   expect(vector.domain === "effect" ? effectDigest(value) : digest(vector.domain, value)).toBe(
     vector.digest,
   );
+  expect(vector.version).toBe(vector.domain === "value" ? versionOf({ value }) : undefined);
 });
 
 const jcs = publicData("jcs");

@@ -17,13 +17,14 @@ const textOf = (pattern) =>
     .map(read)
     .join("\n");
 const code = textOf(
-  /^(src|durable-objects|scripts|bench|examples|test\/(simulator|support|slow|proxy))\/|^wrangler/,
+  /^(src|durable-objects|scripts|bench|examples|test\/(simulator|support|slow|proxy))\/|^wrangler|^\.ci\//,
 );
 
 /** What the manual names that is another program's, or that stands for a name of the reader's. */
 const NOT_OURS = [
   ...["--allow-git", "--omit", "--include", "--sequence", "CLOUDFLARE_ACCOUNT_ID", "RateLimit"],
   ...["streamText", "experimental_toolApprovalSecret", "idOrResult", "idOrRevision", "RUN_ID"],
+  ...["toolApproval", "toolsContext"],
   ...["STILLHOLDS_TARGET_SHOP", "STILLHOLDS_SQL_URL_SHOP", "SHOP_AUTH"],
   ...["getHours", "signIn", "KilnTimer"],
   "test/fixtures/upgrade/VERSION",

@@ -50,12 +50,13 @@ function matches(shown, printed) {
   return new RegExp(`^${parts.join(".+")}$`).test(printed);
 }
 
-/** An empty project that has the built package installed. */
+/** An empty project that has the built package and LangGraph installed. */
 function makeProject() {
   const folder = tempFolder();
   const bin = join(folder, "node_modules/.bin");
   mkdirSync(bin, { recursive: true });
   symlinkSync(root, join(folder, "node_modules/stillholds"));
+  symlinkSync(join(root, "node_modules/@langchain"), join(folder, "node_modules/@langchain"));
   writeFileSync(
     join(bin, "stillholds"),
     `#!/bin/sh\nexec ${quote(process.execPath)} ${quote(cliPath)} "$@"\n`,

@@ -1,5 +1,5 @@
 import { generateText, simulateReadableStream, streamText, tool, validateUIMessages } from "ai";
-import { MockLanguageModelV3 } from "ai/test";
+import * as mocks from "ai/test";
 import { guardTool, idempotencyKeyOf, isToolDenial } from "stillholds/ai-sdk";
 import { expect, test, vi } from "vitest";
 import { z } from "zod";
@@ -17,7 +17,7 @@ function scripted(call) {
     : [];
   const finishReason = { unified: call ? "tool-calls" : "stop" };
   const chunks = [...content, { type: "finish", finishReason, usage }];
-  return new MockLanguageModelV3({
+  return new (mocks.MockLanguageModelV4 ?? mocks.MockLanguageModelV3)({
     doGenerate: async () => ({ content, finishReason, usage, warnings: [] }),
     doStream: async () => ({ stream: simulateReadableStream({ chunks }) }),
   });
@@ -44,7 +44,8 @@ function chat({ own = {}, options = {}, stream = false } = {}) {
     const result = stream ? streamText(settings) : await generateText(settings);
     const parts = stream ? await all(result.fullStream) : result.content;
     const [{ prompt }] = [...model.doGenerateCalls, ...model.doStreamCalls];
-    const after = JSON.parse(JSON.stringify([...messages, ...(await result.response).messages]));
+    const added = (await result.responseMessages) ?? (await result.response).messages;
+    const after = JSON.parse(JSON.stringify([...messages, ...added]));
     return { parts, messages: after, told: prompt.at(-1).content[0].output };
   }
   /** The model calls the tool, and a person answers. Gives the messages for the next turn. */
@@ -256,6 +257,10 @@ test("in shadow mode the tool runs despite a denial", async () => {
   expect(execute).toHaveBeenCalledOnce();
 });
 
+test("the release of ai under test is the one that was asked for", () => {
+  expect("MockLanguageModelV4" in mocks ? "7" : "6").toBe(process.env.STILLHOLDS_TEST_AI ?? "6");
+});
+
 test("a tool that runs elsewhere is refused", () => {
   expect(chat({ own: { execute: undefined } }).tools).toThrow("no execute function");
 });
@@ -269,3 +274,31 @@ test("the example replans after a denial", async () => {
     "I refunded 5000 cents.",
   ]);
 });
+
+test.runIf(process.env.STILLHOLDS_TEST_AI === "7")(
+  "the call's own toolApproval and context reach a guarded tool",
+  async () => {
+    const contextSchema = z.object({ shop: z.string() });
+    const { tools, order, execute } = chat({ own: { needsApproval: undefined, contextSchema } });
+    const settings = {
+      tools: tools(),
+      toolApproval: { refund: "user-approval" },
+      toolsContext: { refund: { shop: "a" } },
+    };
+    async function approved(call, meanwhile) {
+      const first = await generateText({ ...settings, model: scripted(call), prompt: "Go" });
+      const { approvalId } = first.content.find(({ type }) => type === "tool-approval-request");
+      const content = [{ type: "tool-approval-response", approvalId, approved: true }];
+      Object.assign(order, meanwhile);
+      await generateText({
+        ...settings,
+        model: scripted(),
+        messages: [...first.responseMessages, { role: "tool", content }],
+      });
+    }
+    await approved("call-1", { version: "v2" });
+    expect(execute).not.toHaveBeenCalled();
+    await approved("call-2");
+    expect(execute.mock.calls).toMatchObject([[input, { context: { shop: "a" } }]]);
+  },
+);

@@ -38,10 +38,11 @@ export function workflow(setup, checkpointer, { around = (_, work) => work(), ..
     ...more,
   };
   if (shape === "graph") return createFencedGraph({ ...options, checkpointer });
+  const otherWork = { ...options, effect: () => ({ ...options.effect(), onceKey: "other" }) };
   const report = ({ fencedResult }) => ({ after: fencedResult.status });
   return new StateGraph(Annotation.Root({ ...FencedEffectState.spec, after: Annotation() }))
     .addNode("refund", createFencedSubgraph(options))
-    .addNode("next", shape === "twice" ? createFencedSubgraph(options) : report)
+    .addNode("next", shape === "twice" ? createFencedSubgraph(otherWork) : report)
     .addEdge(START, "refund")
     .addEdge("refund", "next")
     .compile({ checkpointer });

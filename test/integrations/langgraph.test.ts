@@ -236,15 +236,41 @@ test("leases that are all too short to use end the run, and do not loop", async 
   await expectStop(await answer(true, slow), "unverified", "lease_expired");
 });
 
-test("a second thread cannot run the same effect of the same plan", async () => {
-  const { answer, graph, input, order } = await paused();
-  await answer(true);
-  const other = { configurable: { thread_id: "second" } };
+test("a second thread on finished work is given the first one's attempt and receipt", async () => {
+  const { answer, graph, input, order, lineage } = await paused();
+  const [early, late, later] = ["early", "late", "later"].map((name) => ({
+    configurable: { thread_id: `${lineage.name}-${name}` },
+  }));
   const unmoved = graph({ reread: () => ({ token: '"41"' }) });
-  await unmoved.invoke(input, other);
-  const { fencedResult } = await unmoved.invoke(new Command({ resume: true }), other);
-  expect(fencedResult).toMatchObject({ code: "already_used", cause: "effect_already_used" });
+  await unmoved.invoke(input, early);
+  const { attemptId, receipt } = (await answer(true)).fencedResult;
+  const seconds = [
+    await unmoved.invoke(new Command({ resume: true }), early),
+    await graph().invoke(input, late),
+  ];
+  await lineage.facts.set("order", { version: '"42"', value: "refunded" });
+  for (const state of [...seconds, await graph().invoke(input, later)]) {
+    expect(promptOf(state)).toBeUndefined();
+    expect(state.fencedResult).toMatchObject({
+      code: "already_used",
+      cause: "effect_already_used",
+    });
+    expect(state.fencedResult).toMatchObject({
+      outcome: "done",
+      sameEffect: true,
+      attemptId,
+      receipt,
+    });
+  }
   expect(await order.effects()).toBe(1);
+});
+
+test("a commit that earns no receipt hands on its attestation, to a second thread too", async () => {
+  const { answer, graph, input, lineage } = await paused({ protects: [{ key: "order" }] });
+  const { attestation, noReceipt } = (await answer(true)).fencedResult;
+  expect([noReceipt, attestation.statement.assurance]).toEqual(["partial_coverage", "attested"]);
+  const second = await graph().invoke(input, { configurable: { thread_id: lineage.name } });
+  expect(second.fencedResult).toMatchObject({ code: "already_used", attestation });
 });
 
 test("a no that comes first keeps a slower yes from running", async () => {

@@ -5,10 +5,10 @@ import { root, run } from "./cli.ts";
 import { ADMIN_KEY } from "./service.ts";
 
 /** Runs a file of examples/ and gives the lines that it printed. */
-export async function runExample(name, options) {
+export async function runExample(name, options, [program, ...flags] = [process.execPath]) {
   const { code, stdout, stderr } = await run(
-    process.execPath,
-    [join(root, "examples", name)],
+    program,
+    [...flags, join(root, "examples", name)],
     options,
   );
   expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
@@ -28,11 +28,14 @@ export function intercepted(service, lineage, intercept) {
   return client.lineage(lineage.name);
 }
 
-/** A client with an agent's least key. The admin key can approve what it asks for. */
-export async function agentOf(service) {
+/** An agent's least key. The admin key can approve what it asks for. */
+export async function agentKeyOf(service) {
   const scopes = ["read", "observe", "publish", "gate"];
-  const { key } = await service.stillholds.keys.create({ name: "agent", scopes });
-  return new Stillholds({ url: service.url, key, timeoutMs: 60_000 });
+  return (await service.stillholds.keys.create({ name: "agent", scopes })).key;
+}
+
+export async function agentOf(service) {
+  return new Stillholds({ url: service.url, key: await agentKeyOf(service), timeoutMs: 60_000 });
 }
 
 export const cutOff = () => Promise.reject(new TypeError("fetch failed"));

@@ -1,13 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { Hono } from "hono";
 import { Miniflare } from "miniflare";
 import pg from "pg";
-import { build } from "tsdown";
 import { fenced, postgresStore, Rejection } from "#target/index.ts";
-import { root } from "./cli.ts";
+import { bundleWorker } from "./bundle-worker.ts";
 import { startOrigin } from "./origin.ts";
 import { freshDatabase } from "./postgres.ts";
 
@@ -39,23 +35,10 @@ function orderAt(base) {
 
 /** The kit's plain handler in a real Durable Object. */
 export async function durableTarget() {
-  const outDir = mkdtempSync(join(tmpdir(), "stillholds-target-"));
-  await build({
-    config: false,
-    entry: { worker: join(root, "test/fixtures/fencing/orders-worker.ts") },
-    outDir,
-    platform: "neutral",
-    dts: false,
-    logLevel: "error",
-    deps: { alwaysBundle: () => true, neverBundle: [/^cloudflare:/], onlyBundle: false },
-    inputOptions: { resolve: { mainFields: ["module", "main"] } },
-  });
-  const contents = readFileSync(join(outDir, "worker.js"), "utf8");
-  rmSync(outDir, { recursive: true });
   const runtime = new Miniflare({
     cf: false,
     compatibilityDate: "2026-04-26",
-    modules: [{ type: "ESModule", path: "worker.js", contents }],
+    modules: [await bundleWorker("test/fixtures/fencing/orders-worker.ts")],
     durableObjects: { ORDER: { className: "Order", useSQLite: true } },
   });
   const { origin } = await runtime.ready;

@@ -1,9 +1,9 @@
 import { page } from "#core/paging.ts";
-import type { Lease, LeasePage, LeaseQuery } from "#core/schemas/lease.ts";
+import type { Lease, LeasePage, LeaseQuery, OnceKeyAnswer } from "#core/schemas/lease.ts";
 import { selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { leases } from "../tables.ts";
-import { requireLease } from "./rows.ts";
+import { onceKeyUse, requireLease } from "./rows.ts";
 import { unknownOutcomes } from "./unsettled.ts";
 import { leaseView } from "./view.ts";
 
@@ -24,4 +24,11 @@ export function listLeases(context: LineageContext, query: LeaseQuery): LeasePag
     (row) => row.id,
   );
   return { leases: rows.map((row) => leaseView(context, row)), next };
+}
+
+export function getOnceKey(
+  context: LineageContext,
+  { onceKey }: { onceKey: string },
+): OnceKeyAnswer {
+  return { usedBy: onceKeyUse(context, onceKey)?.decisionId ?? null };
 }

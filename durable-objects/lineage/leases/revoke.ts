@@ -6,6 +6,7 @@ import type { Lease } from "#core/schemas/lease.ts";
 import { scalar } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import type { Reason } from "../gate/case.ts";
+import { firstTryAt } from "../repeats.ts";
 import { requireLease, saveLease } from "./rows.ts";
 import { leaseView } from "./view.ts";
 
@@ -34,10 +35,12 @@ export function revokeLease(
 /** Ends every lease that is unused and has not expired. Plans stay fresh, so new leases can be taken. */
 export function revokeLeases(
   context: LineageContext,
-  { reason }: InputOf<LineageCalls["revokeLeases"]>,
+  input: InputOf<LineageCalls["revokeLeases"]>,
   caller: Caller,
 ): { revoked: number } {
+  const { reason } = input;
   return context.transact(caller, () => {
+    if (firstTryAt(context, "revokeLeases", input) !== undefined) return { revoked: 0 };
     const open = "consumed_at is null and death is null and expires_at > ?1";
     const revoked = scalar(context, `select count(*) from leases where ${open}`, context.now) ?? 0;
     const death = JSON.stringify(revocation(caller, "every open lease", reason));

@@ -6,11 +6,12 @@ import { commitId } from "./fields.ts";
 import type { Flag } from "./flags.ts";
 
 /** Git dies on a bad `@{…}`, which would cost every other claim its answer. */
+const REVISION = /^(?!.*@\{)[^\s\p{Cc}:-][^\s\p{Cc}:]{0,255}$/u;
+
+// A refinement stays out of the JSON Schema, where model providers would refuse this pattern.
 const revision = z
   .string()
-  .check(
-    z.regex(/^(?!.*@\{)[^\s\p{Cc}:-][^\s\p{Cc}:]{0,255}$/u, "must be a commit, a branch or a tag"),
-  );
+  .check(z.refine((text) => REVISION.test(text), "must be a commit, a branch or a tag"));
 
 export const schema = z.strictObject({
   type: z.literal("git_commit_reachable"),

@@ -81,8 +81,9 @@ export interface LineageCalls extends NotifyCalls {
   gateOnce(input: L.GateOnceInput & Idempotent): L.Decision;
   reportOutcome(input: L.OutcomeInput & OnLease): { lease: L.Lease };
   revokeLease(input: L.ReasonInput & OnLease): { lease: L.Lease };
-  revokeLeases(input: L.ReasonInput): L.RevokedLeases;
+  revokeLeases(input: L.ReasonInput & Idempotent): L.RevokedLeases;
   getLease(input: OnLease): { lease: L.Lease };
+  getOnceKey(input: { onceKey: string }): L.OnceKeyAnswer;
   listLeases(input: L.LeaseQuery): L.LeasePage;
 
   askApproval(input: Asking): { approval: P.Approval };

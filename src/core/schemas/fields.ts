@@ -9,7 +9,7 @@ export const line = (maxChars: number) =>
     .min(1, "must not be empty")
     .max(maxChars, `is longer than the limit of ${maxChars} characters`)
     // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is refused
-    .regex(/^[^\u0000-\u001f\u007f]*$/, "must not hold control characters");
+    .regex(/^[^\x00-\x1f\x7f]*$/, "must not hold control characters");
 
 export const NAME_PATTERN = new RegExp(`^[A-Za-z0-9][A-Za-z0-9._:-]{0,${LIMITS.nameChars - 1}}$`);
 

@@ -167,6 +167,10 @@ export const revokedLeases = z.object({
   revoked: field.count.describe("How many leases were unused and had not expired."),
 });
 export type RevokedLeases = z.infer<typeof revokedLeases>;
+export const onceKeyAnswer = z.object({
+  usedBy: z.string().nullable().describe("The decision that holds it, or null if it is free."),
+});
+export type OnceKeyAnswer = z.infer<typeof onceKeyAnswer>;
 export const leaseQuery = field.pageQuery.extend({
   outcome: z.literal("unknown").optional().describe("Only those whose outcome needs looking into."),
 });

@@ -1,4 +1,4 @@
-import type { ToolExecutionOptions } from "ai";
+import type { Tool } from "ai";
 import { hasCode } from "#client/has-code.ts";
 import type { Lineage } from "#client/lineage.ts";
 import {
@@ -28,13 +28,18 @@ export interface GuardToolOptions<Input> extends Omit<GuardRules<Input>, "assura
   expiresAfterMs?: number | undefined;
 }
 
-type Call = Pick<ToolExecutionOptions, "toolCallId" | "messages" | "abortSignal">;
+/** What `execute` is told of its call. The name of this type takes other parameters in `ai` 6 and 7. */
+export type ToolCall = Parameters<NonNullable<Tool["execute"]>>[1];
 
 /**
  * The artifact that stands for one call. Any process can work its id out from the messages.
  * Some providers number their calls anew in each turn, so earlier results under the id count too.
  */
-function proposalId<Input>(options: GuardToolOptions<Input>, effect: Input, call: Call): string {
+function proposalId<Input>(
+  options: GuardToolOptions<Input>,
+  effect: Input,
+  call: ToolCall,
+): string {
   const { toolCallId, messages } = call;
   const earlier = messages
     .flatMap((message) => (message.role === "tool" ? message.content : []))
@@ -47,7 +52,7 @@ function proposalId<Input>(options: GuardToolOptions<Input>, effect: Input, call
 export async function propose<Input>(
   options: GuardToolOptions<Input>,
   input: Input,
-  call: Call,
+  call: ToolCall,
 ): Promise<void> {
   const { target, operation, expiresAfterMs = DEFAULT_EXPIRY_MS } = options;
   const lineage = lineageFor(options.lineage, input);
@@ -79,7 +84,7 @@ export async function propose<Input>(
 export async function admit<Input>(
   options: GuardToolOptions<Input>,
   input: Input,
-  call: Call,
+  call: ToolCall,
 ): Promise<Permit<Input> | ToolDenial> {
   const lineage = lineageFor(options.lineage, input);
   const signal = call.abortSignal;

@@ -1,74 +1,24 @@
-import type * as z from "zod";
-import { StillholdsError } from "#client/error.ts";
-import { randomId } from "#client/transport.ts";
 import { effectDigest } from "#core/digest.ts";
 import { isListed } from "#core/fencing/listed-effect.ts";
 import { tokenDigest } from "#core/fencing/wire.ts";
-import { Refusal } from "#core/problem.ts";
 import type { Artifact } from "#core/schemas/artifact.ts";
-import { validate } from "#core/validate.ts";
+import { firstUseOf } from "./first-use.ts";
 import { withdraw } from "./leasing.ts";
-import type { FencedRequest } from "./progress.ts";
-import { type Progress, requestSchema } from "./progress.ts";
 import { askApproval } from "./prompt.ts";
-import { FORMAT, type Stop } from "./result.ts";
+import { firstProgress, objection, requestOf } from "./request.ts";
 import { boundTerms, goTo, lookUp, type Run, stop, type Terms } from "./run.ts";
 import type { Update } from "./state.ts";
-
-const unplacedSchema = requestSchema.partial({ lineage: true });
-
-function parse<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
-  try {
-    return validate(schema, given, "it");
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    throw new StillholdsError("invalid_request", `fencedRequest is not valid. ${error.message}`);
-  }
-}
-
-async function requestOf(
-  given: unknown,
-  { options, config }: Pick<Run, "options" | "config">,
-): Promise<FencedRequest> {
-  if (!options.lineage) return parse(requestSchema, given);
-  const { lineage: named, ...request } = parse(unplacedSchema, given);
-  const lineage = await options.lineage(request, config);
-  if (named === undefined || named === lineage)
-    return parse(requestSchema, { ...request, lineage });
-  throw new StillholdsError(
-    "invalid_request",
-    `fencedRequest names the lineage ${named}, but its effect belongs in ${lineage}. Leave the name out.`,
-  );
-}
 
 /** Fixes, as digests, what is about to be put up for approval. */
 export async function bind(
   given: unknown,
   { options, config }: Pick<Run, "options" | "config">,
 ): Promise<Update> {
-  const request = await requestOf(given, { options, config });
+  const request = await requestOf("fencedRequest", given, { options, config });
   const start = { options, config, request, lineage: options.stillholds.lineage(request.lineage) };
-  const { digests } = await lookUp(start);
-  const { closureDigest } = await start.lineage.artifacts.get(request.artifact);
-  const progress: Progress = {
-    format: FORMAT,
-    runId: randomId(),
-    next: "approve",
-    closureDigest,
-    ...digests,
-    round: 0,
-  };
+  const progress = await firstProgress(start, (await lookUp(start)).digests);
   const bound = goTo({ ...start, progress }, "approve");
   return options.lineage ? { ...bound, fencedRequest: request } : bound;
-}
-
-/** Nobody is asked about an effect that can never run. A suspect fact may clear, so it is left to the lease. */
-function objection(artifact: Artifact, progress: Progress): Stop | undefined {
-  if (artifact.closureDigest !== progress.closureDigest) return { cause: "closure_mismatch" };
-  if (artifact.status === "stale") return { cause: "artifact_stale", changed: artifact.changed };
-  if (artifact.retiredAt) return { cause: "artifact_retired" };
-  if (artifact.completeness !== "observed") return { cause: "completeness_insufficient" };
-  return undefined;
 }
 
 function lists({ effectDigests }: Artifact, terms: Terms): boolean {
@@ -83,9 +33,13 @@ export async function approve(run: Run): Promise<Update> {
   const artifact = await run.lineage.artifacts.get(run.request.artifact);
   const why = objection(artifact, run.progress);
   if (why) return stop(run, why);
+  if (artifact.completeness !== "observed")
+    return stop(run, { cause: "completeness_insufficient" });
   const terms = await boundTerms(run);
   if ("cause" in terms) return stop(run, terms);
   if (!lists(artifact, terms)) return stop(run, { cause: "effect_not_authorized" });
+  if ((await firstUseOf(run, terms.onceKey))?.outcome === "done")
+    return stop(run, { cause: "effect_already_used" });
   if (run.options.approval) return goTo(run, "wait");
 
   const approved = askApproval(run);

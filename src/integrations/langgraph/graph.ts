@@ -23,7 +23,7 @@ function build(options: FencedGraphOptions) {
   const node =
     (step: Step, work: (run: Run) => Promise<Update>) =>
     async (state: State, config: LangGraphRunnableConfig): Promise<Update> => {
-      const opened = unseal(state, step, options.secret);
+      const opened = unseal(state.fencedRequest, state.fencedProgress, step, options.secret);
       if (typeof opened === "string") return { fencedResult: stopped({ cause: opened }) };
       const lineage = options.stillholds.lineage(opened.request.lineage);
       return work({ ...opened, options, config, lineage });

@@ -1,6 +1,7 @@
 export { createFencedGraph, createFencedSubgraph } from "./graph.ts";
-export type { FencedGraphOptions, FreshRead } from "./options.ts";
+export { createGuardedGraph, createGuardedSubgraph } from "./guarded-graph.ts";
+export type { FencedGraphOptions, FreshRead, GuardedGraphOptions } from "./options.ts";
 export type { FencedRequest, FencedRequestInput } from "./progress.ts";
 export type { FencedPrompt } from "./prompt.ts";
-export type { FencedGraphResult, StopCause, StopCode } from "./result.ts";
-export { FencedEffectState } from "./state.ts";
+export type { FencedGraphResult, GuardedGraphResult, StopCause, StopCode } from "./result.ts";
+export { FencedEffectState, GuardedEffectState } from "./state.ts";

@@ -1,5 +1,6 @@
 import type { LangGraphRunnableConfig } from "@langchain/langgraph";
 import type { Reread } from "#client/fenced.ts";
+import type { GuardOptions } from "#client/guard.ts";
 import type { Via } from "#client/local-adapter.ts";
 import type { Stillholds } from "#client/stillholds.ts";
 import type { Effect } from "#core/schemas/artifact.ts";
@@ -14,7 +15,8 @@ export interface FreshRead extends Reread {
   observedAt?: string | undefined;
 }
 
-export interface FencedGraphOptions {
+/** What both graphs take. */
+export interface GraphOptions {
   stillholds: Stillholds;
   /** Names the lineage, so that whoever writes a request cannot choose it. */
   lineage?:
@@ -23,6 +25,18 @@ export interface FencedGraphOptions {
         config: LangGraphRunnableConfig,
       ) => string | Promise<string>)
     | undefined;
+  /** Keys the checkpoint's seal, so that whoever can edit a checkpoint cannot make a new one. */
+  secret?: string | undefined;
+}
+
+export interface GuardedGraphOptions<Value = unknown>
+  extends GraphOptions,
+    Omit<GuardOptions<Value, unknown>, "target" | "operation" | "onceKey"> {
+  /** Finds the effect that a request refers to. It must give the same one each time. */
+  effect: Lookup<Effect & { effect: Value; onceKey?: string | undefined }>;
+}
+
+export interface FencedGraphOptions extends GraphOptions {
   /** Ask for a Stillholds approval, in place of a yes to an interrupt. */
   approval?:
     | boolean
@@ -51,6 +65,4 @@ export interface FencedGraphOptions {
   ttlMs?: number | undefined;
   /** Let a yes to the recovery interrupt send the effect again, where that is safe. Default: false. */
   resend?: boolean | undefined;
-  /** Keys the checkpoint's seal, so that whoever can edit a checkpoint cannot make a new one. */
-  secret?: string | undefined;
 }

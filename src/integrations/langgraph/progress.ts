@@ -16,6 +16,7 @@ export const STEPS = [
   "lease",
   "execute",
   "recover",
+  "run",
 ] as const;
 export type Step = (typeof STEPS)[number];
 
@@ -49,6 +50,8 @@ const progressSchema = z.strictObject({
   /** How many leases have expired unused. */
   round: field.count,
   leaseId: z.string().optional(),
+  /** The approval that the graph for an ordinary API waits for. */
+  approvalId: z.string().optional(),
   /** The last answer did not count. */
   askAgain: z.boolean().optional(),
 });
@@ -70,18 +73,19 @@ export function seal(request: FencedRequest, progress: Progress, secret: string 
 
 /** Reads the checkpoint for one step, or says what is wrong with it. */
 export function unseal(
-  state: { fencedRequest: unknown; fencedProgress: unknown },
+  storedRequest: unknown,
+  storedProgress: unknown,
   step: Step,
   secret: string | undefined,
 ) {
-  if (newerSchema.safeParse(state.fencedProgress).success) {
+  if (newerSchema.safeParse(storedProgress).success) {
     throw new StillholdsError(
       "store_too_new",
       "This thread was checkpointed by a newer version of stillholds. Upgrade, then resume it.",
     );
   }
-  const request = requestSchema.safeParse(state.fencedRequest).data;
-  const sealed = sealedSchema.safeParse(state.fencedProgress).data;
+  const request = requestSchema.safeParse(storedRequest).data;
+  const sealed = sealedSchema.safeParse(storedProgress).data;
   if (!request || !sealed) return "malformed";
   const { seal, ...progress } = sealed;
   // Digests are compared, so the time that it takes says nothing about the right seal.

@@ -1,8 +1,8 @@
 import { interrupt } from "@langchain/langgraph";
 import * as z from "zod";
+import type { AnyRun } from "./context.ts";
 import type { FencedRequest } from "./progress.ts";
 import { FORMAT } from "./result.ts";
-import type { Run } from "./run.ts";
 
 /** The value of an interrupt. It is checkpointed too, so look the effect up by `effectRef` to show it. */
 export interface FencedPrompt extends FencedRequest {
@@ -18,7 +18,7 @@ export interface FencedPrompt extends FencedRequest {
 }
 
 function ask(
-  { request, progress }: Run,
+  { request, progress }: AnyRun,
   question: Pick<FencedPrompt, "type" | "attemptId" | "approvalId">,
 ): unknown {
   const { effectDigest, askAgain = false } = progress;
@@ -27,12 +27,12 @@ function ask(
 }
 
 /** Gives nothing for an answer that is no boolean: `"false"` would be truthy. */
-export function askApproval(run: Run): boolean | undefined {
+export function askApproval(run: AnyRun): boolean | undefined {
   return z.boolean().safeParse(ask(run, { type: "stillholds.approval" })).data;
 }
 
 /** Pauses the thread. No answer counts, since only the service can say who has approved. */
-export function tellPending(run: Run, approvalId: string): void {
+export function tellPending(run: AnyRun, approvalId: string): void {
   ask(run, { type: "stillholds.pending", approvalId });
 }
 
@@ -40,7 +40,7 @@ export function tellPending(run: Run, approvalId: string): void {
  * The answer has a shape of its own, so that an approval can never pass for it. LangGraph hands a
  * subgraph its parent's last answer again, and a second worker's yes may come late.
  */
-export function askRecovery(run: Run, attemptId: string): boolean | undefined {
+export function askRecovery(run: AnyRun, attemptId: string): boolean | undefined {
   const answer = ask(run, { type: "stillholds.recovery", attemptId });
   return z.strictObject({ recover: z.boolean() }).safeParse(answer).data?.recover;
 }

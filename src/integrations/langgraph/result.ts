@@ -3,7 +3,7 @@ import type { DenialCode } from "#core/codes.ts";
 import type { Receipt } from "#core/fencing/receipt.ts";
 import type { Reason } from "#core/fencing/wire.ts";
 import type { Change } from "#core/schemas/artifact.ts";
-import type { Denial } from "#core/schemas/lease.ts";
+import type { Denial, Outcome } from "#core/schemas/lease.ts";
 
 /** The version of all that the graph leaves in a checkpoint. */
 export const FORMAT = 1;
@@ -15,7 +15,8 @@ const DETAILS = {
     "The effect did not run, though nothing is known to have changed. Start again once the cause is mended.",
   refused: "The effect was refused and did not run. Asking again will not help.",
   already_used: "Another run was allowed this effect or its onceKey. This run sent nothing.",
-  indeterminate: "The effect may have run. Look at the attempt before doing anything else.",
+  indeterminate:
+    "The effect may have run. Look at its attempt, or the API's records, before doing anything else.",
   checkpoint_invalid:
     "The checkpoint is not as this graph left it, so the run went no further. Look at the lineage's attempts.",
 } as const;
@@ -58,6 +59,7 @@ const CODES = {
   precondition_changed: "facts_changed",
   recovery_declined: "indeterminate",
   disputed: "indeterminate",
+  outcome_unknown: "indeterminate",
   malformed: "checkpoint_invalid",
   seal_mismatch: "checkpoint_invalid",
   wrong_step: "checkpoint_invalid",
@@ -77,13 +79,40 @@ export interface Stop {
   approval?: Denial["approval"];
 }
 
-type Stopped = Omit<Stop, "approval"> & { status: "stopped"; code: StopCode; detail: string };
+/** What a run is told of another that has used its onceKey. */
+export interface FirstUse extends Pick<AttemptResult, "receipt" | "attestation"> {
+  /** The decision that allowed the other run. */
+  usedBy: string;
+  outcome: Outcome;
+  /** False if it ran another effect under the same onceKey. Left out once history has dropped it. */
+  sameEffect?: boolean;
+  attemptId?: string | undefined;
+}
+
+export type Stopped = Omit<Stop, "approval"> &
+  Partial<FirstUse> & { format: typeof FORMAT; status: "stopped"; code: StopCode; detail: string };
+
+export type GuardedGraphResult =
+  | Stopped
+  | {
+      format: typeof FORMAT;
+      status: "done";
+      code?: undefined;
+      cause?: undefined;
+      decisionId: string;
+      /** What `run` returned. It is missing if the process died before that was checkpointed. */
+      value?: unknown;
+      /** In shadow mode, why the graph would have stopped. */
+      wouldStop?: Pick<Stopped, "code" | "cause" | "changed"> | undefined;
+    };
 
 export type FencedGraphResult = { format: typeof FORMAT } & (
   | {
       status: "committed";
       attemptId: string;
       receipt?: Receipt | undefined;
+      /** Signed in place of a receipt, for a commit that was not fenced. */
+      attestation?: AttemptResult["attestation"];
       /** Why the commit earned no receipt. */
       noReceipt?: AttemptResult["noReceipt"];
     }
@@ -91,6 +120,7 @@ export type FencedGraphResult = { format: typeof FORMAT } & (
   | {
       /** The effect ran in shadow mode. There is no `code`, so an edge that replans on one does not. */
       status: "shadowed";
+      receipt?: undefined;
       code?: undefined;
       cause?: undefined;
       detail: string;
@@ -100,12 +130,7 @@ export type FencedGraphResult = { format: typeof FORMAT } & (
 );
 
 /** Facts are named without their versions, and the service's words left out: a version may be the token. */
-export function stopped({
-  cause,
-  decisionId,
-  attemptId,
-  changed,
-}: Stop): FencedGraphResult & Stopped {
+export function stopped({ cause, decisionId, attemptId, changed }: Stop): Stopped {
   const code = CODES[cause];
   return {
     format: FORMAT,
@@ -119,9 +144,14 @@ export function stopped({
   };
 }
 
+/** What shadow mode tells of a stop that it passed over. */
+export function passedOver(why: Stop) {
+  const { code, cause, changed } = stopped(why);
+  return { code, cause, changed };
+}
+
 export function shadowed(decisionId: string, why: Stop | undefined): FencedGraphResult {
-  const would = why && stopped(why);
-  const wouldStop = would && { code: would.code, cause: would.cause, changed: would.changed };
+  const wouldStop = why && passedOver(why);
   const detail = `The effect ran in shadow mode. The graph would ${why ? "have stopped" : "not have stopped"} it.`;
   return { format: FORMAT, status: "shadowed", detail, decisionId, wouldStop };
 }
@@ -133,6 +163,6 @@ export function concluded(done: AttemptResult): FencedGraphResult | undefined {
   if (!outcome) return undefined;
   if (outcome.outcome === "not_committed")
     return stopped({ cause: outcome.reason, attemptId, decisionId });
-  const { receipt, noReceipt } = done;
-  return { format: FORMAT, status: "committed", attemptId, receipt, noReceipt };
+  const { receipt, attestation, noReceipt } = done;
+  return { format: FORMAT, status: "committed", attemptId, receipt, attestation, noReceipt };
 }

@@ -1,25 +1,22 @@
-import type { LangGraphRunnableConfig } from "@langchain/langgraph";
 import type { AttemptResult } from "#client/attempts.ts";
-import type { Lineage } from "#client/lineage.ts";
 import { digest, effectDigest } from "#core/digest.ts";
 import { assertJson } from "#core/json.ts";
+import type { AnyRun } from "./context.ts";
+import { stoppedUnlessUsed } from "./first-use.ts";
 import type { FencedGraphOptions } from "./options.ts";
 import type { FencedRequest } from "./progress.ts";
 import { type Progress, type Step, seal } from "./progress.ts";
-import { concluded, type Stop, stopped } from "./result.ts";
+import { concluded, type Stop } from "./result.ts";
 import type { Update } from "./state.ts";
 
-/** What a node works with. It is made anew from the checkpoint each time. */
-export interface Run {
-  options: FencedGraphOptions;
-  config: LangGraphRunnableConfig;
-  lineage: Lineage;
-  request: FencedRequest;
-  progress: Progress;
-}
+export type Run = AnyRun<FencedGraphOptions>;
 
 /** The service finds the run's decisions by this. */
-export const referenceOf = ({ progress }: Run) => `langgraph/${progress.runId}`;
+export const referenceOf = ({ progress }: AnyRun) => `langgraph/${progress.runId}`;
+
+/** A lease is forgotten an hour after it expires, and an onceKey never. */
+export const defaultOnceKey = ({ artifact }: FencedRequest, ofEffect: string) =>
+  `langgraph/${digest("langgraph", { artifact, ofEffect })}`;
 
 /** The raw effect and token, which live only as long as the node that asked for them. */
 export async function lookUp({ options, request, config }: Omit<Run, "progress">) {
@@ -27,9 +24,7 @@ export async function lookUp({ options, request, config }: Omit<Run, "progress">
   const precondition = await options.precondition(request, config);
   assertJson(effect);
   const ofEffect = effectDigest({ effect, target, operation });
-  // A lease is forgotten an hour after it expires, and an onceKey never.
-  const once =
-    onceKey ?? `langgraph/${digest("langgraph", { artifact: request.artifact, ofEffect })}`;
+  const once = onceKey ?? defaultOnceKey(request, ofEffect);
   return {
     terms: { effect, target, operation, onceKey: once, precondition },
     digests: {
@@ -50,9 +45,16 @@ export async function boundTerms(run: Run): Promise<Terms | Stop> {
     : { cause: "precondition_changed" };
 }
 
-export function goTo({ request, progress, options }: Run, next: Step, more?: Partial<Progress>) {
-  const moved = { ...progress, askAgain: undefined, ...more, next };
-  return { fencedProgress: seal(request, moved, options.secret), fencedResult: null };
+export function movedTo(
+  { request, progress, options }: AnyRun,
+  next: Step,
+  more?: Partial<Progress>,
+) {
+  return seal(request, { ...progress, askAgain: undefined, ...more, next }, options.secret);
+}
+
+export function goTo(run: Run, next: Step, more?: Partial<Progress>) {
+  return { fencedProgress: movedTo(run, next, more), fencedResult: null };
 }
 
 /** Ends the run on the attempt's outcome, or asks what to do if it has none. */
@@ -90,5 +92,10 @@ async function attemptOf(run: Run): Promise<AttemptResult | undefined> {
 /** Stops, unless the run turns out to have made its attempt. Then the result is that attempt's outcome. */
 export async function stop(run: Run, why: Stop): Promise<Update> {
   const done = await attemptOf(run);
-  return done ? follow(run, done) : { fencedResult: stopped(why) };
+  if (done) return follow(run, done);
+  const onceKey = async () => {
+    const terms = await boundTerms(run);
+    return "cause" in terms ? undefined : terms.onceKey;
+  };
+  return { fencedResult: await stoppedUnlessUsed(run, why, onceKey) };
 }

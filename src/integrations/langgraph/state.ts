@@ -1,6 +1,6 @@
 import { Annotation, type BaseChannel } from "@langchain/langgraph";
 import type { FencedRequest, FencedRequestInput, Progress } from "./progress.ts";
-import type { FencedGraphResult } from "./result.ts";
+import type { FencedGraphResult, GuardedGraphResult } from "./result.ts";
 
 /** `bind` writes the request back with its lineage. */
 const request = (): BaseChannel<FencedRequest, FencedRequestInput> => Annotation<FencedRequest>();
@@ -18,3 +18,13 @@ export const FencedEffectState = Annotation.Root({
 
 export type State = typeof FencedEffectState.State;
 export type Update = Pick<State, "fencedResult"> & Partial<State>;
+
+/** The same for the graph that calls an ordinary API. One state may hold both sets. */
+export const GuardedEffectState = Annotation.Root({
+  guardedRequest: request,
+  guardedProgress: Annotation<(Progress & { seal: string }) | null>,
+  guardedResult: Annotation<GuardedGraphResult | null>,
+});
+
+export type GuardedState = typeof GuardedEffectState.State;
+export type GuardedUpdate = Pick<GuardedState, "guardedResult"> & Partial<GuardedState>;

@@ -1,6 +1,8 @@
+import * as z from "zod";
 import { featureOfReads } from "#core/calls/call.ts";
 import { type Offer, offerPrecondition } from "#core/fencing/binding.ts";
 import { invalidField } from "#core/problem.ts";
+import * as field from "#core/schemas/fields.ts";
 import {
   allow,
   gateInput,
@@ -10,12 +12,14 @@ import {
   leaseInput,
   leasePage,
   leaseQuery,
+  onceKeyAnswer,
   outcomeInput,
   reasonInput,
   revokedLeases,
   validateInput,
 } from "#core/schemas/lease.ts";
 import type { Env } from "#platform/env.ts";
+import { flush } from "../audit/history.ts";
 import { findAdapter, requireAdapter } from "../fencing/adapters.ts";
 import { LINEAGE, leaseParams, lineageOf, lineageParams } from "../http/lineage-path.ts";
 import { type Route, route } from "../http/route.ts";
@@ -131,9 +135,11 @@ export const leaseRoutes: Route[] = [
     summary: "Revoke every unused lease of a lineage",
     access: "gate",
     params: lineageParams,
+    idempotent: true,
     body: reasonInput,
     answer: revokedLeases,
-    handle: (call) => lineageOf(call)("revokeLeases", call.body),
+    handle: (call) =>
+      lineageOf(call)("revokeLeases", { ...call.body, idempotencyKey: call.idempotencyKey }),
   }),
 
   route({
@@ -145,6 +151,23 @@ export const leaseRoutes: Route[] = [
     params: leaseParams,
     answer: leaseAnswer,
     handle: (call) => lineageOf(call)("getLease", call.params),
+  }),
+
+  route({
+    id: "getOnceKey",
+    method: "get",
+    path: `${LINEAGE}/once-keys`,
+    summary: "Say which decision has used a onceKey",
+    access: "read",
+    params: lineageParams,
+    query: z.strictObject({ onceKey: field.label }),
+    answer: onceKeyAnswer,
+    async handle(call) {
+      const answer = await lineageOf(call)("getOnceKey", call.query);
+      // The caller will look the decision up in history next.
+      if (answer.usedBy) await flush(call.env, call.params.lineage);
+      return answer;
+    },
   }),
 
   route({

@@ -5,7 +5,9 @@ import { StdioClientTransport as CurrentStdioTransport } from "@modelcontextprot
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { RE2JS } from "re2js";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { predicateJsonSchema } from "#claims/input.ts";
 import { runExample } from "#test/support/agents.ts";
 import { cli, cliPath, tempFolder } from "#test/support/cli.ts";
 import { paths, repository } from "#test/support/repository.ts";
@@ -177,9 +179,16 @@ test("no schema has a pattern, and every argument has a type", async () => {
   expect(properties.effect.type).toBe("object");
 });
 
+test("the schema of a predicate, for a tool of your own, has only patterns that RE2 takes", () => {
+  const patterns = JSON.stringify(predicateJsonSchema()).match(/(?<="pattern":)"(\\.|[^"])*"/g);
+  expect(patterns.join()).not.toContain("p{");
+  for (const pattern of patterns) RE2JS.compile(JSON.parse(pattern));
+});
+
 test("null is taken for every argument that is unset", async () => {
   const { lineage, gate, which } = await planned();
-  const { cwd } = repository({ "go.mod": "" });
+  const { cwd, add } = repository({ "go.mod": "" });
+  await add({ type: "file_exists", path: "go.mod" });
   const { call, tools } = await stdio({
     cwd,
     flags: ["--lineage", lineage.name],
@@ -201,7 +210,8 @@ test("null is taken for every argument that is unset", async () => {
   };
   for (const { name, inputSchema } of tools) {
     const nulls = Object.fromEntries(Object.keys(inputSchema.properties).map((key) => [key, null]));
-    expect(await call(name, { ...nulls, ...given[name] })).toMatchObject({ isError: false });
+    const answer = await call(name, { ...nulls, ...given[name] });
+    expect(answer.isError, answer.detail).toBe(false);
   }
 });
 

@@ -118,6 +118,25 @@ test("a repeat of retiring the latest revision leaves a newer one alone", async 
   expect(await lineage.read(newer)).not.toHaveProperty("retiredAt");
 });
 
+test("a repeat of revoking every lease leaves a newer one alone", async () => {
+  const { lineage, plan } = await withPlan();
+  await lineage.lease(plan);
+  const revoke = () => ok(lineage.post("/leases/revoke", {}, under("k1")));
+  expect(await revoke()).toEqual({ revoked: 1 });
+  const newer = await lineage.lease(plan);
+  await revoke();
+  expect(await verdict(lineage.gate(newer))).toBe("allowed");
+});
+
+test("a onceKey names the decision that holds it, until it is freed", async () => {
+  const { lineage, plan } = await withPlan();
+  const usedBy = async () => (await ok(lineage.get("/once-keys?onceKey=a%2Fb"))).usedBy;
+  const { decisionId, leaseId } = await ok(lineage.gateOnce(plan, { onceKey: "a/b" }));
+  expect(await usedBy()).toBe(decisionId);
+  await ok(lineage.post(`/leases/${leaseId}/outcome`, { outcome: "failed_no_effect" }));
+  expect(await usedBy()).toBeNull();
+});
+
 test.each([
   ["approve", "used"],
   ["reject", "rejected"],

@@ -81,6 +81,7 @@ export const GOOD_REQUESTS = {
     const { key } = (await post("/observations", { ...reading(), status: "suspect" })).observation;
     return { body: { key, forMs: 1000, reason: "known" } };
   },
+  getOnceKey: { query: { onceKey: "order" } },
   endWaiver: { query: { key: "policy" } },
   publish: () => ({ body: draft() }),
   batch: () => ({ body: { observations: [reading()], artifacts: [draft(), draft()] } }),

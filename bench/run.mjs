@@ -11,6 +11,7 @@ const ALL = [
   "rows",
   "orders",
   "restore",
+  "history",
   "memory",
   "sources-settle",
   "sources-cron",

@@ -57,7 +57,7 @@ try {
   );
 
   const stored =
-    "select count(distinct stream) as n from events where type like 'fact.%' and body ->> '$.data.status' = 'current'";
+    "select count(distinct stream) as n from events where type like 'fact.%' and stream in (select 'source/' || name from directory where kind = 'source' and health = 2)";
   const countChecked = () => service.d1.prepare(stored).first("n");
   await until(async () => (await countChecked()) === COUNT);
   const checked = await countChecked();

@@ -65,25 +65,34 @@ export async function startBare() {
 }
 
 /** The service with keys and history on. `key` is an agent's, checked against D1 like any other. */
-export async function startStillholds({ entry = "probed-worker.js", shared, settings } = {}) {
+export async function startStillholds({
+  entry = "probed-worker.js",
+  shared,
+  settings,
+  databases = 1,
+} = {}) {
+  const bindings = Array.from({ length: databases }, (_, index) =>
+    index ? `DB_${index + 1}` : "DB",
+  );
   const service = await serve(
     { "entry.js": read(entry), "worker.js": read("../../dist/worker.js") },
     ["Lineage", "Source"],
     {
       shared,
-      d1Databases: ["DB"],
+      d1Databases: bindings,
       bindings: { STILLHOLDS_ADMIN_KEY: ADMIN_KEY, ...settings },
     },
   );
-  const d1 = await service.miniflare.getD1Database("DB");
+  const all = await Promise.all(bindings.map((name) => service.miniflare.getD1Database(name)));
   for (const name of readdirSync(pathOf("../../migrations/d1")).filter((name) =>
     name.endsWith(".sql"),
   )) {
-    await d1.batch(
-      read(`../../migrations/d1/${name}`)
-        .split("--> statement-breakpoint")
-        .map((text) => d1.prepare(text.trim())),
-    );
+    for (const d1 of all)
+      await d1.batch(
+        read(`../../migrations/d1/${name}`)
+          .split("--> statement-breakpoint")
+          .map((text) => d1.prepare(text.trim())),
+      );
   }
   const admin = new Stillholds({
     url: service.url,
@@ -94,7 +103,8 @@ export async function startStillholds({ entry = "probed-worker.js", shared, sett
   const { key } = await admin.keys.create({ name: "agent", scopes: ["gate"] });
   return {
     ...service,
-    d1,
+    d1: all[0],
+    databases: all,
     admin,
     key,
     sql: (lineage, ...statements) => service.json("PATCH", `/${lineage.name}`, statements),

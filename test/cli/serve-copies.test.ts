@@ -86,40 +86,44 @@ test("the lock follows the folder, whatever path leads to it", async () => {
   (await lockDataFolder(renamed))();
 });
 
-test("no used onceKey passes when the objects, or the whole folder, are put back", async () => {
-  const [data, backup] = [tempFolder(), tempFolder()];
-  async function serving(work, args = []) {
-    const service = await startService({ data, args });
-    try {
-      return await work(service.stillholds.lineage("refunds"));
-    } finally {
-      await service.stop();
+test.each(["1", "3"])(
+  "no used onceKey passes when the objects, or the whole folder, are put back, with %s of D1",
+  async (count) => {
+    const [data, backup] = [tempFolder(), tempFolder()];
+    async function serving(work, args = []) {
+      const service = await startService({ data, args: ["--history-databases", count, ...args] });
+      try {
+        return await work(service.stillholds.lineage("refunds"));
+      } finally {
+        await service.stop();
+      }
     }
-  }
-  const terms = {
-    artifact: { id: "plan", revision: 1 },
-    effect: 40,
-    target: "shop",
-    operation: "refund",
-  };
-  async function refund(lineage) {
-    const { code = "allowed" } = await lineage.gate({ ...terms, onceKey: "refund" });
-    await lineage.history().next();
-    return code;
-  }
-  function putBack(part) {
-    rmSync(join(data, part), { recursive: true });
-    copy(join(backup, part), join(data, part));
-  }
-  await serving((lineage) =>
-    lineage.artifacts.publish({ id: "plan", kind: "plan", payload: 1, dependencies: [] }),
-  );
-  copy(data, backup);
-  expect(await serving(refund)).toBe("allowed");
+    const terms = {
+      artifact: { id: "plan", revision: 1 },
+      effect: 40,
+      target: "shop",
+      operation: "refund",
+    };
+    async function refund(lineage) {
+      const { code = "allowed" } = await lineage.gate({ ...terms, onceKey: "refund" });
+      await lineage.history().next();
+      return code;
+    }
+    function putBack(part) {
+      rmSync(join(data, part), { recursive: true });
+      copy(join(backup, part), join(data, part));
+    }
+    await serving((lineage) =>
+      lineage.artifacts.publish({ id: "plan", kind: "plan", payload: 1, dependencies: [] }),
+    );
+    copy(data, backup);
+    expect(await serving(refund)).toBe("allowed");
 
-  putBack("do");
-  expect(await serving(refund)).toBe("lineage_faulted");
-  putBack("");
-  await expect(serving(refund)).rejects.toThrow("is an older copy");
-  expect(await serving(refund, ["--restored"])).toBe("lineage_faulted");
-}, 240_000);
+    putBack("do");
+    expect(await serving(refund)).toBe("lineage_faulted");
+    putBack("");
+    await expect(serving(refund)).rejects.toThrow("is an older copy");
+    expect(await serving(refund, ["--restored"])).toBe("lineage_faulted");
+  },
+  240_000,
+);

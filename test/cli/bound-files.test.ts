@@ -4,13 +4,12 @@ import { chmodSync, copyFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { cliPath, run as runProgram, tempFolder } from "#test/support/cli.ts";
-import { findProgram, lacks } from "#test/support/needs.ts";
+import { lacksTofu, tofu } from "#test/support/needs.ts";
 import { keyOf } from "#test/support/requests.ts";
 import { sharedService } from "#test/support/service.ts";
 import { shellOn } from "./shell.ts";
 
 const service = sharedService();
-const tofu = process.env.STILLHOLDS_TEST_TOFU ?? findProgram("tofu");
 const PRINT = ["--", process.execPath, "-p", "fs.readFileSync(process.argv[1], 'utf8')"];
 const APPLY = ["--file", "tfplan", ...PRINT, "tfplan"];
 
@@ -156,7 +155,7 @@ describe("gate --wait", () => {
   });
 });
 
-describe.skipIf(lacks(tofu, "OpenTofu, on the PATH or in STILLHOLDS_TEST_TOFU"))("OpenTofu", () => {
+describe.skipIf(lacksTofu())("OpenTofu", () => {
   test("a swapped plan is not applied, and the published one is, once", async () => {
     const { run, write, cwd } = await workspace();
     const own = async (...args) => {

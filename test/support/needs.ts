@@ -21,6 +21,9 @@ export const postgresUrl = process.env.STILLHOLDS_TEST_POSTGRES_URL;
 export const lacksPostgres = () =>
   lacks(postgresUrl, "a PostgreSQL server in STILLHOLDS_TEST_POSTGRES_URL");
 
+export const tofu = process.env.STILLHOLDS_TEST_TOFU ?? findProgram("tofu");
+export const lacksTofu = () => lacks(tofu, "OpenTofu, on the PATH or in STILLHOLDS_TEST_TOFU");
+
 /** A folder of other people's public test data, which the repository does not carry. */
 export function publicData(name) {
   const path = join(process.env.STILLHOLDS_TEST_DATA ?? join(root, "../shared/data"), name);

@@ -6,7 +6,7 @@ import { digest, valueVersion } from "../digest.ts";
 import { assertJson, type Json } from "../json.ts";
 import { LIMITS, NARROWING_LIMITS, SOURCE_LIMITS } from "../limits.ts";
 import { invalidField } from "../problem.ts";
-import { fillWith, flawInTemplate, type Names, parseTemplate } from "../rules/template.ts";
+import { fillWith, flawInTemplate, type Names } from "../rules/template.ts";
 import * as field from "../schemas/fields.ts";
 import type { Mapping, MappingEntry } from "../schemas/mapping.ts";
 import { eventIn, fromCel } from "./event-json.ts";
@@ -90,15 +90,18 @@ export function mapEvent(mapping: Mapping, { body, topic }: Delivery, now: numbe
       const flaw =
         event === undefined ? `The body ${unread}.` : `mapping.${index}.${error.message}.`;
       if (key !== undefined) return [{ status: "suspect", key, at, flaw }];
-      return [{ status: "unknown", prefix: startOf(entry.key), flaw }];
+      return [{ status: "unknown", prefix: startOf(entry.key, event), flaw }];
     }
   });
 }
 
-/** The fixed text with which a template starts, however it is filled. */
-function startOf(text: string): string {
-  const template = parseTemplate(text, NAMES);
-  return "flaw" in template ? "" : template.start;
+/** A template, filled up to the first value that it cannot be filled with. */
+function startOf(template: string, event: Json | undefined): string {
+  const starts = [...template.matchAll(/\{event/g)].map(({ index }) =>
+    fillWith(template.slice(0, index), { event }, NAMES),
+  );
+  const fitting = starts.filter((start) => typeof start === "string");
+  return fitting.findLast(({ length }) => length < LIMITS.keyChars) ?? "";
 }
 
 function filled(name: "key" | "version", template: string, event: Json | undefined): string {

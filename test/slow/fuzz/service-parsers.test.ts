@@ -4,13 +4,15 @@ import { parseDuration } from "#cli/io/options.ts";
 import { canonicalJson } from "#core/digest.ts";
 import { JsonError, parseJson } from "#core/json.ts";
 import { URL_LIMITS } from "#core/limits.ts";
+import { mapEvent } from "#core/mapping/map-event.ts";
 import { parsePointer } from "#core/pointer.ts";
 import { Refusal } from "#core/problem.ts";
+import { observationInput } from "#core/schemas/observation.ts";
 import { Unreadable } from "#core/schemas/url-pin.ts";
 import { GitHubApi } from "#objects/source/kinds/github/api.ts";
 import { keyProblem, matcherFor } from "#objects/source/kinds/github/paths.ts";
 import { parseOpening, parsePush } from "#objects/source/kinds/github/push.ts";
-import { githubVerifier, standardVerifier } from "#shared/signatures.ts";
+import { PROVIDER_NAMES, providerNamed } from "#shared/providers/index.ts";
 import { decodePage } from "#shared/url-check/charset.ts";
 import { readContent } from "#shared/url-check/content.ts";
 import { parseDocument } from "#shared/url-check/document.ts";
@@ -196,14 +198,32 @@ describe("what GitHub and other senders send", () => {
     },
   });
   fuzzParser("signature headers, of which no forged one is genuine", {
-    samples: [`msg_1|${NOW / 1000}|v1,${"A".repeat(43)}= v1a,b|sha256=${"0".repeat(64)}`],
+    samples: [
+      `msg_1|${NOW / 1000}|v1,${"A".repeat(43)}= v1a,b|sha256=${"0".repeat(64)}|t=${NOW / 1000},v1=00|AA==|token`,
+    ],
     parse(text) {
-      const names = ["webhook-id", "webhook-timestamp", "webhook-signature", "x-hub-signature-256"];
+      const names = [
+        ...["webhook-id", "webhook-timestamp", "webhook-signature", "x-hub-signature-256"],
+        ...["stripe-signature", "x-shopify-hmac-sha256", "x-gitlab-token"],
+      ];
       const values = headerValue(text).split("|");
       const headers = Object.fromEntries(names.map((name, index) => [name, values[index]]));
-      for (const verifierOf of [standardVerifier, githubVerifier]) {
-        const verifier = verifierOf([`whsec_${"A".repeat(32)}`], headers, NOW);
+      for (const provider of PROVIDER_NAMES.map(providerNamed)) {
+        const verifier = provider.verifier([`whsec_${"A".repeat(32)}`], headers, NOW);
         expect(typeof verifier === "string" || !verifier.genuine()).toBe(true);
+      }
+    },
+  });
+  fuzzParser("events under the ready mappings, which give only what a source can store", {
+    samples: [
+      '{"object":"event","type":"a.b","created":1,"data":{"id":"c","object":{"object":"a","id":"b"}}}',
+      '{"id":820000000000000001,"admin_graphql_api_id":"gid://shopify/Order/1","updated_at":"2020-01-01 00:00:00 UTC"}',
+    ],
+    pumpChars: LONG,
+    parse(body) {
+      for (const { mapping } of PROVIDER_NAMES.map(providerNamed)) {
+        for (const { at, flaw, ...said } of mapEvent(mapping, { body, topic: "orders/paid" }, NOW))
+          if (!flaw) observationInput.parse(said);
       }
     },
   });

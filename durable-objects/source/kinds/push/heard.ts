@@ -3,6 +3,7 @@ import { eventConflict } from "#core/fact.ts";
 import { KEPT_MS, SOURCE_LIMITS } from "#core/limits.ts";
 import { inserter, numbers, saver, scalar, selecter } from "#platform/object/statements.ts";
 import type { SourceContext } from "../../context.ts";
+import { latest } from "../../dates.ts";
 import type { Order } from "./event-order.ts";
 import { eventOrder, seenEvents } from "./tables.ts";
 
@@ -10,10 +11,13 @@ declare module "../../tables.ts" {
   interface Watch {
     /** When the latest `eventId` that is no longer kept was seen. */
     idsKeptAfter?: number;
+    /** As `unheardUntil`, for the keys that start with a prefix. Oldest first. */
+    unheardKeys?: { prefix: string; until: number }[];
   }
 }
 
 const FINGERPRINT_CHARS = 16;
+const KEPT_PREFIXES = 32;
 
 const selectOrder = selecter(eventOrder, "where key = ?");
 const selectSeen = selecter(seenEvents, "where event_id = ?");
@@ -52,6 +56,28 @@ export function noteEventId(context: SourceContext, eventId: string, digest: str
   return false;
 }
 
+/** Up to when an event about a key may have been followed by one that the source could not place. */
+export function unheardUntil({ state: { watch } }: SourceContext, key: string): number | undefined {
+  const own = (watch.unheardKeys ?? []).filter(({ prefix }) => key.startsWith(prefix));
+  return own.length === 0
+    ? watch.unheardUntil
+    : latest(watch.unheardUntil, ...own.map(({ until }) => until));
+}
+
+/** Notes an event that may have been about any key with this prefix. The oldest notes widen to all keys. */
+export function noteUnheard(context: SourceContext, prefix: string, until: number): void {
+  const { watch } = context.state;
+  const others = (watch.unheardKeys ?? []).filter(
+    (old) => old.prefix !== prefix || old.until > until,
+  );
+  const unheardKeys = prefix === "" ? others : [...others, { prefix, until }];
+  const widened =
+    prefix === "" ? [{ until }] : unheardKeys.splice(0, unheardKeys.length - KEPT_PREFIXES);
+  context.watch({ unheardKeys });
+  for (const old of widened)
+    context.watch({ unheardUntil: latest(context.state.watch.unheardUntil, old.until) });
+}
+
 /**
  * After the clock went back, a time in the future would make every webhook late. What happened then
  * is taken to have happened at some moment since the jump's length before it.
@@ -66,4 +92,9 @@ export function redateEvents(context: SourceContext, byMs: number): void {
     byMs,
   );
   context.sql.exec("update event_order set doubted_at = ?1 where doubted_at > ?1", context.now);
+  const { unheardKeys } = context.state.watch;
+  if (unheardKeys)
+    context.watch({
+      unheardKeys: unheardKeys.map((old) => ({ ...old, until: Math.min(old.until, context.now) })),
+    });
 }

@@ -7,7 +7,7 @@ import type { SourceContext } from "../../context.ts";
 import { latest } from "../../dates.ts";
 import { describe, type Fact, findFact, raisesGeneration, storeFact } from "../../facts.ts";
 import { applyObservation, type Known, REVOKED, type Ruling } from "./event-order.ts";
-import { noteEventId, orderOf, saveOrder, withEvent } from "./heard.ts";
+import { noteEventId, orderOf, saveOrder, unheardUntil, withEvent } from "./heard.ts";
 
 /** Takes a write through the API. A refusal is returned if what was stored must stay. */
 export function observe(
@@ -56,12 +56,12 @@ function isRepeat(context: SourceContext, known: Known, eventId: string, write: 
 }
 
 export function knownOf(context: SourceContext, key: string): Known & { fact: Fact | undefined } {
-  const { now, state } = context;
+  const { now } = context;
   const fact = findFact(context, key);
   const order = orderOf(context, key);
   // A version from before a fenced commit is not the one that the commit made.
   if (fact?.cause === MOVED) order.doubtedAt = latest(order.doubtedAt, fact.doubtAt);
-  return { fact, order, now, unheardUntil: state.watch.unheardUntil };
+  return { fact, order, now, unheardUntil: unheardUntil(context, key) };
 }
 
 /** No fact lasts longer than its source's maximum age. */

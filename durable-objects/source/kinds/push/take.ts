@@ -5,10 +5,9 @@ import type { ObservationInput } from "#core/schemas/observation.ts";
 import type { WebhookOutcome } from "#core/schemas/source.ts";
 import { requireOutboxRoom } from "#platform/object/outbox.ts";
 import type { SourceContext } from "../../context.ts";
-import { latest } from "../../dates.ts";
 import { storeFacts } from "../../facts.ts";
 import { applyEvent, type Ruling, UNORDERED } from "./event-order.ts";
-import { withEvent } from "./heard.ts";
+import { noteUnheard, withEvent } from "./heard.ts";
 import { knownOf, store, writeOf } from "./observe.ts";
 
 /** Stores what a webhook with the date `at` says of one fact, whatever form it came in. */
@@ -49,13 +48,12 @@ export function doubtAll(
   unheardUntil?: number,
   prefix = "",
 ): void {
-  const { now, state } = context;
+  const { now } = context;
   storeFacts(
     context,
     { state: "suspect", doubtAt: now, cause },
     sql`state in ('current', 'suspect') and cause is not ${MOVED} and instr(key, ${prefix}) = 1`,
   );
-  if (unheardUntil !== undefined)
-    context.watch({ unheardUntil: latest(state.watch.unheardUntil, unheardUntil) });
+  if (unheardUntil !== undefined) noteUnheard(context, prefix, unheardUntil);
   context.record("source.suspect", { cause });
 }

@@ -132,10 +132,17 @@ export const GOOD_REQUESTS = {
     const { attempt } = await world.post(`/leases/${leaseId}/execute`, body);
     return { params: { attemptId: attempt.id } };
   },
-  putSource: Object.entries(SOURCES).map(([role, body]) => ({
-    params: { source: `$${role}` },
-    body,
-  })),
+  putSource: [
+    ...Object.entries(SOURCES).map(([role, body]) => ({ params: { source: `$${role}` }, body })),
+    {
+      params: { source: "mapped" },
+      body: {
+        kind: "push",
+        provider: "gitlab",
+        mapping: [{ when: "has(event.id)", key: "a:{event.id}", value: "event", time: "event.at" }],
+      },
+    },
+  ],
   observeSource: () => ({ body: reading() }),
   readSource: [
     { body: { keys: ["limit"] } },

@@ -75,6 +75,25 @@ test.each([
   expect(await suspects()).toEqual(["order:1", "order:2"]);
 });
 
+test("doubt falls only on keys that start as far as this one could be made, however many such there are", async () => {
+  const { tell, suspects } = await shop([
+    ORDERS,
+    { ...ORDERS, when: "event.kind == 'line'", key: "line:{event.id}:{event.sku}" },
+  ]);
+  const line = (id, sku) => tell({ kind: "line", id, sku });
+  await line(1, "tea");
+  await line(11, "tea");
+  await line(1, " padded");
+  expect([await line(1, "jam"), await line(11, "jam"), await tell({ data: "b" })]).toEqual([
+    "suspect",
+    "applied",
+    "applied",
+  ]);
+  expect(await suspects()).toEqual(["line:1:tea", "line:1:jam"]);
+  for (let id = 100; id < 140; id++) await line(id, null);
+  expect(await line(1, "oats")).toBe("suspect");
+});
+
 test("a body that cannot be read is ignored if its topic alone rules it out", async () => {
   const { send } = await mappedSource({ provider: "github" });
   expect(await send(github(SECRET, { commits: "x".repeat(LIMITS.bodyBytes) }, "push"))).toBe(

@@ -15,6 +15,7 @@ const ALL = [
   "memory",
   "sources-settle",
   "sources-cron",
+  "polls",
   "claims",
   "rules",
   "races",

@@ -1,5 +1,6 @@
 import { SERVICE } from "#core/access.ts";
 import { timestamp } from "#core/time.ts";
+import { abortingAfter } from "#platform/deadline.ts";
 import type { ObjectContext } from "#platform/object/context.ts";
 import type { Job } from "#platform/object/host.ts";
 import { scalar, selecter } from "#platform/object/statements.ts";
@@ -108,27 +109,23 @@ async function send(
     "content-type": "application/json",
     ...signStandard(secrets, messageId, context.now, body),
   };
-  // A timer that outlived the request would keep the object awake, and billed.
-  const controller = new AbortController();
-  const { signal } = controller;
-  const timer = setTimeout(() => controller.abort(), NOTIFY_LIMITS.timeoutMs);
-  try {
-    const response = await guardedFetch(context.ports.outbound)(to.url, {
-      method: "POST",
-      headers,
-      body,
-      signal,
-    });
-    await discard(response);
-    if (response.ok) return undefined;
-    const { status } = response;
-    const notBefore = retryAt(response.headers, context.tick());
-    return { reason: `the receiver answered ${status}`, gone: status === 410, notBefore };
-  } catch (error) {
-    return { reason: describeFailure(error, signal) };
-  } finally {
-    clearTimeout(timer);
-  }
+  return abortingAfter(NOTIFY_LIMITS.timeoutMs, async (signal) => {
+    try {
+      const response = await guardedFetch(context.ports.outbound)(to.url, {
+        method: "POST",
+        headers,
+        body,
+        signal,
+      });
+      await discard(response);
+      if (response.ok) return undefined;
+      const { status } = response;
+      const notBefore = retryAt(response.headers, context.tick());
+      return { reason: `the receiver answered ${status}`, gone: status === 410, notBefore };
+    } catch (error) {
+      return { reason: describeFailure(error, signal) };
+    }
+  });
 }
 
 function noteAttempt(

@@ -11,9 +11,16 @@ import { kindOf } from "./kinds/index.ts";
 import { periodOf } from "./settings.ts";
 import { statusOf } from "./status.ts";
 
+interface Occasion {
+  /** The commit that a waiting reader has seen. */
+  readerAt?: string | undefined;
+  /** The time for which this check was set. */
+  due?: number | null;
+}
+
 /** Checks now, unless the server has asked for a pause. */
-function check(context: SourceContext, caller: Caller, readerAt?: string): Promise<void> {
-  const running = run(context, caller, readerAt).finally(() => {
+function check(context: SourceContext, caller: Caller, occasion: Occasion = {}): Promise<void> {
+  const running = run(context, caller, occasion).finally(() => {
     if (context.checks.running === running) context.checks.running = undefined;
   });
   context.checks.running = running;
@@ -28,7 +35,7 @@ export async function checkForReader(
 ): Promise<void> {
   const sinceLast = context.now - (context.state.watch.lastCheck?.at ?? 0);
   if (context.checks.running) await context.checks.running;
-  else if (sinceLast >= SOURCE_LIMITS.minEveryMs) await check(context, caller, at);
+  else if (sinceLast >= SOURCE_LIMITS.minEveryMs) await check(context, caller, { readerAt: at });
 }
 
 /** Starts a check of its own: one that is under way may have read the page before it changed. */
@@ -55,7 +62,11 @@ export async function refresh(
   return { ...(await settle(context)), changed, source: statusOf(context) };
 }
 
-async function run(context: SourceContext, caller: Caller, readerAt?: string): Promise<void> {
+async function run(
+  context: SourceContext,
+  caller: Caller,
+  { readerAt, due }: Occasion,
+): Promise<void> {
   const { config, watch } = context.state;
   const at = context.tick();
   const everyMs = periodOf(context.state);
@@ -64,7 +75,8 @@ async function run(context: SourceContext, caller: Caller, readerAt?: string): P
   const number = ++context.checks.started;
   const { reason, pausedUntil, apply } = await look(context, config, readerAt);
   if (number <= context.checks.applied) return;
-  context.transact(caller, () => {
+  const store = () => {
+    if (context.state.checkAt === due) context.save({ checkAt: null });
     apply();
     context.watch({ lastCheck: { at, ok: reason === undefined, reason }, pausedUntil });
     if (reason === undefined) return;
@@ -72,7 +84,8 @@ async function run(context: SourceContext, caller: Caller, readerAt?: string): P
     const delayMs = retryDelay(everyMs, at - failedAt);
     if (delayMs !== undefined)
       context.save({ checkAt: Math.max(context.now + delayMs, pausedUntil ?? 0) });
-  });
+  };
+  context.transact(caller, () => context.savingOnce(store));
   context.checks.applied = number;
   if (reason !== undefined) context.arm();
 }
@@ -95,7 +108,8 @@ export const checkJob: Job<SourceContext> = {
   dueAt: (context) => context.state.checkAt,
   async run(context) {
     const due = context.state.checkAt;
-    await check(context, SERVICE);
+    await check(context, SERVICE, { due });
+    // A check that was paused or dropped has stored nothing.
     context.transact(SERVICE, () => {
       if (context.state.checkAt === due) context.save({ checkAt: null });
     });

@@ -3,6 +3,7 @@ import { resumeEndpoints } from "#objects/notify/send-job.ts";
 import type { SourceContext } from "./context.ts";
 import { storeFacts } from "./facts.ts";
 import { kindOf } from "./kinds/index.ts";
+import { writeRenewal } from "./renewal.ts";
 import { periodOf } from "./settings.ts";
 import { facts } from "./tables.ts";
 
@@ -23,6 +24,7 @@ export function onClockSetBack(context: SourceContext, byMs: number): void {
   if (watch.unheardUntil) context.watch({ unheardUntil: Math.min(watch.unheardUntil, now) });
   if (config) kindOf(config).redate?.(context, byMs);
 
+  writeRenewal(context);
   const timed = sql`dropped = 0 and (doubt_at is not null or observed_at > ${now})`;
   if (context.db.select({ id: facts.id }).from(facts).where(timed).limit(1).get()) {
     // A reading that is dated in the future cannot be put in order with the webhooks to come.

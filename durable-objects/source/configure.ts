@@ -14,6 +14,7 @@ import { storeFacts } from "./facts.ts";
 import { settle } from "./holds/settle.ts";
 import { reincarnate } from "./incarnation.ts";
 import { kindOf, providerOf } from "./kinds/index.ts";
+import { writeRenewal } from "./renewal.ts";
 import { maxAgeOf, periodOf, sameKind } from "./settings.ts";
 import { statusOf } from "./status.ts";
 import { facts } from "./tables.ts";
@@ -89,6 +90,7 @@ export function configure(
 /** A shorter maximum age applies at once, and so must reach the holders. */
 function limitAge(context: SourceContext, maxAgeMs: number | null): void {
   if (maxAgeMs === null) return;
+  writeRenewal(context);
   const longer = sql`dropped = 0 and (valid_for_ms is null or valid_for_ms > ${maxAgeMs})`;
   if (!context.db.select({ id: facts.id }).from(facts).where(longer).limit(1).get()) return;
   const doubtAt = sql`iif(state = 'current', observed_at + ${maxAgeMs}, doubt_at)`;

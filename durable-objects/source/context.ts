@@ -12,8 +12,6 @@ export interface SourcePorts extends ObjectPorts {
   schedule: Pick<Schedule, "enlist">;
   /** For a github source that names no base URL of its own. */
   githubApiUrl: string;
-  /** A signal that aborts after a time. */
-  timeout(ms: number): AbortSignal;
 }
 
 export type SourceState = typeof source.$inferSelect;
@@ -47,6 +45,7 @@ export class SourceContext extends ObjectContext<SourcePorts> {
   /** Sets the alarm for whichever job is due first. */
   arm: () => void = () => this.wakeSoon();
   #stamped = false;
+  #savesLater = false;
 
   get state(): Readonly<SourceState> {
     return stateOf(this);
@@ -59,14 +58,26 @@ export class SourceContext extends ObjectContext<SourcePorts> {
   }
 
   save(patch: Partial<SourceState>): void {
-    saveState(this, Object.assign(stateOf(this), patch));
+    const state = Object.assign(stateOf(this), patch);
+    if (!this.#savesLater) saveState(this, state);
+  }
+
+  /** Runs part of a transaction, and writes the source's row once for all its saves. Each write is billed. */
+  savingOnce(work: () => void): void {
+    this.#savesLater = true;
+    try {
+      work();
+    } finally {
+      this.#savesLater = false;
+    }
+    this.save({});
   }
 
   watch(patch: SourceState["watch"]): void {
     this.save({ watch: { ...this.state.watch, ...patch } });
   }
 
-  /** The running transaction's stamp. The first call raises the counter. Only `facts.ts` calls it. */
+  /** The running transaction's stamp. The first call raises the counter. Only writers of facts call it. */
   stamp(): number {
     if (!this.#stamped) this.save({ stamp: this.state.stamp + 1 });
     this.#stamped = true;

@@ -15,24 +15,25 @@ import { LIMITS, SOURCE_LIMITS } from "#core/limits.ts";
 import { invalidField, quote, Refusal } from "#core/problem.ts";
 import type { Observation } from "#core/schemas/observation.ts";
 import type { Job } from "#platform/object/host.ts";
-import { nextId, saver, scalar, selecter } from "#platform/object/statements.ts";
+import { nextId, saver, scalar } from "#platform/object/statements.ts";
 import type { SourceContext } from "./context.ts";
 import { queueIdleNotices } from "./holds/idle-notices.ts";
 import { awaitHolders } from "./holds/settle.ts";
 import { keepPastValue } from "./holds/values.ts";
+import { factSelecter, renewedUntil, writeRenewal } from "./renewal.ts";
 import { periodOf } from "./settings.ts";
 import { facts } from "./tables.ts";
 
-// No other file writes the table of facts. Each write here takes a new stamp and notes who must
-// hear of it, so a caller has only to `settle` once its transaction has ended.
+// No other file but renewal.ts writes the table of facts. Each write here takes a new stamp and
+// notes who must hear of it, so a caller has only to `settle` once its transaction has ended.
 
 export type Fact = typeof facts.$inferSelect;
 type Extras = Partial<Pick<Fact, "value" | "anchor">>;
 
-const selectByKey = selecter(facts, "where key = ?");
+const selectByKey = factSelecter("where key = ?");
 const saveFact = saver(facts);
-export const allFacts = selecter(facts, "where dropped = 0 order by id");
-export const factsAfter = selecter(facts, "where id > ? and dropped = 0 order by id limit ?");
+export const allFacts = factSelecter("where dropped = 0 order by id");
+export const factsAfter = factSelecter("where id > ? and dropped = 0 order by id limit ?");
 
 export function findFact(context: SourceContext, key: string): Fact | undefined {
   return selectByKey(context, key).find(({ dropped }) => !dropped);
@@ -66,6 +67,7 @@ export function storeFact(
   if (kept && fact.digest !== kept.digest && extras.value === undefined) fact.value = null;
   if (!kept) fact.generation = Math.max(context.state.floor, before?.generation ?? 0) + 1;
   if (kept && JSON.stringify(fact) === JSON.stringify(kept)) return kept;
+  writeRenewal(context);
   saveFact(context, fact);
   if (kept && fact.generation !== kept.generation) keepPastValue(context, kept, fact);
 
@@ -83,6 +85,7 @@ export function storeFacts(
   change: SQLiteUpdateSetSource<typeof facts>,
   where?: SQL,
 ): void {
+  writeRenewal(context);
   // As in `afterMove`, a later doubt must not hide that a fact has moved.
   const doubts = change.state === "suspect" && typeof change.cause === "string";
   const cause = doubts ? sql`iif(cause = ${MOVED}, cause, ${change.cause})` : change.cause;
@@ -118,6 +121,7 @@ function mustDeliver(before: FactState, after: FactState, now: number): boolean 
  * than `keptKey`. Returns whether there was one.
  */
 export function evictFact(context: SourceContext, keptKey: string): boolean {
+  writeRenewal(context);
   const generation = scalar(
     context,
     `delete from facts where id = (
@@ -159,17 +163,16 @@ export function describeStored(context: SourceContext, keys: string[]): Observat
 }
 
 const WITH_DEADLINE = "where state = 'current' and doubt_at is not null";
-const selectLapsed = selecter(
-  facts,
-  `${WITH_DEADLINE} and doubt_at <= ? limit ${LIMITS.batchItems}`,
-);
+const selectLapsed = factSelecter(`${WITH_DEADLINE} and doubt_at <= ? limit ${LIMITS.batchItems}`);
 
 /** Puts a lapse into history and notifications. The fact is suspect from its deadline regardless. */
 export const lapseJob: Job<SourceContext> = {
   name: "lapse",
-  dueAt: (context) => scalar(context, `select min(doubt_at) from facts ${WITH_DEADLINE}`),
+  dueAt: (context) =>
+    renewedUntil(context) ?? scalar(context, `select min(doubt_at) from facts ${WITH_DEADLINE}`),
   run(context) {
     context.transact(SERVICE, () => {
+      writeRenewal(context);
       const polled = periodOf(context.state) !== undefined;
       const cause = polled ? "No check succeeded within the source's maximum age." : LAPSED;
       for (const fact of selectLapsed(context, context.now)) {

@@ -12,7 +12,6 @@ export class Source extends DurableObject<Env> implements ObjectRpc {
     ...livePorts(this.ctx, this.env),
     schedule: d1Schedule(this.env),
     githubApiUrl: this.env.STILLHOLDS_GITHUB_API_URL || "https://api.github.com",
-    timeout: (ms) => AbortSignal.timeout(ms),
   });
 
   call(envelope: string): Promise<string> {

@@ -4,15 +4,17 @@ import type { SourceStatus } from "#core/schemas/source.ts";
 import { optionalTimestamp, timestamp } from "#core/time.ts";
 import { HEALTH, type Listing } from "#platform/history/store.ts";
 import { outboxStatus } from "#platform/object/outbox.ts";
-import { scalar, selecter } from "#platform/object/statements.ts";
+import { scalar } from "#platform/object/statements.ts";
 import type { SourceContext } from "./context.ts";
 import { kindOf } from "./kinds/index.ts";
+import { factSelecter, renewedUntil } from "./renewal.ts";
 import { maxAgeOf, periodOf } from "./settings.ts";
-import { facts } from "./tables.ts";
 
 const LAPSES_BETWEEN_CHECKS = "maxAgeMs is not above everyMs, so facts lapse between checks";
-const SUSPECT = "where state in ('current', 'suspect') and doubt_at is not null and doubt_at <= ?";
-const selectLongestSuspect = selecter(facts, `${SUSPECT} order by doubt_at limit 1`);
+/** Takes the time, and the end of the source's renewal. */
+const SUSPECT = `where state in ('current', 'suspect') and doubt_at is not null and doubt_at <= ?1
+  and (state = 'suspect' or ?2 <= ?1)`;
+const selectLongestSuspect = factSelecter(`${SUSPECT} order by doubt_at limit 1`);
 
 export function statusOf(context: SourceContext): SourceStatus {
   const { config, state, name } = context;
@@ -22,7 +24,8 @@ export function statusOf(context: SourceContext): SourceStatus {
     scalar(context, `select count(*) from ${from}`, ...values) ?? 0;
   const future = (time: number | null | undefined) =>
     optionalTimestamp((time ?? 0) > now ? time : null);
-  const [suspect] = selectLongestSuspect(context, now);
+  const renewed = renewedUntil(context) ?? 0;
+  const [suspect] = selectLongestSuspect(context, now, renewed);
   const settlesBy = future(scalar(context, "select max(until) from debts"));
   const everyMs = periodOf(state);
   const lapses = (config.maxAgeMs ?? Infinity) <= (everyMs ?? 0);
@@ -44,7 +47,7 @@ export function statusOf(context: SourceContext): SourceStatus {
     },
     facts: count("facts where dropped = 0"),
     suspect: suspect && {
-      facts: count(`facts ${SUSPECT}`, now),
+      facts: count(`facts ${SUSPECT}`, now, renewed),
       key: suspect.key,
       cause: suspect.cause ?? LAPSED,
       since: timestamp(suspect.doubtAt ?? now),
@@ -75,7 +78,8 @@ export function statusOf(context: SourceContext): SourceStatus {
 export function listingOf(context: SourceContext): Listing | null {
   const { config } = context.state;
   if (!config) return null;
-  const suspect = scalar(context, `select 1 from facts ${SUSPECT} limit 1`, context.now) !== null;
+  const times = [context.now, renewedUntil(context) ?? 0];
+  const suspect = scalar(context, `select 1 from facts ${SUSPECT} limit 1`, ...times) !== null;
   return {
     health: suspect ? HEALTH.needsAttention : HEALTH.healthy,
     summary: { kind: config.kind, watches: kindOf(config).watches?.(config), suspect },

@@ -1,4 +1,3 @@
-import { URL_LIMITS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
 import { type Fetch, Unreadable } from "#core/schemas/url-pin.ts";
 import { refuseUrl } from "#shared/url-check/guard.ts";
@@ -20,16 +19,15 @@ export class OutboundRefused extends Unreadable {
 
 /**
  * The `fetch` for everything that leaves the service. It makes one hop: a redirect comes back as
- * it is, so whoever follows it passes the guard again. Without a signal it ends after ten seconds.
+ * it is, so whoever follows it passes the guard again. The caller's signal ends it.
  *
- * @example await guardedFetch({ fetch, allowPrivate: false })(url, { method: "POST", body })
+ * @example await guardedFetch({ fetch, allowPrivate: false })(url, { method: "POST", body, signal })
  */
 export function guardedFetch({ fetch, allowPrivate }: OutboundPorts): Fetch {
   return async (url, init) => {
     const refusal = refuseUrl(url, { allowPrivate });
     if (refusal) throw new OutboundRefused(`the address is refused: ${refusal}`);
-    const signal = init.signal ?? AbortSignal.timeout(URL_LIMITS.timeoutMs);
-    return fetch(url, { ...init, signal, redirect: "manual", cache: "no-store" });
+    return fetch(url, { ...init, redirect: "manual", cache: "no-store" });
   };
 }
 

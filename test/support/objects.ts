@@ -90,7 +90,6 @@ export function objectWorld({
       outbound: { fetch, allowPrivate: true },
       schedule: { enlist: async (name, everyMs) => void world.schedule.set(name, everyMs) },
       githubApiUrl,
-      timeout: () => new AbortController().signal,
     });
     object.host = host;
     return host;

@@ -3,14 +3,12 @@ import type { LineageCalls } from "#core/calls/lineage.ts";
 import type { SentValue } from "#core/hold.ts";
 import { HOLD_KEYS } from "#core/hold.ts";
 import { SOURCE_LIMITS } from "#core/limits.ts";
-import { selecter } from "#platform/object/statements.ts";
 import type { SourceContext } from "../context.ts";
-import { facts } from "../tables.ts";
+import { factSelecter } from "../renewal.ts";
 import { selectSubscriber, toCopy } from "./hold.ts";
 import { valuesFor } from "./values.ts";
 
-const selectNews = selecter(
-  facts,
+const selectNews = factSelecter(
   `join subscriptions s on s.key = facts.key
    where s.lineage = ? and s.key > ? and facts.stamp > ? order by s.key limit ${HOLD_KEYS}`,
 );

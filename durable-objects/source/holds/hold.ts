@@ -5,10 +5,11 @@ import { type Copy, HOLD_MARGIN_MS } from "#core/hold.ts";
 import { SOURCE_LIMITS } from "#core/limits.ts";
 import { saver, selecter } from "#platform/object/statements.ts";
 import type { SourceContext } from "../context.ts";
-import { facts, subscribers } from "../tables.ts";
+import { factSelecter } from "../renewal.ts";
+import { subscribers } from "../tables.ts";
 import { valuesFor } from "./values.ts";
 
-const selectFacts = selecter(facts, "where key in (select value from json_each(?))");
+const selectFacts = factSelecter("where key in (select value from json_each(?))");
 const saveSubscriber = saver(subscribers);
 export const selectSubscriber = selecter(subscribers, "where lineage = ?");
 

@@ -27,14 +27,14 @@ export const urlPinSchema = z.strictObject({
 export type UrlPin = z.infer<typeof urlPinSchema>;
 
 /** The part of `fetch` that the rules use. */
-export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
+export type Fetch = (url: string, init: RequestInit & { signal: AbortSignal }) => Promise<Response>;
 
 export interface UrlPorts {
   /** Called once for each hop, with `redirect: "manual"`. */
   fetch: Fetch;
   /** The time, in milliseconds since 1970. */
   now: () => number;
-  /** Ends the reading: `AbortSignal.timeout(URL_LIMITS.timeoutMs)`. */
+  /** Ends the reading, after `URL_LIMITS.timeoutMs`. */
   signal: AbortSignal;
   /** Sent to the origin of the watched URL, and never to another. */
   headers?: Record<string, string> | undefined;

@@ -145,6 +145,18 @@ export const SENDERS = [
     'globMatcher(glob.replace(/[()]/g, ""),',
     { seed: 68 },
   ),
+  github(
+    "renew a branch's facts when its poll has failed",
+    `${GITHUB}/poll.ts`,
+    "apply() {} };",
+    "apply() { const { renewal } = state.watch; if (renewal) renewal.doubtAt = since + renewal.validForMs; } };",
+  ),
+  github(
+    "let a renewal outlast the maximum age",
+    `${SOURCE}/renewal.ts`,
+    "{ ...fact, ...renewal, cause: null }",
+    "{ ...fact, ...renewal, doubtAt: null, cause: null }",
+  ),
   url(
     "take a sign-in page for the page",
     "src/shared/url-check/read.ts",

@@ -70,7 +70,6 @@ export function createObjects(world) {
       }),
       outbound: { fetch: (url, init) => (world.outside ?? fetch)(url, init), allowPrivate: false },
       githubApiUrl: "https://github.example",
-      timeout: scheduler.abortAfter,
     });
     object.instance = instance;
     return instance;

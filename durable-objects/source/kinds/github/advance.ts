@@ -5,6 +5,7 @@ import { remembered } from "#platform/object/remembered.ts";
 import type { SourceContext } from "../../context.ts";
 import { allFacts, type Fact, findFact, storeFact } from "../../facts.ts";
 import { applyFinding, type Finding, UNREAD } from "../../findings.ts";
+import { renewFacts } from "../../renewal.ts";
 import { maxAgeOf } from "../../settings.ts";
 import { keptDiffs } from "./diffs.ts";
 import type { Branch } from "./order.ts";
@@ -66,6 +67,9 @@ export function advance(context: SourceContext, branch: Branch, news: Diff[]): v
   const { head } = branch;
   context.watch({ branch });
   const atHead = headFinding(branch);
+  const { confirmedAt = context.now } = context.state.watch;
+  if (head === from && atHead.is === "read")
+    renewFacts(context, confirmedAt, maxAgeOf(context.state));
   const diffs = [...news, ...keptDiffs(context)];
   // A head in doubt has still left the commit where it was.
   if (branch.doubt && head && head !== from && !isAbsent(head))

@@ -1,6 +1,7 @@
 import { SOURCE_LIMITS } from "#core/limits.ts";
 import type { GithubConfig } from "#core/schemas/source.ts";
 import { Unreadable } from "#core/schemas/url-pin.ts";
+import { abortingAfter } from "#platform/deadline.ts";
 import { guardedFetch } from "#platform/outbound.ts";
 import { describeFailure } from "#shared/url-check/follow.ts";
 import type { SourceContext } from "../../context.ts";
@@ -28,14 +29,24 @@ export function needsFilling(context: SourceContext): boolean {
  * Reads the head, and what differs between it and each commit where a fact was last known. A poll
  * that fails makes nothing suspect by itself, since webhooks go on: the maximum age sees to that.
  */
-export async function pollGithub(
+export function pollGithub(
   context: SourceContext,
   config: GithubConfig,
   readerAt: string | undefined,
 ): Promise<Check> {
+  return abortingAfter(SOURCE_LIMITS.githubTimeoutMs, (signal) =>
+    poll(context, config, readerAt, signal),
+  );
+}
+
+async function poll(
+  context: SourceContext,
+  config: GithubConfig,
+  readerAt: string | undefined,
+  signal: AbortSignal,
+): Promise<Check> {
   const { ports, state, now: since } = context;
   const { apiUrl = ports.githubApiUrl, repository = "" } = config;
-  const signal = ports.timeout(SOURCE_LIMITS.githubTimeoutMs);
   const api = new GitHubApi(
     { apiUrl, repository, token: state.secrets.token ?? "" },
     { fetch: guardedFetch(ports.outbound), now: () => context.tick(), signal },

@@ -2,6 +2,7 @@ import { canonicalJson, valueVersion } from "#core/digest.ts";
 import { invalidField, Refusal } from "#core/problem.ts";
 import { jsonValue } from "#core/schemas/fields.ts";
 import { specOf, type UrlConfig } from "#core/schemas/source.ts";
+import { abortingAfter } from "#platform/deadline.ts";
 import { guardedFetch, requireCallable } from "#platform/outbound.ts";
 import {
   readUrl,
@@ -14,6 +15,7 @@ import {
 import type { SourceContext } from "../../context.ts";
 import { describeStored, findFact, raisesGeneration, storeFact } from "../../facts.ts";
 import { applyFinding, type Finding, UNREAD } from "../../findings.ts";
+import { renewFacts } from "../../renewal.ts";
 import { maxAgeOf } from "../../settings.ts";
 import type { Check, SourceKind } from "../kind.ts";
 
@@ -78,18 +80,25 @@ async function check(context: SourceContext, config: UrlConfig): Promise<Check> 
   const { ports, state, now: since } = context;
   const { digest } = findFact(context, CONTENT_KEY) ?? UNREAD;
   const known = digest === UNREAD.digest ? undefined : { digest, at: state.watch.landedAt };
-  const reading = await readUrl(specOf(config), state.watch.pin ?? known, {
-    fetch: guardedFetch(ports.outbound),
-    now: () => context.tick(),
-    signal: ports.timeout(URL_LIMITS.timeoutMs),
-    headers: state.secrets.headers,
-  });
+  const reading = await abortingAfter(URL_LIMITS.timeoutMs, (signal) =>
+    readUrl(specOf(config), state.watch.pin ?? known, {
+      fetch: guardedFetch(ports.outbound),
+      now: () => context.tick(),
+      signal,
+      headers: state.secrets.headers,
+    }),
+  );
   return {
     reason: reading.outcome === "read" ? undefined : reading.reason,
     pausedUntil: reading.outcome === "unknown" ? reading.retryAt : undefined,
     apply() {
-      const before = findFact(context, CONTENT_KEY);
       const times = { since, now: context.now, maxAgeMs: maxAgeOf(state) };
+      if (
+        reading.outcome === "read" &&
+        reading.pin.digest === findFact(context, CONTENT_KEY)?.digest
+      )
+        renewFacts(context, since, times.maxAgeMs);
+      const before = findFact(context, CONTENT_KEY);
       const step = applyFinding(before, findingOf(reading), times);
       const kept = keptValue(reading);
       const replaces = reading.outcome === "read" || raisesGeneration(step);

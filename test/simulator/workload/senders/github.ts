@@ -61,8 +61,12 @@ export function githubSender(scene) {
         scene.isMisdated = true;
         if (await arrived(scene, await deliver(scene, message))) scene.messages.push(message);
       },
-      outage() {
+      async outage() {
         repository.isDown = !repository.isDown;
+        if (!polled || !repository.isDown) return;
+        // Nothing tells of this push, so only the maximum age can stop a plan on what it changed.
+        push("commit");
+        await world.scheduler.sleep(1.5 * POLLING.maxAgeMs);
       },
     },
     /** An agent reads its checkout, which is not always up to date. */

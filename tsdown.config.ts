@@ -72,7 +72,7 @@ export default defineConfig([
   },
   {
     name: "worker",
-    entry: { worker: "src/worker/index.ts" },
+    entry: { worker: "src/local/index.ts" },
     tsconfig: "tsconfig.worker.json",
     platform: "neutral",
     dts: false,

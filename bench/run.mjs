@@ -16,6 +16,8 @@ const ALL = [
   "sources-settle",
   "sources-cron",
   "polls",
+  "serve-lineages",
+  "flood",
   "claims",
   "rules",
   "races",

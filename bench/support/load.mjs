@@ -13,6 +13,7 @@ export async function connection(url, key) {
   let received = "";
   let waiting;
   socket.on("error", (error) => waiting?.reject(error));
+  socket.on("close", () => waiting?.reject(new Error("The service closed the connection.")));
   socket.on("data", (text) => {
     received += text;
     const bodyAt = received.indexOf("\r\n\r\n") + 4;

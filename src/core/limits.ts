@@ -140,6 +140,12 @@ export const SERVICE_LIMITS = {
   /** How much of a refused request's body is read and dropped, so that its connection stays usable. */
   droppedBodyBytes: 64 * MIB,
   droppedBodyMs: 4 * SECOND_MS,
+  /** Under a rate limit, one key's denials and refusals that are answered without a pause. */
+  refusalBurst: 50,
+  /** Further ones take turns, at the pace of the limit and no more than this far apart. */
+  refusalGapMs: 5,
+  /** The longest that one waits for its turn. */
+  refusalWaitMs: 2 * SECOND_MS,
   /** The endpoints of the whole service. */
   endpoints: 32,
   /** Allows have no index of their own, which would cost a row each. A page that has them looks this far. */
@@ -222,7 +228,6 @@ export const CRON_LIMITS = {
   /** What is left stays due, and comes first in the next run. */
   sourcesPerRun: 40_000,
   queriesPerRun: 8,
-  /** Local workerd has 512 MB for the SQLite of all objects, and each stays loaded for ten seconds. */
   defaultWakesPerSecond: 100,
   /** Short enough that a source is still in memory when its check begins. */
   jitterMs: 5000,
@@ -233,6 +238,17 @@ export const CRON_LIMITS = {
   atOnce: 6,
   wakeTimeoutMs: 10_000,
   relayTimeoutMs: 120_000,
+} as const;
+
+/** How `serve` fits every object into one process. docs/serve.md lists the same figures. */
+export const LOCAL_LIMITS = {
+  /** Past this many objects in memory, the idlest leave. `STILLHOLDS_LOADED_OBJECTS` replaces it. */
+  loaded: 500,
+  /** With this many times as many, a request for another waits. */
+  crowding: 1.6,
+  roomWithinMs: 20 * SECOND_MS,
+  /** For alarms that are due. */
+  wakesPerSecond: 50,
 } as const;
 
 /** What one reading of a URL may cost. */

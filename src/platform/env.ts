@@ -15,6 +15,15 @@ export interface Env extends Settings {
   SOURCE: ObjectNamespace;
   /** The console's files. */
   ASSETS?: Fetcher;
+  /** Under `serve`, the way to an object. See src/local. */
+  reach?(kind: ObjectKind, name: string): ObjectStub;
+}
+
+export type ObjectKind = "lineage" | "source";
+
+export interface ObjectStub extends ObjectRpc {
+  /** For a webhook. */
+  fetch(url: string, init: RequestInit): Promise<Response>;
 }
 
 interface ObjectClass extends Rpc.DurableObjectBranded, ObjectRpc {}

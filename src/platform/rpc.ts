@@ -9,14 +9,14 @@ import {
   type OutputOf,
 } from "#core/calls/call.ts";
 import { Refusal, type Result, unwrap } from "#core/problem.ts";
-import { choiceSetting, type Env } from "./env.ts";
+import { choiceSetting, type Env, type ObjectKind, type ObjectStub } from "./env.ts";
 import { logError } from "./log.ts";
 import { spentQuota } from "./quota.ts";
 
 const LOCATIONS = ["wnam", "enam", "sam", "weur", "eeur", "apac", "oc", "afr", "me"] as const;
 const JURISDICTIONS = ["eu"] as const;
 
-export type ObjectKind = "lineage" | "source";
+export type { ObjectKind, ObjectStub };
 
 /** Makes one call to an object. Throws its {@link Refusal}, or `unavailable` if no answer came. */
 export type ObjectClient<T extends Calls<T>> = <Name extends keyof T & string>(
@@ -53,11 +53,8 @@ export function objectClient<T extends Calls<T>>(
 }
 
 /** The only way to an object, since its place is part of its identity. */
-export function stubOf(
-  env: Env,
-  kind: ObjectKind,
-  name: string,
-): ObjectRpc & Pick<Fetcher, "fetch"> {
+export function stubOf(env: Env, kind: ObjectKind, name: string): ObjectStub {
+  if (env.reach) return env.reach(kind, name);
   const everywhere = kind === "lineage" ? env.LINEAGE : env.SOURCE;
   const jurisdiction = choiceSetting(env, "STILLHOLDS_JURISDICTION", JURISDICTIONS);
   const locationHint = choiceSetting(env, "STILLHOLDS_LOCATION_HINT", LOCATIONS);

@@ -10,6 +10,7 @@ import { logError } from "#platform/log.ts";
 import { createServer } from "#shared/mcp/server.ts";
 import { type ServicePort, serviceTools } from "#shared/mcp/service-tools.ts";
 import { lineageOf } from "./http/lineage-path.ts";
+import { paceRefusal } from "./http/rate-limit.ts";
 import { json } from "./http/respond.ts";
 import type { Call } from "./http/route.ts";
 
@@ -24,7 +25,11 @@ function portFor({ env, execution, caller }: McpCall): ServicePort {
   return {
     getArtifact: async (lineage, which) =>
       (await open(lineage, "read")("getArtifact", which)).artifact,
-    gate: (lineage, input) => open(lineage, "gate")("gateOnce", input),
+    async gate(lineage, input) {
+      const decision = await open(lineage, "gate")("gateOnce", input);
+      if (!decision.allowed) await paceRefusal(env, caller.id);
+      return decision;
+    },
     reconcile: (lineage, after) => open(lineage, "read")("reconcile", { after }),
     isFaulted: async (lineage) => (await open(lineage, "read")("status", {})).faulted,
   };

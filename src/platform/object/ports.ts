@@ -27,7 +27,7 @@ export interface ObjectPorts {
   defaultExpiryMs?: () => number | undefined;
 }
 
-export function livePorts(state: DurableObjectState, env: Env): ObjectPorts {
+export function livePorts(state: Pick<DurableObjectState, "storage">, env: Env): ObjectPorts {
   return {
     storage: state.storage,
     history: d1History(env),

@@ -1,4 +1,5 @@
 import type { Caller } from "#core/access.ts";
+import { SERVICE_LIMITS } from "#core/limits.ts";
 import { quote, Refusal } from "#core/problem.ts";
 import { type Env, numberSetting } from "#platform/env.ts";
 
@@ -12,9 +13,14 @@ const COUNTED_KEYS = 10_000;
  */
 const freeAgainAt = new Map<string, number>();
 
+/** For each key, when the last of its refusals has its turn. */
+const lastTurnAt = new Map<string, number>();
+
+const perMinuteOf = (env: Env) => numberSetting(env, "STILLHOLDS_REQUESTS_PER_MINUTE", 0);
+
 /** Counts one request against its key, which may use up a minute's worth at once. */
 export function takeRequest(env: Env, caller: Caller): void {
-  const perMinute = numberSetting(env, "STILLHOLDS_REQUESTS_PER_MINUTE", 0);
+  const perMinute = perMinuteOf(env);
   if (perMinute === 0) return;
   const now = Date.now();
   const freeAt = freeAgainAt.get(caller.id) ?? 0;
@@ -32,4 +38,22 @@ export function takeRequest(env: Env, caller: Caller): void {
   }
   if (freeAgainAt.size >= COUNTED_KEYS && !freeAgainAt.has(caller.id)) freeAgainAt.clear();
   freeAgainAt.set(caller.id, until);
+}
+
+/**
+ * Holds back the answer to a denied or refused request while its key has a flood of them. A client
+ * that loops on denials would otherwise spend its minute's worth as fast as the service can deny,
+ * and then loop on 429, with everyone else queueing behind it. Requests with no key count as one key.
+ */
+export async function paceRefusal(env: Env, keyId = "anonymous"): Promise<void> {
+  const perMinute = perMinuteOf(env);
+  if (perMinute === 0) return;
+  const { refusalBurst, refusalGapMs, refusalWaitMs } = SERVICE_LIMITS;
+  const gapMs = Math.min(MINUTE_MS / perMinute, refusalGapMs);
+  const now = Date.now();
+  const after = Math.max(lastTurnAt.get(keyId) ?? 0, now - refusalBurst * gapMs);
+  const turnAt = Math.min(after + gapMs, now + refusalWaitMs);
+  if (lastTurnAt.size >= COUNTED_KEYS && !lastTurnAt.has(keyId)) lastTurnAt.clear();
+  lastTurnAt.set(keyId, turnAt);
+  if (turnAt > now) await scheduler.wait(turnAt - now);
 }

@@ -7,7 +7,7 @@ import type { Env } from "#platform/env.ts";
 import { authenticate, requireAdminSecret } from "../keys/authenticate.ts";
 import { preloadRules } from "../rules/store.ts";
 import { decodeJson, readBytes } from "./body.ts";
-import { takeRequest } from "./rate-limit.ts";
+import { paceRefusal, takeRequest } from "./rate-limit.ts";
 import { json, problem, problemOf } from "./respond.ts";
 import { type Route, scopesOf } from "./route.ts";
 import { endTrace, startTrace, type Trace } from "./trace.ts";
@@ -34,6 +34,9 @@ export async function serveRoute(
     trace.answer = refusal;
     response = problem(refusal);
   }
+  // A mistyped limit is refused for each key, and must not hide what a stranger is told.
+  if (response.status >= 400 && response.status < 500)
+    await paceRefusal(hono.env, trace.keyId).catch(() => {});
   return endTrace(hono.env, trace, response);
 }
 

@@ -30,6 +30,23 @@ test("a key over its limit gets 429 and Retry-After, consumes nothing, and holds
   expect((await lineage.get("", { key, bindings })).status).toBe(429);
 });
 
+test("a flood of denials takes turns, and neither an allow nor another key waits", async () => {
+  const { lineage, plan } = await withPlan();
+  const bindings = { ...env, STILLHOLDS_REQUESTS_PER_MINUTE: "12000" };
+  const [key, other] = [await newKey(["gate"]), await newKey(["gate"])];
+  const lease = await lineage.lease(plan, { ttlMs: 600_000 });
+  await ok(lineage.gate(lease));
+  const clock = vi.spyOn(Date, "now").mockReturnValue(Date.now());
+  const wait = vi.spyOn(scheduler, "wait").mockResolvedValue();
+  onTestFinished(() => [clock, wait].forEach((spy) => void spy.mockRestore()));
+
+  for (let count = 0; count < 53; count++)
+    expect(await verdict(lineage.gate(lease, {}, { key, bindings }))).toBe("lease_consumed");
+  await ok(lineage.gateOnce(plan, {}, { key, bindings }));
+  expect(await verdict(lineage.gate(lease, {}, { key: other, bindings }))).toBe("lease_consumed");
+  expect(wait.mock.calls).toEqual([[5], [10], [15]]);
+});
+
 test("a request's log line carries its id and decision, and nothing that the caller sent", async () => {
   const { lineage, plan } = await withPlan();
   const key = await newKey(["read", "gate"]);

@@ -5,8 +5,10 @@ import { parseDuration } from "../../io/options.ts";
 import { print, tell } from "../../io/output.ts";
 import { openDataFolder, storedAdminKey } from "./data-folder.ts";
 import { parseDatabaseCount } from "./history-databases.ts";
+import { DEFAULT_HOST, exposureWarnings, parseHost, requireOwnAddress } from "./host.ts";
 
 interface ServeOptions {
+  host?: string;
   port: number;
   data: string;
   allowPrivateUrls?: boolean;
@@ -32,7 +34,8 @@ const WITHHELD_VARIABLES = [
 export function serveCommand(command: Command): void {
   command
     .description("Run the service on this machine")
-    .option("--port <port>", "port on 127.0.0.1, or 0 for any free one", parsePort, 8787)
+    .option("--host <address>", `IP address to listen on (default: ${DEFAULT_HOST})`, parseHost)
+    .option("--port <port>", "port to listen on, or 0 for any free one", parsePort, 8787)
     .option("--data <folder>", "where everything is kept", ".stillholds-data")
     .option("--allow-private-urls", "let it call loopback and private addresses")
     .addOption(
@@ -79,6 +82,7 @@ function parseIdleLimit(text: string): number {
 
 async function serve(options: ServeOptions): Promise<void> {
   if (options.cronEvery > LONGEST_CRON_MS) throw new UsageError("--cron-every must be 1d or less.");
+  if (options.host) await requireOwnAddress(options.host);
   const data = openDataFolder(options.data);
   const given = process.env.STILLHOLDS_ADMIN_KEY?.trim();
   const admin = given ? { key: given, path: undefined } : storedAdminKey(data);
@@ -89,6 +93,7 @@ async function serve(options: ServeOptions): Promise<void> {
   );
   const { startService, untilStopped } = await import("./service.ts");
   const service = await startService({
+    host: options.host,
     port: options.port,
     data,
     provenance: options.restored ? "restored" : options.moved ? "moved" : undefined,
@@ -114,6 +119,10 @@ async function serve(options: ServeOptions): Promise<void> {
     `  data       ${data}`,
     `  admin key  ${admin.path ? `in ${admin.path}` : "from STILLHOLDS_ADMIN_KEY"}`,
   ]);
+  const isLimited =
+    Number(options.requestsPerMinute ?? process.env.STILLHOLDS_REQUESTS_PER_MINUTE) > 0;
+  for (const warning of exposureWarnings(options.host ?? DEFAULT_HOST, admin.key, isLimited))
+    tell(`stillholds: ${warning}`);
   if (options.restored)
     tell(
       "stillholds: every lineage denies until it is recovered. Run `stillholds doctor` for the list.",

@@ -3,14 +3,17 @@ import { loadConfig } from "./config.ts";
 import { withHistoryDatabases } from "./history-databases.ts";
 import { lockDataFolder } from "./lock.ts";
 import { migrateD1 } from "./migrate-d1.ts";
+import { prepareObjectFolders } from "./object-folders.ts";
 import { startRuntime } from "./runtime.ts";
 import { type Provenance, witnessFolder } from "./witness.ts";
-import { workersOf } from "./worker-options.ts";
+import { PUBLIC, workersOf } from "./worker-options.ts";
 
-/** An object stays in memory for ten seconds, and here all of them share one process's SQLite heap. */
+/** Here all sources share one process with the gates. */
 const LOCAL_WAKES_PER_SECOND = "40";
 
 export interface ServiceOptions {
+  /** An IP address. Left out, it is 127.0.0.1. */
+  host?: string | undefined;
   /** 0 takes any free port. */
   port: number;
   /** An existing folder, by its real path. */
@@ -43,7 +46,8 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     const shared = { host: "127.0.0.1", cf: false, logRequests: false, defaultPersistRoot: data };
     await migrateD1(config, data, shared);
     witness?.mark(true);
-    const workers = workersOf(config, port, {
+    prepareObjectFolders(config, data);
+    const workers = workersOf(config, options, {
       STILLHOLDS_CRON_WAKES_PER_SECOND: LOCAL_WAKES_PER_SECOND,
       ...options.settings,
       STILLHOLDS_ADMIN_KEY: options.adminKey,
@@ -60,10 +64,13 @@ export async function startService(options: ServiceOptions): Promise<Service> {
         .dispatchFetch(trigger)
         .then((response) => response.text())
         .catch(() => {});
+    await runtime.miniflare
+      .dispatchFetch("http://localhost/alarms")
+      .then((response) => response.text());
     const timer = setInterval(fireCron, cronEveryMs);
     void fireCron();
     return {
-      url: (await runtime.miniflare.unsafeGetDirectURL(config.name)).origin,
+      url: (await runtime.miniflare.unsafeGetDirectURL(config.name, PUBLIC)).origin,
       died: runtime.died,
       async stop() {
         clearInterval(timer);

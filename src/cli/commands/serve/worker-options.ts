@@ -2,6 +2,21 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { WorkerOptions } from "miniflare";
 import type { Config } from "./config.ts";
+import { DEFAULT_HOST, publicNetwork } from "./host.ts";
+import { ALARMS_CLASS, folderOf } from "./object-folders.ts";
+
+/** The export that the service's port leads to. */
+export const PUBLIC = "Public";
+
+/** Chooses the exports of src/local/index.ts. A class's name is also that of its folder. */
+const MAIN = `export { Operator as default, ${PUBLIC}, ${ALARMS_CLASS}, LocalLineage as Lineage, LocalSource as Source } from "./worker.js";`;
+
+interface Placement {
+  data: string;
+  host?: string | undefined;
+  port: number;
+  allowPrivateUrls: boolean;
+}
 
 export function d1Databases({ d1_databases }: Config): Record<string, string> {
   return Object.fromEntries(d1_databases.map((one) => [one.binding, one.database_name]));
@@ -10,10 +25,22 @@ export function d1Databases({ d1_databases }: Config): Record<string, string> {
 /** The built Worker, bound as wrangler.toml says. It comes first, and any helper workers after it. */
 export function workersOf(
   config: Config,
-  port: number,
+  { data, host, port, allowPrivateUrls }: Placement,
   settings: Record<string, string>,
 ): WorkerOptions[] {
   const assets = `${config.name}-assets`;
+  const { bindings } = config.durable_objects;
+  const classes = [
+    ...bindings.flatMap(({ name, class_name }) => [
+      [name, class_name],
+      [`HOUSED_${name}`, class_name],
+    ]),
+    ["ALARMS", ALARMS_CLASS],
+  ];
+  const folders = bindings.map(({ name, class_name }) => [
+    `${name}_FILES`,
+    { disk: { path: folderOf(config, data, class_name), writable: true } },
+  ]);
   return [
     {
       name: config.name,
@@ -21,6 +48,7 @@ export function workersOf(
       compatibilityFlags: config.compatibility_flags,
       modulesRoot: "/",
       modules: [
+        { type: "ESModule", path: "/main.js", contents: MAIN },
         {
           type: "ESModule",
           path: "/worker.js",
@@ -28,17 +56,16 @@ export function workersOf(
         },
       ],
       durableObjects: Object.fromEntries(
-        config.durable_objects.bindings.map(({ name, class_name }) => [
-          name,
-          { className: class_name, useSQLite: true },
-        ]),
+        classes.map(([name, className]) => [name, { className, useSQLite: true }]),
       ),
       d1Databases: d1Databases(config),
-      serviceBindings: { ASSETS: assets },
+      serviceBindings: { ASSETS: assets, ...Object.fromEntries(folders) },
+      // With --host, others than the operator may choose what it calls.
+      ...(host && !allowPrivateUrls && { outboundService: { network: publicNetwork() } }),
       // wrangler.toml's vars describe a deployment: its rate limit, request log and place.
       bindings: settings,
       // Users reach the Worker directly. Miniflare's own entry point, which can fire Cron, gets another port.
-      unsafeDirectSockets: [{ host: "127.0.0.1", port }],
+      unsafeDirectSockets: [{ host: host ?? DEFAULT_HOST, port, entrypoint: PUBLIC }],
     },
     // A worker of their own, since assets on the first would put a router in front of every gate.
     {

@@ -150,12 +150,14 @@ export const SENDERS = [
     `${GITHUB}/poll.ts`,
     "apply() {} };",
     "apply() { const { renewal } = state.watch; if (renewal) renewal.doubtAt = since + renewal.validForMs; } };",
+    { seed: 752 },
   ),
   github(
     "let a renewal outlast the maximum age",
     `${SOURCE}/renewal.ts`,
     "{ ...fact, ...renewal, cause: null }",
     "{ ...fact, ...renewal, doubtAt: null, cause: null }",
+    { seed: 12 },
   ),
   url(
     "take a sign-in page for the page",

@@ -42,14 +42,14 @@ export function newEpoch(context: LineageContext): string {
 }
 
 /** Call inside a transaction that goes on to write something. */
-export function ensureLineage(context: LineageContext): void {
+export function ensureLineage(context: LineageContext, settings: Partial<Settings> = {}): void {
   if (exists(context)) return;
   context.createStore();
   write(context, {
     id: 1,
     createdAt: context.now,
     epoch: newEpoch(context),
-    settings: {},
+    settings,
     faultCause: null,
     faultDetail: null,
     faultedAt: null,

@@ -187,6 +187,19 @@ test("a source's history is exported too", async () => {
   expect(Object.keys(JSON.parse(prov.stdout).entity)).toEqual(["sh:source/limits/fact/refund/1"]);
 });
 
+test("a lineage's settings are shown and changed, and it expires by them", async () => {
+  const { run, json, lineage } = await shellOn(service);
+  const settings = (...flags) => ["lineage", "settings", lineage.name, ...flags];
+  expect((await run(settings())).stdout).toMatch(/expireAfterIdleMs\W+never/);
+  expect((await run(settings("--expire-after-idle", "999ms"))).code).toBe(2);
+  expect(await json(settings("--expire-after-idle", "1s", "--max-depth", "7"))).toMatchObject({
+    expireAfterIdleMs: 1000,
+    maxDepth: 7,
+  });
+  const code = () => lineage.status().catch((error) => error.code);
+  await expect.poll(code, { timeout: 30_000 }).toBe("lineage_not_found");
+});
+
 test("a lineage is exported, deleted and restored, and a damaged file changes nothing", async () => {
   const { run, json, lineage, gate } = await shellOn(service);
   const { name } = lineage;

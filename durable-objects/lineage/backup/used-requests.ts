@@ -13,8 +13,10 @@ import { usedRequests } from "./tables.ts";
 type UsedRequest = typeof usedRequests.$inferSelect;
 
 const STEP_ROWS = 10_000;
+/** A key counts for this much longer, as a lease does until its sweep. */
+const LATE_MS = SWEEP_EVERY_MS.leases;
 
-const selectByKey = selecter(usedRequests, "where request_key = ?");
+const selectByKey = selecter(usedRequests, "where request_key = ? and keep_until > ?");
 export const addUsedRequest = inserter(usedRequests, "on conflict do nothing");
 
 const allow = z.object({
@@ -44,7 +46,7 @@ export function requestUse(
 ): string | undefined {
   if (requestKey === null) return undefined;
   const keys = [...requestKeysLike(requestKey), anyKeyFor(closureDigest, effectDigest)];
-  return keys.flatMap((key) => selectByKey(context, key))[0]?.decisionId;
+  return keys.flatMap((key) => selectByKey(context, key, context.now - LATE_MS))[0]?.decisionId;
 }
 
 /**
@@ -63,7 +65,7 @@ export function keepUsedRequests(context: LineageContext, after: number, limit: 
     )
     .toArray();
   for (const { decisionId, ...row } of rows) {
-    if (decisionId !== null && row.keepUntil > context.now)
+    if (decisionId !== null && row.keepUntil > context.now - LATE_MS)
       addUsedRequest(context, { ...row, decisionId });
   }
   return rows.at(-1)?.id;
@@ -94,11 +96,16 @@ export function usedRequestsAfter(context: LineageContext, after: string | numbe
     .toArray();
 }
 
-/** It is no part of the sweeps, since those pass a deleted lineage by. */
+/**
+ * It is no part of the sweeps, since those pass a deleted lineage by. A small store is not woken for
+ * it: its few old keys count for nothing, and cost less to keep than to drop.
+ */
 export const usedRequestsJob: Job<LineageContext> = {
   name: "used-requests",
   dueAt: (context) =>
-    scalar(context, "select min(keep_until) + ? from used_requests", SWEEP_EVERY_MS.leases),
+    context.sql.isSmall
+      ? null
+      : scalar(context, "select min(keep_until) + ? from used_requests", LATE_MS),
   run: (context) =>
     void context.sql.exec(
       `delete from used_requests where decision_id in (

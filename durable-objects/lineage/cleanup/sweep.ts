@@ -65,7 +65,16 @@ export function sweepJob(
           position = step.next;
           if (position === null) part++;
         }
-        save(context, { ...pass, name, part: part < parts.length ? part : null, position, dropAt });
+        // A pass that began in this run has seen to its own events, and need not follow them with another.
+        const seq = pass === stored ? pass.seq : chainHead(context).seq;
+        save(context, {
+          ...pass,
+          name,
+          seq,
+          part: part < parts.length ? part : null,
+          position,
+          dropAt,
+        });
       }),
   };
 }

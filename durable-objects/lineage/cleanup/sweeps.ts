@@ -1,5 +1,7 @@
 import { KEPT_MS } from "#core/limits.ts";
-import { numbers } from "#platform/object/statements.ts";
+import type { Job } from "#platform/object/host.ts";
+import { numbers, scalar } from "#platform/object/statements.ts";
+import type { LineageContext } from "../context.ts";
 import { dropPastValues, dropUnpinned } from "../facts/store-fact.ts";
 import { dropUnlistedPins } from "../pins/rows.ts";
 import { byAge, STEP_ROWS, type SweepPart, sweepJob } from "./sweep.ts";
@@ -51,4 +53,10 @@ export const LEASE_DROP_AT = `case
   else max(expires_at, coalesce(json_extract(usage, '$.retry.until'), 0)) + ${KEPT_MS.consumedLease}
 end`;
 
-export const leaseSweep = sweepJob("leases", [byAge("leases", "id", 0, LEASE_DROP_AT)]);
+const sweepLeases = sweepJob("leases", [byAge("leases", "id", 0, LEASE_DROP_AT)]);
+
+export const leaseSweep: Job<LineageContext> = {
+  ...sweepLeases,
+  dueAt: (context) =>
+    scalar(context, "select 1 from leases limit 1") === null ? null : sweepLeases.dueAt(context),
+};

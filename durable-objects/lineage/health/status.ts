@@ -5,7 +5,15 @@ import { outboxStatus } from "#platform/object/outbox.ts";
 import { expirySettingOf } from "../cleanup/idle-limit.ts";
 import type { LineageContext } from "../context.ts";
 import { countUnknownOutcomes } from "../leases/unsettled.ts";
-import { ensureLineage, faultOf, isFaulted, settingsOf, stateOf, updateState } from "../state.ts";
+import {
+  ensureLineage,
+  exists,
+  faultOf,
+  isFaulted,
+  settingsOf,
+  stateOf,
+  updateState,
+} from "../state.ts";
 
 export function status(context: LineageContext): LineageStatus {
   const state = stateOf(context);
@@ -35,8 +43,9 @@ export function putSettings(
 ): Settings {
   return context.transact(caller, () => {
     if (Object.keys(changes).length === 0) return shownSettings(context);
-    ensureLineage(context);
-    updateState(context, { settings: { ...stateOf(context).settings, ...changes } });
+    if (exists(context))
+      updateState(context, { settings: { ...stateOf(context).settings, ...changes } });
+    else ensureLineage(context, changes);
     const settings = shownSettings(context);
     context.record("settings.changed", settings);
     return settings;

@@ -1,89 +1,74 @@
-import { runInDurableObject } from "cloudflare:test";
-import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
-import { createLineage } from "#objects/lineage/host.ts";
-import { d1History } from "#platform/history/d1-store.ts";
-import { livePorts } from "#platform/object/ports.ts";
-import { objectClient } from "#platform/rpc.ts";
-import { EFFECT, newLineage } from "#test/support/workerd/api.ts";
+import { EFFECT, sdk } from "#test/support/workerd/api.ts";
+import { withCountedLineage } from "#test/support/workerd/counting.ts";
 import { ageAllHistory, DAY } from "#test/support/workerd/time.ts";
 import { trimHistory } from "#worker/cron/retention.ts";
 
 const DECISIONS = 200;
-const ADMIN = { id: "admin", name: "admin", scopes: ["admin"] };
+const KIB = 1024;
+const artifact = { id: "plan", revision: 1 };
+/** So large a payload gives a lineage its real tables, whose indexes are billed too. */
+const LARGE = "x".repeat(100_000);
 
-/** D1, adding up the rows that it reports to have written. */
-function countingD1(count) {
-  const note = (result) => {
-    count.d1 += result.meta.rows_written;
-    return result;
-  };
-  const wrap = (statement) => ({
-    statement,
-    bind: (...values) => wrap(statement.bind(...values)),
-    run: () => statement.run().then(note),
-    all: () => statement.all().then(note),
-    raw: () => statement.raw(),
-    first: () => statement.first(),
-  });
-  return {
-    prepare: (text) => wrap(env.DB.prepare(text)),
-    batch: async (all) => (await env.DB.batch(all.map((one) => one.statement))).map(note),
-  };
-}
-
-/** Rows written for a run of one-call decisions, as workerd's SQLite and D1 count them. */
-async function rowsWritten() {
-  const { name, stub } = newLineage();
-  const count = { object: 0, d1: 0, alarms: 0 };
-  const DB = countingD1(count);
+test("a decision writes at most ten rows in its whole life, sweep and retention included", async () => {
   await ageAllHistory();
-  await runInDurableObject(stub(), async (_, state) => {
-    let [now, alarmAt] = [Date.now(), Infinity];
-    const cursors = [];
-    const storage = {
-      sql: { exec: (...query) => cursors[cursors.push(state.storage.sql.exec(...query)) - 1] },
-      transactionSync: (work) => state.storage.transactionSync(work),
-      async setAlarm(time) {
-        alarmAt = time;
-        count.alarms++;
-      },
-    };
-    const host = createLineage({
-      ...livePorts(state, env),
-      storage,
-      history: d1History({ DB }),
-      now: () => now,
+  const rows = await withCountedLineage(async ({ call, pass, take, sql, DB }) => {
+    await call("publish", {
+      artifact: { id: "plan", kind: "plan", payload: LARGE, dependencies: [] },
     });
-    const call = objectClient(() => host, name, ADMIN);
-    async function pass(ms) {
-      const end = now + ms;
-      while (alarmAt <= end) {
-        [now, alarmAt] = [alarmAt, Infinity];
-        await host.alarm();
-      }
-      now = end;
-    }
-    // So large a payload gives it its real tables, whose indexes are billed too.
-    const payload = "x".repeat(100_000);
-    await call("publish", { artifact: { id: "plan", kind: "plan", payload, dependencies: [] } });
     await pass(1000);
-    Object.assign(count, { d1: 0, alarms: 0 });
-    cursors.length = 0;
+    take();
     for (let n = 0; n < DECISIONS; n++) {
-      await call("gateOnce", { artifact: { id: "plan", revision: 1 }, ...EFFECT, callId: `c${n}` });
+      await call("gateOnce", { artifact, ...EFFECT, callId: `c${n}` });
       await pass(10);
     }
     await pass(40 * DAY);
-    expect(host.context.sql.exec("select count(*) as n from leases").one().n).toBe(0);
-    count.object = cursors.reduce((sum, cursor) => sum + cursor.rowsWritten, 0);
+    expect(sql.exec("select count(*) as n from leases").one().n).toBe(0);
+    await trimHistory({ DB }, Date.now() + 1000 * DAY);
+    return take();
   });
-  await trimHistory({ DB }, Date.now() + 1000 * DAY);
-  return count;
+  expect(rows.d1).toBeGreaterThan(0);
+  expect(rows.all).toBeLessThanOrEqual(10 * DECISIONS);
+});
+
+/** One order from its first fact until it has expired. Its source's rows are not counted here. */
+async function orderWith(payload) {
+  const source = sdk().source(`policy-${crypto.randomUUID()}`);
+  await source.put({ kind: "push" });
+  await source.set("refunds", { value: 5000 });
+  const dependencies = [
+    { key: "order", generation: 1 },
+    { source: source.name, key: "refunds", generation: 1 },
+  ];
+  return withCountedLineage(
+    async ({ call, pass, take, bytes }) => {
+      await call("observe", { key: "order", version: "v1", value: { cents: 1200 } });
+      await call("publish", {
+        artifact: { id: "plan", kind: "plan", payload, dependencies },
+        idempotencyKey: "publish",
+      });
+      const named = { onceKey: "refund", reference: "order-42", callId: "call" };
+      const { leaseId } = await call("gateOnce", { artifact, ...EFFECT, ...named });
+      await call("reportOutcome", { leaseId, outcome: "done" });
+      await pass(1000);
+      const inUse = bytes();
+      await pass(60 * DAY);
+      await expect(call("status", {})).rejects.toThrow("There is no lineage");
+      return { rows: take(), inUse, left: bytes() };
+    },
+    { STILLHOLDS_EXPIRE_AFTER_IDLE_MS: String(7 * DAY) },
+  );
 }
 
-test("a decision writes at most ten rows in its whole life, sweep and retention included", async () => {
-  const rows = await rowsWritten();
+test("an order writes at most 72 rows in its lineage and D1, and holds at most 32 KiB", async () => {
+  const { rows, inUse, left } = await orderWith(1);
   expect(rows.d1).toBeGreaterThan(0);
-  expect(rows.object + rows.alarms + rows.d1).toBeLessThanOrEqual(10 * DECISIONS);
+  expect(rows.all).toBeLessThanOrEqual(72);
+  expect(Math.max(inUse, left)).toBeLessThanOrEqual(32 * KIB);
+});
+
+test("an order that outgrew one table gives its room back too", async () => {
+  const { inUse, left } = await orderWith(LARGE);
+  expect(inUse).toBeGreaterThan(200 * KIB);
+  expect(left).toBeLessThanOrEqual(32 * KIB);
 });

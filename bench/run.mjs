@@ -10,6 +10,7 @@ const ALL = [
   "narrow",
   "rows",
   "orders",
+  "small-gate",
   "restore",
   "history",
   "memory",

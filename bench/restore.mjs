@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { drained, planOnFacts, publishMany, startStillholds } from "./support/services.mjs";
 
-const REVISIONS = Number(process.env.REVISIONS ?? 50_000);
+const REVISIONS = Number(process.env.REVISIONS ?? 20_000);
 const ACTION = { effect: { order: 42 }, target: "shop", operation: "refund" };
 
 const service = await startStillholds();

@@ -139,7 +139,10 @@ test.each([
     replaced: false,
   });
   useKeys(store, count);
+  const schema = () => store.sql.exec("select sql from sqlite_master order by name").toArray();
+  const before = schema();
   store.sql.keepOnly(["once_keys"]);
+  if (!isSmall) expect(schema()).toEqual(before);
   expect(store.open().isSmall).toBe(isSmall);
   expect([all(store, "facts").length, all(store, "once_keys").length]).toEqual([0, count]);
 });

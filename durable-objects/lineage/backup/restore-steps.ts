@@ -60,7 +60,9 @@ export function restoreStep(context: LineageContext): void {
 
 /** @returns Whether all of it is gone. */
 function dropOldGraph(context: LineageContext): boolean {
-  const lastLease = keepUsedRequests(context, 0, BACKUP_PAGE_RECORDS) ?? 0;
+  const oldest = "select max(id) from (select id from leases order by id limit ?)";
+  const lastLease = scalar(context, oldest, BACKUP_PAGE_RECORDS) ?? 0;
+  keepUsedRequests(context, lastLease);
   context.sql.exec("delete from leases where id <= ?", lastLease);
   if (scalar(context, "select 1 from leases limit 1") !== null) return false;
   const left = dropFacts(context, dropRows(context, GRAPH_TABLES, STEP_ROWS));

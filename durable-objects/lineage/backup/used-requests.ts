@@ -49,26 +49,19 @@ export function requestUse(
   return keys.flatMap((key) => selectByKey(context, key, context.now - LATE_MS))[0]?.decisionId;
 }
 
-/**
- * Call before leases are removed. It reads those that follow the id `after`, up to `limit`.
- *
- * @returns The id of the last one that it read.
- */
-export function keepUsedRequests(context: LineageContext, after: number, limit: number) {
-  const rows = context.sql
-    .exec<{ id: number; decisionId: string | null; requestKey: string | null; keepUntil: number }>(
-      `select id, decision_id as decisionId, request_key as requestKey, expires_at + ? as keepUntil
-       from leases where id > ? order by id limit ?`,
-      KEPT_MS.consumedLease,
-      after,
-      limit,
-    )
-    .toArray();
-  for (const { decisionId, ...row } of rows) {
-    if (decisionId !== null && row.keepUntil > context.now - LATE_MS)
-      addUsedRequest(context, { ...row, decisionId });
+/** Call before the leases with an id up to `last` are removed. */
+export function keepUsedRequests(context: LineageContext, last = Number.MAX_SAFE_INTEGER): void {
+  const used = `select decision_id as decisionId, request_key as requestKey, expires_at + ?1 as keepUntil
+    from leases where decision_id is not null and expires_at + ?1 > ?2 and id <= ?3`;
+  const values = [KEPT_MS.consumedLease, context.now - LATE_MS, last];
+  // One statement is quicker for many rows, but would make a small store grow.
+  if (context.sql.isSmall) {
+    for (const row of context.sql.exec<UsedRequest>(used, ...values).toArray())
+      addUsedRequest(context, row);
+  } else {
+    const into = "insert or ignore into used_requests (decision_id, request_key, keep_until)";
+    context.sql.exec(`${into} ${used}`, ...values);
   }
-  return rows.at(-1)?.id;
 }
 
 export function replayRequest(context: LineageContext, { type, data }: HistoryEvent): void {

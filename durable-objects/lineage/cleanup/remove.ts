@@ -6,7 +6,6 @@ import { keepUsedRequests } from "../backup/used-requests.ts";
 import type { LineageContext } from "../context.ts";
 import { raiseFloorAboveFacts } from "../facts/generation-floor.ts";
 import { stateOf } from "../state.ts";
-import { STEP_ROWS } from "./sweep.ts";
 
 /**
  * What outlives a deletion: history, which effects need approval, and what stops an old onceKey,
@@ -36,8 +35,7 @@ export function deleteLineage(context: LineageContext, reason?: "expired"): void
   requireNothingUnknown(context);
   raiseFloorAboveFacts(context);
   emptyApprovals(context);
-  for (let after: number | undefined = 0; after !== undefined; )
-    after = keepUsedRequests(context, after, STEP_ROWS);
+  keepUsedRequests(context);
   context.sql.exec("update artifacts set live_from = latest + 1, live_content = null");
   // What stays is listed, so that a table added later cannot outlive a deletion unnoticed.
   context.sql.keepOnly(LASTING_TABLES);

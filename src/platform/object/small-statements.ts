@@ -18,7 +18,7 @@ const DELETE =
 /** @returns Undefined for a write of another form, which needs the real tables. */
 export function smallStatement(tables: TableLayout[], given: string): SmallStatement | undefined {
   const text = given.replace(/\sindexed by \w+/g, "").trimStart();
-  const named = tables.filter(({ name }) => new RegExp(`\\b${name}\\b`).test(text));
+  const named = tables.filter(({ name }) => mentions(text, name));
   if (named.length === 0) return { text, inserts: false };
   const tableNamed = (name?: string) => named.find((table) => table.name === name);
 
@@ -34,7 +34,9 @@ export function smallStatement(tables: TableLayout[], given: string): SmallState
   const start = outline.search(/\b(select|insert|replace|update|delete)\b/);
   if (start < 0) return undefined;
   const own = text.slice(0, start).replace(/^with\s+(recursive\s)?/, "");
-  const clauses = named.map((table) => `${table.name} as not materialized (${rowsOf(table)})`);
+  const clauses = named.map(
+    (table) => `${table.name} as not materialized (${rowsOf(table, text)})`,
+  );
   const prefix = `with recursive ${[...clauses, ...(own ? [own] : [])].join(", ")}`;
   const [body, bodyOutline] = [text.slice(start), outline.slice(start)];
   if (start > 0 && !text.startsWith("with")) return undefined;
@@ -44,7 +46,7 @@ export function smallStatement(tables: TableLayout[], given: string): SmallState
   const [, name, alias, set, where = "", returned] = parts.map((at) => at && body.slice(...at));
   const table = tableNamed(name);
   if (!table) return undefined;
-  const rows = `from (${rowsOf(table, "place,")}) as ${alias ?? name} ${where}`;
+  const rows = `from (${rowsOf(table, text, "place,")}) as ${alias ?? name} ${where}`;
   const change = set
     ? updating(table, set, rows)
     : `delete from ${SMALL_STORE} where place in (select place ${rows})`;
@@ -65,10 +67,17 @@ function outlineOf(text: string): string {
   });
 }
 
-/** A table's rows under their own column names, in the order in which the real table keeps them. */
-function rowsOf({ name, columns, key }: TableLayout, more = ""): string {
+const mentions = (text: string, name: string) => new RegExp(`\\b${name}\\b`).test(text);
+
+/**
+ * A table's rows under their own column names, in the order in which the real table keeps them.
+ * Columns that `text` cannot use are left out, since each object has to compile the result.
+ */
+function rowsOf({ name, columns, key }: TableLayout, text: string, more = ""): string {
   const slots = slotsOf(columns);
-  const named = [...slots].map(([column, slot]) => `${slot} as "${column}"`);
+  const named = [...slots]
+    .filter(([column]) => key.includes(column) || mentions(text, column) || text.includes("*"))
+    .map(([column, slot]) => `${slot} as "${column}"`);
   const order = key.map((column) => slots.get(column));
   return `select ${more} ${named.join()} from ${SMALL_STORE} where ${placesOf(name).filter} order by ${order.join()}`;
 }
@@ -104,12 +113,14 @@ function inserting(table: TableLayout, columns: string[], conflict = ""): string
   const { first, filter } = placesOf(name);
   const last = (slot?: string) => `(select max(${slot}) from ${SMALL_STORE} where ${filter})`;
 
-  const row = `(select ${columns.map((column) => `${given(column)} as "${column}"`).join()}) as ${name}`;
-  const clashes = [{ columns: key, where: "true" }, ...unique].map(
-    (index) => `(select place from (${rowsOf(table, "place,")}) as ${name}
-      where ${index.columns.map((column) => `"${column}" = ${given(column)}`).join(" and ")}
-      and ${index.where} and exists (select 1 from ${row} where ${index.where}))`,
-  );
+  const clashes = [{ columns: key, where: "true" }, ...unique].map(({ columns: keyed, where }) => {
+    const same = keyed.map((column) => `"${column}" = ${given(column)}`).join(" and ");
+    const tested = columns.filter((column) => mentions(where, column));
+    // A partial index holds the new row only if that meets its condition too.
+    const row = ["1", ...tested.map((column) => `${given(column)} as "${column}"`)];
+    return `(select place from (${rowsOf(table, `${same} ${where}`, "place,")}) as ${name}
+      where ${same} and ${where} and (select ${where} from (select ${row.join()}) as ${name}))`;
+  });
   const place = `coalesce(${clashes.join()}, ${last("place")} + 1, ${first})`;
 
   // SQLite numbers a row itself if its key is one integer that is left out.

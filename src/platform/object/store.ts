@@ -95,9 +95,8 @@ export class Store implements Sql {
     const { rows: most } = SMALL_STORE_LIMITS;
     const count = ({ name }: TableLayout) =>
       scalar({ sql: this }, `select count(*) from (select 1 from ${name} limit ${most + 1})`) ?? 0;
-    if (kept.length === 0 || kept.reduce((sum, table) => sum + count(table), 0) > most) {
-      for (const name of this.#tables().reverse())
-        if (!names.includes(name)) this.#sql.exec(`delete from "${name}"`);
+    if (kept.reduce((sum, table) => sum + count(table), 0) > most) {
+      this.#remake(this.#tables().filter((name) => !names.includes(name)));
       return;
     }
     const saved = kept.map(({ name, columns }) => {
@@ -107,7 +106,7 @@ export class Store implements Sql {
         rows: Array.from(this.exec(`select ${list} from ${name}`).raw()),
       };
     });
-    for (const name of this.#tables().reverse()) this.#sql.exec(`drop table "${name}"`);
+    this.#drop(this.#tables());
     this.#makeSmall(layout);
     for (const { insert, rows } of saved) for (const row of rows) this.exec(insert, ...row);
   }
@@ -129,6 +128,21 @@ export class Store implements Sql {
       rows - (scalar({ sql: this.#sql }, `select count(*) from ${SMALL_STORE}`) ?? 0);
     this.#room = Math.max(0, room - 1);
     return room > 0;
+  }
+
+  /** Empties real tables by dropping them and making them again, with their indexes. */
+  #remake(names: string[]): void {
+    const text =
+      "select sql from sqlite_master where tbl_name = ? and sql is not null order by type desc";
+    const definitions = names.flatMap((name) =>
+      this.#sql.exec<{ sql: string }>(text, name).toArray(),
+    );
+    this.#drop(names);
+    for (const { sql } of definitions) this.#sql.exec(sql);
+  }
+
+  #drop(parentsFirst: string[]): void {
+    for (const name of [...parentsFirst].reverse()) this.#sql.exec(`drop table "${name}"`);
   }
 
   #makeSmall(layout: TableLayout[]): void {

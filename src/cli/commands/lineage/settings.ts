@@ -8,7 +8,7 @@ import {
   parseDuration,
   type SharedOptions,
 } from "../../io/options.ts";
-import { labelled, show } from "../../io/output.ts";
+import { columns, show } from "../../io/output.ts";
 import { lineageOf } from "../../io/service.ts";
 
 interface Options extends SharedOptions {
@@ -48,7 +48,7 @@ async function configure(name: string | undefined, options: Options): Promise<vo
   const all =
     given.length > 0 ? await lineage.configure(changes) : (await lineage.status()).settings;
   show(options, all, () =>
-    labelled(
+    columns(
       Object.entries({ ...all, expireAfterIdleMs: all.expireAfterIdleMs ?? "never" }).map(
         ([setting, value]) => [setting, String(value)],
       ),

@@ -67,8 +67,11 @@ const ANSWERS = {
   "carried forward": ({ call, answer }) => call === "carryForward" && answer,
   superseded: ({ call, answer }) => call === "publish" && answer?.staleCount > 0,
   receipt: ({ answer }) => answer?.receipt,
-  "commit with no receipt": ({ answer }) =>
-    answer?.attempt?.state === "committed" && !answer.receipt,
+  attestation: ({ answer }) => answer?.attestation,
+  "ordinary commit after a resend": ({ answer }) =>
+    answer?.noReceipt === "ordinary_target" && answer.attempt.sends > 1,
+  "ordinary refusal": ({ answer }) => answer?.attempt?.outcome?.reason === "rejected",
+  "outcome found by a person": ({ call, answer }) => call === "found" && answer,
   "result refused": ({ call, refusal }) => call === "result" && refusal?.code === "forbidden",
   "refused during a restore": ({ refusal }) => refusal?.detail.includes("while a restore"),
   lost: ({ refusal }) => refusal?.code === "unavailable",

@@ -25,6 +25,8 @@ const CHANCES = {
   /** History is spread over three databases, some of which are at times not bound. */
   databases: 0.4,
   expiry: 0.15,
+  /** Effects go to targets that do not follow the wire profile. */
+  ordinary: 0.2,
 };
 
 /** What one seed's run includes, besides facts, plans and the gate. */

@@ -61,11 +61,11 @@ function wasWiped(run, { lineage, moved }) {
 
 /** Each attempt with its sends, the event that showed the record to have moved, and its protected pins. */
 function attemptsIn(run) {
-  const { protects } = run.adapters.hosted.targets[0];
   return [...run.streams].flatMap(([lineage, events]) =>
     events
       .filter(({ type }) => type === "attempt.prepared")
       .map(({ data: { attempt }, tick }) => {
+        const { protects } = run.adapters[attempt.precondition.adapter].targets[0];
         const own = events.filter(({ data }) => data.attempt?.id === attempt.id);
         const isProtected = ({ owner, key }) =>
           protects.some((fact) => ownerOf(lineage, fact) === owner && fact.key === key);

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { describe } from "./answers.ts";
 import { ownerOf, revisionAt } from "./model.ts";
 
-/** Promise 5: a receipt exists only for a commit of that exact request, and names its witness. */
+/** Promise 5: a receipt or an attestation exists only for a commit of that exact request, and says truly what guarded it. */
 export function* trueReceipts(run) {
   const sends = run.operations.flatMap(({ sent }) => sent ?? []);
   for (const call of run.operations) {
@@ -21,33 +21,52 @@ export function* trueReceipts(run) {
       const most = attempt.precondition.replay === "deduplicated" ? attempt.sends : 1;
       if (count > most) yield `${attempt.id} was sent ${count} times, and may be sent ${most}`;
     }
-    const flaw = answer.receipt && flawOf(run, call);
-    if (flaw) yield `${describe(call)} got a receipt, though ${flaw}`;
+    for (const kind of ["receipt", "attestation"]) {
+      const flaw = answer[kind] && flawOf(run, call, kind);
+      if (flaw) yield `${describe(call)} got a signed ${kind}, though ${flaw}`;
+    }
+    if (answer.attempt?.state === "committed" && !answer.receipt === !answer.attestation)
+      yield `${describe(call)} did not get exactly one of a receipt and an attestation`;
   }
 }
 
-function flawOf(run, call) {
+const decode = (part) => JSON.parse(Buffer.from(part, "base64url").toString());
+
+function flawOf(run, call, kind) {
   const { commits, adapters, publicKey, witnessKeyId } = run;
-  const [header, payload, signature] = call.answer.receipt.jws.split(".");
+  const [header, payload, signature] = call.answer[kind].jws.split(".");
   const signed = Buffer.from(`${header}.${payload}`);
   if (!verify(null, signed, publicKey, Buffer.from(signature, "base64url"))) {
     return "its signature is wrong";
   }
-  const statement = JSON.parse(Buffer.from(payload, "base64url").toString());
-  const { leaseId, effect, token, adapter: name } = call.input;
+  if (decode(header).typ !== `stillholds-${kind}+json`) return "it has the other kind's type";
+  const statement = decode(payload);
+  const { leaseId, effect, adapter: name } = call.input;
+  const { runsIn, replay, targets, request } = adapters[name];
+  const token = !request || request.headers["If-Match"] ? call.input.token : undefined;
   const { attemptId, commitId } = statement;
   const wanted = { attemptId, commitId, effect, token };
   if (statement.leaseId !== leaseId || !commits.some((one) => isDeepStrictEqual(one, wanted))) {
     return "the target did not commit that request";
   }
 
-  const { runsIn, replay, targets } = adapters[name];
-  const witness = runsIn === "service" ? { kind: "service" } : { kind: "key", keyId: witnessKeyId };
+  const byKey = runsIn === "client" || call.call === "found";
+  const witness = byKey ? { kind: "key", keyId: witnessKeyId } : { kind: "service" };
   if (!isDeepStrictEqual(statement.witness, witness)) return "it names another witness";
-  if (replay !== "deduplicated") return "its adapter does not deduplicate";
   const { tick } = run.passes.find((pass) => pass.leaseId === leaseId).event;
   const { pins } = revisionAt(run, call.owner, call.artifact, tick);
-  const covers = (pin) => (fact) => ownerOf(call.owner, fact) === pin.owner && fact.key === pin.key;
-  const bare = [...pins].find((pin) => !targets[0].protects.some(covers(pin)));
-  return bare && `the token did not protect ${bare.name}`;
+  const named = (facts) => facts.map((fact) => `${ownerOf(call.owner, fact)} ${fact.key}`).sort();
+  const required = [...new Set([...pins].map(({ owner, key }) => `${owner} ${key}`))].sort();
+  const enforced = required.filter((fact) => named(targets[0].protects).includes(fact));
+  const bare = required.filter((fact) => !enforced.includes(fact));
+  const shortfall =
+    (request && "its target is an ordinary one") ||
+    (replay !== "deduplicated" && "its adapter does not deduplicate") ||
+    (bare[0] && `the token did not protect ${bare[0]}`);
+  if (kind === "receipt") return shortfall;
+  if (!shortfall) return "the commit was fenced";
+  if (!isDeepStrictEqual(named(statement.enforced), enforced))
+    return `the target enforced [${enforced}]`;
+  const listed = [named(statement.gateChecked), statement.gateCheckedCount];
+  return !isDeepStrictEqual(listed, [bare, bare.length]) && `only the gate checked [${bare}]`;
 }

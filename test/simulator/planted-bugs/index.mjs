@@ -8,6 +8,7 @@ import { GRAPH } from "./graph.mjs";
 import { HISTORY } from "./history.mjs";
 import { HOLDS } from "./holds.mjs";
 import { NARROW_PINS } from "./narrow-pins.mjs";
+import { ORDINARY } from "./ordinary.mjs";
 import { PROXY } from "./proxy.mjs";
 import { RULES } from "./rules.mjs";
 import { SENDERS } from "./senders.mjs";
@@ -18,6 +19,7 @@ export const BUGS = [
   ...HOLDS,
   ...GRAPH,
   ...FENCING,
+  ...ORDINARY,
   ...HISTORY,
   ...SENDERS,
   ...BACKUPS,

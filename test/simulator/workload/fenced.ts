@@ -1,9 +1,10 @@
 import { createPrivateKey, createPublicKey } from "node:crypto";
 import { offerPrecondition } from "#core/fencing/binding.ts";
-import { withDefaults } from "#core/fencing/registration.ts";
+import { adapterInput, withDefaults } from "#core/fencing/registration.ts";
 import { strictHttpAdapter } from "#shared/fence-client/http-adapter.ts";
 import { carryOut } from "#shared/fence-client/run.ts";
 import * as effects from "#worker/fencing/effects.ts";
+import { KEY_MEMORY_MS } from "../world/ordinary-target.ts";
 import { TARGET_URL } from "../world/target.ts";
 import { approve, ask, wantsApproval } from "./acts.ts";
 import { AGENT, APPROVERS, nameOf } from "./client.ts";
@@ -16,12 +17,39 @@ const adapter = (name, runsIn, replay) => ({
   name,
   ...withDefaults({ runsIn, replay, targets: [{ url: TARGET_URL, protects }], timeoutMs: 2000 }),
 });
+const ordinary = (name, headers) => ({
+  name,
+  ...withDefaults(
+    adapterInput.parse({
+      runsIn: "service",
+      operation: "refund",
+      replay: headers["Idempotency-Key"] ? "deduplicated" : "one_shot",
+      remembersForMs: KEY_MEMORY_MS,
+      timeoutMs: 2000,
+      targets: [{ url: TARGET_URL, protects: headers["If-Match"] ? protects : [] }],
+      // The target only logs the id in the body.
+      request: {
+        method: "PUT",
+        headers,
+        json: { action: "execute", attemptId: "{idempotencyKey}", effect: "{effect}" },
+      },
+      answers: { committed: [200], moved: [412], refused: [400, 429], commitId: "/id" },
+    }),
+  ),
+});
+const [IF_MATCH, KEY] = [{ "If-Match": "{token}" }, { "Idempotency-Key": "{idempotencyKey}" }];
+const WIRE = ["hosted", "hosted", "local", "local", "once"];
+export const ORDINARY = ["conditional", "keyed", "keyed", "both"];
 export const ADAPTERS = {
+  conditional: ordinary("conditional", IF_MATCH),
+  keyed: ordinary("keyed", KEY),
+  both: ordinary("both", { ...IF_MATCH, ...KEY }),
   hosted: adapter("hosted", "service", "deduplicated"),
   local: adapter("local", "client", "deduplicated"),
   once: adapter("once", "service", "one_shot"),
 };
-export const WITNESS = { ...AGENT, id: "witness", scopes: [...AGENT.scopes, "adapter:local"] };
+const witnessed = ["local", ...ORDINARY].map((name) => `adapter:${name}`);
+export const WITNESS = { ...AGENT, id: "witness", scopes: [...AGENT.scopes, ...witnessed] };
 
 /** An Ed25519 key in PKCS #8 whose 32 secret bytes are all zero. */
 const keyBytes = Buffer.from(`302e020100300506032b657004220420${"00".repeat(32)}`, "hex");
@@ -31,7 +59,7 @@ export const PUBLIC_KEY = createPublicKey(
 );
 
 /** Runs the Worker's side of a call, and notes in the log each time that it lets the effect out. */
-function fenced(client, call, { plan, lease, effect, token }, work, caller = WITNESS) {
+export function fenced(client, call, { plan, lease, effect, token }, work, caller = WITNESS) {
   const { scheduler, clock, target, random } = client.world;
   const { lineage: owner, artifact } = plan;
   const input = { leaseId: lease.id, effect, token, adapter: lease.precondition.adapter };
@@ -84,7 +112,7 @@ async function execute(client, held) {
   if (!answer.attempt.outcome) client.attempts.push(held);
 }
 
-export async function runFenced(client) {
+export async function runFenced(client, adapters = WIRE, terms = {}) {
   const { random, world } = client;
   const lineage = random.pick(world.lineages);
   const covered = [lineage, "source/s0"].map((owner) => ({ owner, key: "a" }));
@@ -92,12 +120,12 @@ export async function runFenced(client) {
     ? anyPlan(client)
     : await publishOn(client, lineage, covered.slice(random.between(0, 1)));
   if (!plan) return;
-  await sendFenced(client, plan);
+  await sendFenced(client, plan, adapters, terms);
   // The caller chooses the token, so it can try the same plan against the record's next version.
-  if (random.chance(0.5)) await sendFenced(client, plan);
+  if (random.chance(0.5)) await sendFenced(client, plan, adapters, terms);
 }
 
-async function sendFenced(client, plan) {
+async function sendFenced(client, plan, adapters, terms) {
   const { random, world } = client;
   const token = world.target.etag();
   const effect = { refund: client.unique("secret-r") };
@@ -106,10 +134,10 @@ async function sendFenced(client, plan) {
     await ask(client, one);
     for (const approver of APPROVERS) if (random.chance(0.85)) await approve(client, one, approver);
   }
-  const registration = ADAPTERS[random.pick(["hosted", "hosted", "local", "local", "once"])];
-  const use = { lineage: nameOf(plan.lineage), target: TARGET_URL, effect };
+  const registration = ADAPTERS[random.pick(adapters)];
+  const use = { lineage: nameOf(plan.lineage), target: TARGET_URL, operation: "refund", effect };
   const precondition = offerPrecondition({ token }, registration, use);
-  const held = await acquire(client, plan, { assurance: "fenced", effect, precondition });
+  const held = await acquire(client, plan, { assurance: "fenced", effect, precondition, ...terms });
   if (!held) return;
   held.token = token;
   if (random.chance(0.1)) await gate(client, held);

@@ -5,6 +5,7 @@ import { expireOrder } from "./expiry.ts";
 import { disturbFact, mendFact, putSource, remakeSource } from "./facts.ts";
 import { recoverAttempt, runFenced } from "./fenced.ts";
 import { acquire, gate, gateOnce, repeatRequest, revokeLease, revokeLeases } from "./gates.ts";
+import { runOrdinary } from "./ordinary.ts";
 import { carryForward, inspect, publish, recoverLineage, retire } from "./plans.ts";
 import {
   carryDecision,
@@ -36,6 +37,8 @@ const WEIGHTS = [
   [gateOnce, 5],
   [runFenced, 4, "fenced"],
   [recoverAttempt, 3, "fenced"],
+  [runOrdinary, 7, "ordinary"],
+  [recoverAttempt, 2, "ordinary"],
   [recoverLineage, 3],
   [carryForward, 2],
   [inspect, 1],

@@ -1,5 +1,6 @@
 import { KEYS, latestReading, putSource, readFact, writeFact } from "./facts.ts";
 import { recoverAttempt } from "./fenced.ts";
+import { lookAndRecord } from "./ordinary.ts";
 import { ACTION, PLAN_IDS, pinOf, USUAL_EFFECT } from "./plans.ts";
 
 /** Longer than any retry's pause, and than the wait for an attempt's result. */
@@ -21,7 +22,8 @@ export async function windDown(client) {
     const { answer } = await ask("rested", lineage, "listAttempts");
     for (const attempt of answer?.attempts.filter(({ outcome }) => !outcome) ?? []) {
       const held = client.leases.find(({ lease }) => lease.id === attempt.leaseId);
-      await recoverAttempt(client, { ...held, attempt });
+      const settle = attempt.precondition.mechanism === "ordinary" ? lookAndRecord : recoverAttempt;
+      await settle(client, { ...held, attempt });
     }
   }
 

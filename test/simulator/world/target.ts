@@ -1,6 +1,7 @@
 import { durableObjectStore } from "#target/durable-object-store.ts";
 import { fencedHandler } from "#target/handler.ts";
 import { durableStorage } from "#test/support/storage.ts";
+import { createOrdinaryTarget } from "./ordinary-target.ts";
 
 export const TARGET_URL = "https://shop.example/refunds";
 
@@ -43,15 +44,19 @@ export function createTarget(world) {
     return random.pick([{ status: 200, body: "{}" }, { status: 504, body: "" }, lastAnswer]);
   }
 
+  /** Someone else writes the record. */
+  const move = () => version++;
+  const ordinary = createOrdinaryTarget(world, { commits, etag, move });
+
   return {
     commits,
     etag,
-    /** Someone else writes the record. */
-    move: () => version++,
+    move,
     async fetch(url, init) {
       const timeout = new Promise((_, reject) => init.signal.addEventListener("abort", reject));
       // The profile forbids a sender to repeat a request. Behind the gateway it may happen.
-      const sent = network.send("sender>gateway", () => gateway(url, init), { mayRepeat: false });
+      const arrive = () => (init.method === "PUT" ? ordinary(init) : gateway(url, init));
+      const sent = network.send("sender>gateway", arrive, { mayRepeat: false });
       const { status, body } = await Promise.race([sent, timeout]);
       return new Response(body, { status });
     },

@@ -104,7 +104,7 @@ export const BACKUPS = [
     `${LINEAGE}/state.ts`,
     "  if (!restoringOf(context)) return;\n",
     "  if (context) return;\n",
-    { needs: ["restores"] },
+    { needs: ["restores"], seed: 381 },
   ),
   bug(
     "settling",

@@ -4,28 +4,9 @@ import { createLineage } from "#objects/lineage/host.ts";
 import { livePorts } from "#platform/object/ports.ts";
 import { objectClient } from "#platform/rpc.ts";
 import { newLineage } from "./api.ts";
+import { countingD1 } from "./databases.ts";
 
 const ADMIN = { id: "admin", name: "admin", scopes: ["admin"] };
-
-/** D1, adding up the rows that it reports to have written. */
-function countingD1(count) {
-  const note = (result) => {
-    count.d1 += result.meta.rows_written;
-    return result;
-  };
-  const wrap = (statement) => ({
-    statement,
-    bind: (...values) => wrap(statement.bind(...values)),
-    run: () => statement.run().then(note),
-    all: () => statement.all().then(note),
-    raw: () => statement.raw(),
-    first: () => statement.first(),
-  });
-  return {
-    prepare: (text) => wrap(env.DB.prepare(text)),
-    batch: async (all) => (await env.DB.batch(all.map((one) => one.statement))).map(note),
-  };
-}
 
 /**
  * Runs `work` inside a new lineage's object, with a clock and an alarm that `pass` moves. `take`
@@ -34,8 +15,8 @@ function countingD1(count) {
 export function withCountedLineage(work, settings = {}) {
   const { name, stub } = newLineage();
   return runInDurableObject(stub(), (_, state) => {
-    const count = { d1: 0, alarms: 0 };
-    const DB = countingD1(count);
+    const count = { written: 0, read: 0, alarms: 0 };
+    const DB = countingD1(env.DB, count);
     let [now, alarmAt] = [Date.now(), Infinity];
     const cursors = [];
     const storage = {
@@ -63,9 +44,9 @@ export function withCountedLineage(work, settings = {}) {
       },
       take() {
         const object = cursors.splice(0).reduce((sum, cursor) => sum + cursor.rowsWritten, 0);
-        const taken = { ...count, object, all: object + count.alarms + count.d1 };
-        Object.assign(count, { d1: 0, alarms: 0 });
-        return taken;
+        const { written: d1, alarms } = count;
+        Object.assign(count, { written: 0, alarms: 0 });
+        return { object, alarms, d1, all: object + alarms + d1 };
       },
     });
   });

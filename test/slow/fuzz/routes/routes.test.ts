@@ -16,6 +16,7 @@ const CASES = { withBody: 20, without: 5 };
 const CASES_PER_WORLD = 40;
 /** Asking a source for its state is a lineage's own business, whatever becomes of the request. */
 const HOLD_TABLES = /^source\.(subscribers|subscriptions)$/;
+const NOTE_TABLES = /^lineage\.(facts|history)$/;
 
 watchedService();
 const shared = {};
@@ -101,9 +102,11 @@ async function judge(route, request) {
   const refused = (status >= 400 || body?.error || body?.result?.isError) && !outcome.decisionId;
   // A genuine webhook that cannot be read may tell of a change, so facts turn suspect on purpose.
   const castsDoubt = route.id === "receiveWebhook" && status !== 401;
+  // A refused change to a suspect fact is noted on that fact, so that no waiver covers it.
+  const mayNote = body?.code === "generation_conflict";
   if (refused && !castsDoubt)
     expect(
-      written.filter((table) => !HOLD_TABLES.test(table)),
+      written.filter((table) => !HOLD_TABLES.test(table) && !(mayNote && NOTE_TABLES.test(table))),
       told,
     ).toEqual([]);
   if (status >= 400 && !body.jsonrpc) expect(CODES[body.code]?.status, told).toBe(status);

@@ -26,7 +26,7 @@ const NOT_OURS = [
   ...["streamText", "experimental_toolApprovalSecret", "idOrResult", "idOrRevision", "RUN_ID"],
   ...["toolApproval", "toolsContext"],
   ...["STILLHOLDS_TARGET_SHOP", "STILLHOLDS_SQL_URL_SHOP", "SHOP_AUTH"],
-  ...["getHours", "signIn", "KilnTimer"],
+  ...["getHours", "signIn", "KilnTimer", "readHead"],
   "test/fixtures/upgrade/VERSION",
 ];
 

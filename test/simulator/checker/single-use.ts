@@ -43,6 +43,7 @@ export function* singleUse(run) {
   }
 
   yield* repeatedRequests(run);
+  yield* lateResends(run);
 
   const attempts = commits.map(({ attemptId }) => attemptId);
   if (new Set(attempts).size < attempts.length) yield "the target ran one attempt twice";
@@ -57,6 +58,19 @@ function wasOpenAtRevocation(leaseId, before) {
     if (type === "gate.allowed") isOpen = false;
   }
   return false;
+}
+
+/** An ordinary target runs a request again if it arrives, two links later, after its key is forgotten. */
+function* lateResends({ streams, adapters, longestDelayMs }) {
+  for (const events of streams.values()) {
+    for (const { data, time } of events.filter(({ type }) => type === "attempt.resent")) {
+      const { id, precondition } = data.attempt;
+      const { request, remembersForMs } = adapters[precondition.adapter];
+      const first = events.find((event) => event.data.attempt?.id === id);
+      if (request && time + 2 * longestDelayMs >= first.time + remembersForMs)
+        yield `${id} was sent again when its target could have forgotten the key`;
+    }
+  }
 }
 
 /** An `Idempotency-Key` is one request for a day, even across a restore or a deletion. */

@@ -6,13 +6,10 @@ import { fenced, ORDINARY, recoverAttempt, runFenced } from "./fenced.ts";
 /** Sends through an ordinary adapter, and presses for a resend, at times long after the first send. */
 export async function runOrdinary(client) {
   const { random, world } = client;
-  const before = client.attempts.length;
   await runFenced(client, ORDINARY, { ttlMs: 2 * KEY_MEMORY_MS });
-  const held = client.attempts[before];
+  const held = client.attempts.findLast(({ lease }) => lease.precondition.mechanism === "ordinary");
   if (!held) return;
-  await recoverAttempt(client, held);
-  if (!random.chance(0.3)) return;
-  await world.scheduler.sleep(KEY_MEMORY_MS);
+  if (random.chance(0.5)) await world.scheduler.sleep(random.pick([0.7, 1]) * KEY_MEMORY_MS);
   await recoverAttempt(client, held);
 }
 

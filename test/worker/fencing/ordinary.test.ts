@@ -105,6 +105,17 @@ describe("the Stripe recipe", () => {
     expect((await verifyReceipt(jws.replace(/^[^.]+/, retyped), keys)).code).toBe("bad_signature");
   });
 
+  test("an attestation names a hundred facts, and counts the rest", async () => {
+    const api = await stripe();
+    const facts = Array.from({ length: 102 }, (_, index) => [`fact-${100 + index}`, "v1"]);
+    const { run } = await api.agent.plan(Object.fromEntries(facts));
+    const done = await run({ target: `${api.url}/v1/refunds`, effect: api.effect, token: "v1" });
+    expect(done.attestation.statement).toMatchObject({
+      gateChecked: facts.slice(0, 100).map(([key]) => ({ key })),
+      gateCheckedCount: 102,
+    });
+  });
+
   test("a refusal of the only send frees the onceKey, and the next try has a new key", async () => {
     const api = await stripe();
     expect(await api.run({ effect: { charge: "ch_1", cents: 9000 } })).toMatchObject({

@@ -114,6 +114,18 @@ describe.skipIf(lacksGitea())("the merge recipe, on Gitea", () => {
   });
   afterAll(() => Promise.all([service?.stop(), gitea?.close()]));
 
+  /** Gitea answers 405, and does nothing, while it checks a new head for conflicts. */
+  async function onceChecked(attempt, isChecking) {
+    let last;
+    const next = async () => {
+      last = await attempt();
+      return isChecking(last);
+    };
+    await expect.poll(next, { interval: 500 }).toBe(false);
+    return last;
+  }
+  const wasEarly = ({ result }) => result?.httpStatus === 405;
+
   async function newPull() {
     const branch = `change-${randomUUID()}`;
     const commit = async (where) =>
@@ -125,16 +137,9 @@ describe.skipIf(lacksGitea())("the merge recipe, on Gitea", () => {
       head: branch,
       title: branch,
     });
-    /** Gitea answers 405 until it has checked a head for conflicts. */
-    const checked = (sha) =>
-      expect
-        .poll(() => api("GET", `${REPO}/pulls/${number}`))
-        .toMatchObject({ mergeable: true, head: { sha } });
-    await checked(token);
     return {
       token,
       number,
-      checked,
       push: () => commit({ branch }),
       /** The heads that were merged into main for this pull request. */
       async merged() {
@@ -155,7 +160,13 @@ describe.skipIf(lacksGitea())("the merge recipe, on Gitea", () => {
 
   test("a push that lands after the gate's last read is not merged", async () => {
     const pull = await newPull();
-    const done = await (await pull.planned()).send(async () => pull.checked(await pull.push()));
+    const { send } = await pull.planned();
+    let pushed;
+    const pushOnce = () => {
+      pushed ??= pull.push();
+      return pushed;
+    };
+    const done = await onceChecked(() => send(pushOnce), wasEarly);
     expect(done).toMatchObject({
       attempt: { outcome: { reason: "token_moved" } },
       result: { httpStatus: 409 },
@@ -166,7 +177,8 @@ describe.skipIf(lacksGitea())("the merge recipe, on Gitea", () => {
   test("of agents that race to merge one head, exactly one does", async () => {
     const pull = await newPull();
     const plans = await Promise.all(Array.from({ length: 4 }, () => pull.planned()));
-    const all = await Promise.all(plans.map(({ send }) => send()));
+    const race = () => Promise.all(plans.map(({ send }) => send()));
+    const all = await onceChecked(race, (answers) => answers.every(wasEarly));
     const winners = all.filter(({ state }) => state === "committed");
     expect([winners.length, await pull.merged()]).toEqual([1, [pull.token]]);
     expect(winners[0].attestation.statement.enforced).toEqual([{ key: `head:${pull.number}` }]);
@@ -175,7 +187,8 @@ describe.skipIf(lacksGitea())("the merge recipe, on Gitea", () => {
   test("a merge whose answer is lost stays indeterminate, and is not sent again", async () => {
     const lossy = await startOrigin({
       async "*"({ method, path, headers: { host: _, ...headers }, body }, response) {
-        await fetch(gitea.url + path, { method, headers, body });
+        const pass = () => fetch(gitea.url + path, { method, headers, body });
+        await onceChecked(pass, ({ status }) => status === 405);
         response.destroy();
       },
     });

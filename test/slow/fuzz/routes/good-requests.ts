@@ -1,6 +1,7 @@
 import { digest } from "#core/digest.ts";
 import { echoOf } from "#core/fencing/wire.ts";
 import { TOKEN } from "#test/support/memory-target.ts";
+import { recipe } from "#test/support/recipes.ts";
 import { PUSH } from "../samples.ts";
 import { api, ok } from "./watched-service.ts";
 import { adapterFor, EFFECT, SOURCES, signed } from "./world.ts";
@@ -107,7 +108,10 @@ export const GOOD_REQUESTS = {
   approve: note,
   rejectApproval: note,
   withdrawApproval: note,
-  putAdapter: { body: { ...adapterFor("service"), secretHeaders: {} } },
+  putAdapter: [
+    { body: { ...adapterFor("service"), secretHeaders: {} } },
+    ...["s3", "github", "stripe"].map((name) => ({ body: recipe(name, "https://api.test") })),
+  ],
   getAdapter: { params: { name: "client" } },
   async deleteAdapter() {
     await ok(api("PUT", "/v1/adapters/plan", adapterFor("client")));

@@ -2,8 +2,8 @@ import { hexToBytes } from "@noble/hashes/utils.js";
 import type { NotifyCalls } from "#core/calls/call.ts";
 import { requestIdOf } from "#core/idempotency-key.ts";
 import { invalidField } from "#core/problem.ts";
-import { type Endpoint, HEALTH_TOPICS } from "#core/schemas/notification.ts";
-import { timestamp } from "#core/time.ts";
+import { type Endpoint, type FailingEndpoint, HEALTH_TOPICS } from "#core/schemas/notification.ts";
+import { optionalTimestamp, timestamp } from "#core/time.ts";
 import type { ObjectContext } from "#platform/object/context.ts";
 import type { Handlers } from "#platform/object/host.ts";
 import { remembered } from "#platform/object/remembered.ts";
@@ -14,6 +14,9 @@ import { endpoints } from "./tables.ts";
 import { NOTIFY_LIMITS } from "./topics.ts";
 
 export type EndpointRow = typeof endpoints.$inferSelect;
+
+/** The part of a row that says that nothing is wrong. */
+export const ANSWERING = { failures: 0, reason: null, retryAt: 0, trouble: null };
 
 const selectAll = selecter(endpoints, "order by name");
 const saveRow = saver(endpoints);
@@ -33,6 +36,25 @@ export const isOfService = ({ name }: EndpointRow): boolean => name.startsWith(O
 
 const ownEndpoints = (context: ObjectContext) =>
   [...endpointsOf(context).values()].filter((row) => !isOfService(row));
+
+/** For an object's status. Those of the whole service are in the service's, so that each is named once. */
+export function failingEndpoints(context: ObjectContext): FailingEndpoint[] | undefined {
+  const failing = ownEndpoints(context).flatMap(
+    ({ name, url, reason, failures, disabled, pending, trouble }) =>
+      reason !== null && (disabled || failures >= NOTIFY_LIMITS.failuresToReport)
+        ? {
+            name,
+            host: new URL(url).host,
+            since: optionalTimestamp(trouble?.since),
+            reason,
+            disabled,
+            pending,
+            givenUp: trouble?.givenUp ?? 0,
+          }
+        : [],
+  );
+  return failing.length > 0 ? failing : undefined;
+}
 
 export function saveEndpoint(context: ObjectContext, row: EndpointRow): void {
   saveRow(context, row);
@@ -70,12 +92,12 @@ export const endpointCalls: Handlers<ObjectContext, NotifyCalls> = {
       const earlier = before && madeEarlier(before.secrets, request);
       const secret = !before || (rotateSecret && !earlier) ? newSecret(context) : undefined;
       const secrets = rotated(before?.secrets ?? [], secret, context.now, request);
-      const healthy = { disabled: false, failures: 0, reason: null, retryAt: 0 };
       const row = {
         pending: 0,
         missedFrom: null,
         ...before,
-        ...healthy,
+        ...ANSWERING,
+        disabled: false,
         name,
         url,
         topics: on,
@@ -107,8 +129,17 @@ function view({
   failures,
   reason,
   retryAt,
+  trouble,
 }: EndpointRow): Endpoint {
   const failure =
-    reason === null ? undefined : { attempts: failures, reason, retryAt: timestamp(retryAt) };
+    reason === null
+      ? undefined
+      : {
+          attempts: failures,
+          reason,
+          retryAt: timestamp(retryAt),
+          since: optionalTimestamp(trouble?.since),
+          givenUp: trouble?.givenUp,
+        };
   return { name, url, on: topics, pending, disabled, failure };
 }

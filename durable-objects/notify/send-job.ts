@@ -8,6 +8,7 @@ import { describeFailure, discard, guardedFetch } from "#platform/outbound.ts";
 import { liveSecrets, signStandard } from "#shared/signatures.ts";
 import { retryAt } from "#shared/url-check/retry-after.ts";
 import {
+  ANSWERING,
   dropEndpoints,
   type EndpointRow,
   endpointsOf,
@@ -149,13 +150,14 @@ function noteAttempt(
     const { reason, gone = false, notBefore = 0 } = failure;
     const failures = endpoint.failures + 1;
     const retryAt = Math.max(context.now + retryDelay(failures), notBefore);
+    const trouble = endpoint.trouble ?? { since: context.now, givenUp: 0 };
     if (isOfService(endpoint) && (gone || failures >= NOTIFY_LIMITS.serviceFailures))
       dropEndpoints(context, [name]);
-    else saveEndpoint(context, { ...endpoint, failures, reason, retryAt, disabled: gone });
+    else saveEndpoint(context, { ...endpoint, failures, reason, retryAt, trouble, disabled: gone });
     return;
   }
   const { missedFrom: fromSeq, pending } = endpoint;
-  const next = { ...endpoint, pending: pending - 1, failures: 0, reason: null, retryAt: 0 };
+  const next = { ...endpoint, pending: pending - 1, ...ANSWERING };
   // Only once the queue is empty, or every later event would need an overflow of its own.
   if (fromSeq !== null && next.pending === 0)
     enqueue(context, { ...next, missedFrom: null }, noticeOf(context, "overflow", { fromSeq }));

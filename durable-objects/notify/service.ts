@@ -3,7 +3,7 @@ import type { Topic } from "#core/schemas/notification.ts";
 import { type StoredEvent, toEvent } from "#platform/history/store.ts";
 import type { ObjectContext } from "#platform/object/context.ts";
 import type { ServiceEndpointRow } from "#platform/service-endpoints.ts";
-import { type EndpointRow, endpointsOf, OF_SERVICE } from "./endpoints.ts";
+import { ANSWERING, type EndpointRow, endpointsOf, OF_SERVICE } from "./endpoints.ts";
 import { noticeOf } from "./notice.ts";
 import { offer } from "./queue.ts";
 import { topicOf } from "./topics.ts";
@@ -17,9 +17,7 @@ const EMPTY_QUEUE: Omit<EndpointRow, "name"> = {
   pending: 0,
   missedFrom: null,
   disabled: false,
-  failures: 0,
-  reason: null,
-  retryAt: 0,
+  ...ANSWERING,
 };
 
 /**

@@ -2,6 +2,16 @@ import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { Topic } from "#core/schemas/notification.ts";
 import type { WebhookSecret } from "#shared/signatures.ts";
 
+/** Kept from an endpoint's first failure until it takes a message, or is put again. */
+export interface Trouble {
+  since: number;
+  /** When the messages that now wait began to fail. Left out once all have been given up. */
+  triedSince?: number | undefined;
+  /** The time that the receiver named in `Retry-After`. */
+  notBefore?: number | undefined;
+  givenUp: number;
+}
+
 export const endpoints = sqliteTable("endpoints", {
   name: text("name").primaryKey(),
   url: text("url").notNull(),
@@ -14,6 +24,7 @@ export const endpoints = sqliteTable("endpoints", {
   failures: integer("failures").notNull(),
   reason: text("reason"),
   retryAt: integer("retry_at").notNull(),
+  trouble: text("trouble", { mode: "json" }).$type<Trouble>(),
 });
 
 export const notifications = sqliteTable(

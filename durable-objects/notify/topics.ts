@@ -12,6 +12,8 @@ export const NOTIFY_LIMITS = {
   timeoutMs: 5000,
   firstRetryMs: 1000,
   longestRetryMs: 3_600_000,
+  /** From this many in a row, the object's status names the endpoint. */
+  failuresToReport: 5,
   /** About three days of tries. A dead endpoint of the service must not keep every object waking. */
   serviceFailures: 84,
 } as const;

@@ -2,6 +2,7 @@ import { LAPSED } from "#core/fact.ts";
 import { SOURCE_LIMITS } from "#core/limits.ts";
 import type { SourceStatus } from "#core/schemas/source.ts";
 import { optionalTimestamp, timestamp } from "#core/time.ts";
+import { failingEndpoints } from "#objects/notify/endpoints.ts";
 import { HEALTH, type Listing } from "#platform/history/store.ts";
 import { outboxStatus } from "#platform/object/outbox.ts";
 import { scalar } from "#platform/object/statements.ts";
@@ -72,6 +73,7 @@ export function statusOf(context: SourceContext): SourceStatus {
       : undefined,
     catchingUp: count("sweeps") > 0,
     outbox: outboxStatus(context),
+    failingEndpoints: failingEndpoints(context),
   };
 }
 

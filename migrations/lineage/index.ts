@@ -76,6 +76,9 @@ export const migrations = [
     "ALTER TABLE `stream` ADD `used_at` integer;",
     "ALTER TABLE `lineage` ADD `swept_revision` integer;",
     "ALTER TABLE `lineage` ADD `restoring` text;"
+  ],
+  [
+    "ALTER TABLE `endpoints` ADD `trouble` text;"
   ]
 ];
 export const layout = [
@@ -328,6 +331,10 @@ export const layout = [
       {
         "name": "retry_at",
         "type": "INTEGER"
+      },
+      {
+        "name": "trouble",
+        "type": "TEXT"
       }
     ],
     "notNull": [

@@ -40,5 +40,8 @@ export const migrations = [
   ],
   [
     "ALTER TABLE `stream` ADD `used_at` integer;"
+  ],
+  [
+    "ALTER TABLE `endpoints` ADD `trouble` text;"
   ]
 ];

@@ -148,6 +148,8 @@ export const SERVICE_LIMITS = {
   refusalWaitMs: 2 * SECOND_MS,
   /** The endpoints of the whole service. */
   endpoints: 32,
+  /** One that has failed for this long is named in the service's status. */
+  failingMs: 15 * SECOND_MS,
   /** Allows have no index of their own, which would cost a row each. A page that has them looks this far. */
   scannedEvents: 20_000,
   /** The D1 databases that history can span. At 10 GB each, they fill an account's 1 TB. */

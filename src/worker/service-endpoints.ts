@@ -5,6 +5,7 @@ import { requestIdOf } from "#core/idempotency-key.ts";
 import { SERVICE_LIMITS } from "#core/limits.ts";
 import { invalidField, Refusal } from "#core/problem.ts";
 import {
+  type FailingEndpoint,
   type ServiceEndpoint,
   type ServiceEndpointInput,
   TOPICS,
@@ -26,6 +27,21 @@ function view(row: ServiceEndpointRow): ServiceEndpoint {
 
 export async function listServiceEndpoints(env: Env): Promise<ServiceEndpoint[]> {
   return (await d1ServiceEndpoints(env).list()).map(view);
+}
+
+/** Only a key with no prefixes is told, since these endpoints are not any one team's. */
+export async function failingServiceEndpoints(
+  env: Env,
+  caller: Caller,
+): Promise<FailingEndpoint[] | undefined> {
+  if (caller.prefixes) return undefined;
+  const rows = await d1ServiceEndpoints(env).list();
+  const failing = rows.flatMap(({ name, url, disabled, failure }) =>
+    failure && (disabled || Date.now() - Date.parse(failure.since) >= SERVICE_LIMITS.failingMs)
+      ? { name, host: new URL(url).host, disabled, ...failure, givenUp: failure.givenUp ?? 0 }
+      : [],
+  );
+  return failing.length > 0 ? failing : undefined;
 }
 
 export function putServiceEndpoint(

@@ -144,7 +144,32 @@ describe("endpoints", async () => {
     expect(stdout).toContain("the receiver answered 410");
     const history = await service.stillholds.transport.get("/v1/history");
     expect(stdout + JSON.stringify(history)).not.toContain("/gone");
+    const doctor = await run(["doctor", "--lineage", "dead-1", "--json"]);
+    expect(JSON.parse(doctor.stdout).problems).toMatchObject([
+      { code: "endpoint_failing", detail: expect.stringContaining("dead at 127.0.0.1") },
+    ]);
     expect((await run(["endpoints", "remove", "dead"])).code).toBe(0);
     expect((await run(["endpoints", "remove", "dead"])).code).toBe(2);
+  });
+
+  test("doctor's fix for a lineage's own endpoint runs, and shows what waits", async () => {
+    await ask("own-1", "refund");
+    const own = ["--lineage", "own-1"];
+    await run([
+      "endpoints",
+      "add",
+      "own",
+      `${receiver.url}/gone`,
+      ...own,
+      "--on",
+      "approval_requested",
+    ]);
+    await ask("own-1", "ship");
+    const lineage = service.stillholds.lineage("own-1");
+    await until(async () => expect((await lineage.status()).failingEndpoints).toHaveLength(1));
+    const [{ fix }] = JSON.parse((await run(["doctor", ...own, "--json"])).stdout).problems;
+    expect((await run(fix.split(" ").slice(1))).stdout).toMatch(/answered 410\s+waiting +1/);
+    expect((await run(["endpoints", "remove", "own", ...own])).code).toBe(0);
+    expect((await lineage.status()).failingEndpoints).toBeUndefined();
   });
 });

@@ -1,6 +1,7 @@
 import type { Caller } from "#core/access.ts";
 import type { LineageStatus, Settings } from "#core/schemas/lineage.ts";
 import { timestamp } from "#core/time.ts";
+import { failingEndpoints } from "#objects/notify/endpoints.ts";
 import { outboxStatus } from "#platform/object/outbox.ts";
 import { expirySettingOf } from "../cleanup/idle-limit.ts";
 import type { LineageContext } from "../context.ts";
@@ -28,6 +29,7 @@ export function status(context: LineageContext): LineageStatus {
     settings: shownSettings(context),
     history: outboxStatus(context),
     unknownOutcomes: countUnknownOutcomes(context) || undefined,
+    failingEndpoints: failingEndpoints(context),
   };
 }
 

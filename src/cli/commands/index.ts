@@ -24,7 +24,7 @@ const COMMANDS: Record<string, Record<string, Load | string>> = {
     "rules apply": async () => (await import("./rules/apply.ts")).applyCommand,
     "rules remove": async () => (await import("./rules/list.ts")).removeCommand,
     "rules history": async () => (await import("./rules/list.ts")).historyCommand,
-    endpoints: "Have the whole service notify a URL or a Slack channel",
+    endpoints: "Have the service notify a URL or a Slack channel",
     "endpoints list": async () => (await import("./endpoints/endpoints.ts")).listCommand,
     "endpoints add": async () => (await import("./endpoints/endpoints.ts")).addCommand,
     "endpoints remove": async () => (await import("./endpoints/endpoints.ts")).removeCommand,

@@ -14,6 +14,7 @@ import {
   clockFindings,
   cronFindings,
   type DoctorFinding,
+  endpointFindings,
   isBacklog,
   lineageFindings,
   outcomeFinding,
@@ -77,6 +78,7 @@ export async function doctor(
       ...databaseFindings(status),
       ...clockFindings(now(), Date.now()),
       ...cronFindings(cron, status, now()),
+      ...endpointFindings(status.failingEndpoints),
     ];
   });
   /** An object that has just woken does not know why its events wait. Asking for its history has it try. */

@@ -1,6 +1,7 @@
 import type { Attempt } from "#core/fencing/attempt.ts";
 import type { Lease } from "#core/schemas/lease.ts";
 import type { LineageStatus, OutboxStatus } from "#core/schemas/lineage.ts";
+import type { FailingEndpoint } from "#core/schemas/notification.ts";
 import type { ServiceStatus } from "#core/schemas/service.ts";
 import type { CronStatus, SourceStatus } from "#core/schemas/source.ts";
 import { isPolled, SOURCE_TRAITS } from "#core/source-kinds.ts";
@@ -18,6 +19,7 @@ export interface DoctorFinding {
     | "cron_behind"
     | "lineage_faulted"
     | "outbox_backlog"
+    | "endpoint_failing"
     | "attempt_indeterminate"
     | "attempt_disputed"
     | "outcome_unknown"
@@ -96,8 +98,29 @@ function* outboxFindings(outbox: OutboxStatus, now: number): Generator<DoctorFin
   };
 }
 
+/** @param owner The flag that names whose endpoints they are. Left out for the whole service's. */
+export function* endpointFindings(
+  failing: FailingEndpoint[] = [],
+  owner?: `--${"lineage" | "source"} ${string}`,
+): Generator<DoctorFinding> {
+  for (const { name, host, since, reason, disabled, pending, givenUp } of failing) {
+    const detail = [
+      `The endpoint ${name} at ${host} ${disabled ? "is stopped" : "keeps failing"}: ${reason}.`,
+      pending && `Notifications waiting: ${pending}.`,
+      givenUp && `Given up: ${givenUp}.`,
+      disabled ? "Add it again to resume, or remove it." : "Mend the receiver, or remove it.",
+    ];
+    yield {
+      code: "endpoint_failing",
+      detail: detail.filter(Boolean).join(" "),
+      since,
+      fix: `stillholds endpoints list${owner ? ` ${owner}` : ""}`,
+    };
+  }
+}
+
 export function* lineageFindings(
-  { name, fault, recovering, history }: LineageStatus,
+  { name, fault, recovering, history, failingEndpoints }: LineageStatus,
   attempts: Attempt[],
   now: number,
 ): Generator<DoctorFinding> {
@@ -110,6 +133,7 @@ export function* lineageFindings(
     };
   }
   yield* outboxFindings(history, now);
+  yield* endpointFindings(failingEndpoints, `--lineage ${name}`);
   for (const { id, state, target, preparedAt: since } of attempts) {
     yield state === "disputed"
       ? {
@@ -185,4 +209,5 @@ export function* sourceFindings(
     };
   }
   yield* outboxFindings(source.outbox, now);
+  yield* endpointFindings(source.failingEndpoints, `--source ${name}`);
 }

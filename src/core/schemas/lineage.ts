@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { IDLE_EXPIRY_MS } from "../limits.ts";
 import * as field from "./fields.ts";
+import { failingEndpoints } from "./notification.ts";
 
 export const settings = z
   .strictObject({
@@ -63,6 +64,7 @@ export const lineageStatus = z
     unknownOutcomes: field.ordinal
       .optional()
       .describe("Allowed effects of which nobody knows whether they happened."),
+    failingEndpoints,
   })
   .meta({ id: "Lineage" });
 export type LineageStatus = z.infer<typeof lineageStatus>;

@@ -28,11 +28,34 @@ export const endpoint = z
     pending: field.count,
     disabled: z.boolean().describe("The receiver answered 410. Put the endpoint again to resume."),
     failure: z
-      .object({ attempts: field.ordinal, reason: z.string(), retryAt: field.time })
+      .object({
+        attempts: field.ordinal,
+        reason: z.string(),
+        retryAt: field.time,
+        since: field.time.optional(),
+        givenUp: field.count.optional(),
+      })
       .optional(),
   })
   .meta({ id: "Endpoint" });
 export type Endpoint = z.infer<typeof endpoint>;
+
+const failingEndpoint = z
+  .object({
+    name: z.string(),
+    host: z.string().describe("The rest of a receiver's URL is often its secret."),
+    since: field.time.optional(),
+    reason: z.string().describe("Why the last try failed."),
+    disabled: endpoint.shape.disabled,
+    pending: field.count.optional().describe("Not known for an endpoint of the whole service."),
+    givenUp: field.count.describe("Notifications dropped since it began to fail."),
+  })
+  .meta({ id: "FailingEndpoint" });
+export type FailingEndpoint = z.infer<typeof failingEndpoint>;
+export const failingEndpoints = z
+  .array(failingEndpoint)
+  .optional()
+  .describe("Those of its own endpoints that keep failing.");
 
 export const endpointAnswer = z.object({
   endpoint,
@@ -59,7 +82,7 @@ export const serviceEndpoint = z
     prefixes: z.array(z.string()).optional(),
     format: z.enum(FORMATS),
     failure: z
-      .object({ reason: z.string(), since: field.time })
+      .object({ reason: z.string(), since: field.time, givenUp: field.count.optional() })
       .optional()
       .describe("Set while the latest delivery has failed."),
   })

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import * as field from "./fields.ts";
+import { failingEndpoints } from "./notification.ts";
 
 const databaseStatus = z.object({
   number: field.ordinal,
@@ -21,6 +22,7 @@ export const serviceStatus = z
       .array(z.object({ number: field.ordinal, detail: z.string() }))
       .optional()
       .describe("Those that did not answer, or that hold history and are not bound."),
+    failingEndpoints,
   })
   .meta({ id: "ServiceStatus" });
 export type ServiceStatus = z.infer<typeof serviceStatus>;

@@ -3,6 +3,7 @@ import { LIMITS, SOURCE_LIMITS } from "../limits.ts";
 import * as field from "./fields.ts";
 import { outboxStatus } from "./lineage.ts";
 import { mapping } from "./mapping.ts";
+import { failingEndpoints } from "./notification.ts";
 import { FACT_STATUSES, observation } from "./observation.ts";
 import { URL_PREDICATES, type UrlSpec } from "./url-pin.ts";
 
@@ -178,6 +179,7 @@ export const sourceStatus = z
       .describe("Set while a change waits for holders, with the time by which it settles anyway."),
     catchingUp: z.boolean().describe("Whether idle subscribers are still being told of a change."),
     outbox: outboxStatus,
+    failingEndpoints,
   })
   .meta({ id: "Source" });
 export type SourceStatus = z.infer<typeof sourceStatus>;

@@ -6,6 +6,7 @@ import { d1Schedule } from "#platform/schedule.ts";
 import { statusOfService } from "../audit/service-status.ts";
 import { cronPeriodMs } from "../cron/scheduled.ts";
 import { type Route, route } from "../http/route.ts";
+import { failingServiceEndpoints } from "../service-endpoints.ts";
 
 export const serviceRoutes: Route[] = [
   route({
@@ -25,7 +26,10 @@ export const serviceRoutes: Route[] = [
     summary: "Show each database's size, and the migrations that it lacks",
     access: "read",
     answer: serviceStatus,
-    handle: ({ env }) => statusOfService(env),
+    handle: async ({ env, caller }) => ({
+      ...(await statusOfService(env)),
+      failingEndpoints: await failingServiceEndpoints(env, caller),
+    }),
   }),
 
   route({

@@ -1,5 +1,6 @@
 import { Webhook } from "standardwebhooks";
 import { afterAll, afterEach, beforeEach, expect, test, vi } from "vitest";
+import { lineageFindings, sourceFindings } from "#client/doctor/findings.ts";
 import { NOTIFY_LIMITS } from "#objects/notify/topics.ts";
 import { barrier, objectWorld } from "#test/support/objects.ts";
 import { startOrigin } from "#test/support/origin.ts";
@@ -79,6 +80,35 @@ test("a failure is retried with backoff under the same id, across a restart", as
   expect(times.slice(1).map((time, index) => time - times[index])).toEqual([1000, 2000, 30_000]);
   expect(new Set(receiver.requests.map(({ headers }) => headers["webhook-id"])).size).toBe(1);
 });
+
+test.each(["lineage", "source"])(
+  "doctor names a %s's endpoint while it keeps failing, without the secret path",
+  async (kind) => {
+    const object = kind === "lineage" ? orders : policy;
+    const findings = async () => {
+      const status = await object("status", {});
+      return kind === "lineage"
+        ? [...lineageFindings(status, [], world.now)]
+        : [...sourceFindings(status.source, undefined, world.now)];
+    };
+    await object("putEndpoint", HOOK);
+    answer({ status: 503 });
+    await change();
+    await world.pass(1000);
+    expect(await findings()).toEqual([]);
+    const failedBy = world.now;
+    await world.pass(60_000);
+    const [finding] = await findings();
+    expect(finding).toMatchObject({
+      code: "endpoint_failing",
+      detail: `The endpoint chat at ${new URL(HOOK.url).host} keeps failing: the receiver answered 503. Notifications waiting: 1. Mend the receiver, or remove it.`,
+    });
+    expect(Date.parse(finding.since)).toBeLessThanOrEqual(failedBy);
+    answer({ status: 200 });
+    await world.pass(120_000);
+    expect(await findings()).toEqual([]);
+  },
+);
 
 test("410 stops the sending until the endpoint is put again, and loses nothing", async () => {
   await policy("putEndpoint", HOOK);

@@ -1,56 +1,89 @@
-import type { Command } from "commander";
-import { type ServiceEndpoint, serviceEndpointInput, TOPICS } from "#core/schemas/notification.ts";
+import { type Command, Option } from "commander";
+import {
+  type Endpoint,
+  type ServiceEndpoint,
+  serviceEndpointInput,
+  TOPICS,
+} from "#core/schemas/notification.ts";
 import { validate } from "#core/validate.ts";
 import { UsageError } from "../../io/errors.ts";
 import { jsonOption, repeatedList, type SharedOptions } from "../../io/options.ts";
 import { type Line, labelled, paint, show, tell } from "../../io/output.ts";
 import { connect } from "../../io/service.ts";
 
+interface OwnerOptions extends SharedOptions {
+  source?: string;
+}
+
+/** STILLHOLDS_LINEAGE is not read, so that it cannot narrow an endpoint meant for the whole service. */
+function withOwner(command: Command): Command {
+  return command
+    .option("--lineage <name>", "of this lineage, not of the whole service")
+    .addOption(new Option("--source <name>", "of this source").conflicts("lineage"))
+    .addOption(jsonOption());
+}
+
 export function listCommand(command: Command): void {
-  command.description("List the service's endpoints").addOption(jsonOption()).action(list);
+  withOwner(command).description("List endpoints, and say why any is failing").action(list);
 }
 
 export function addCommand(command: Command): void {
-  command
+  const ofService = (flags: string, help: string) =>
+    new Option(flags, help).conflicts(["lineage", "source"]);
+  withOwner(command)
     .arguments("<name> <url>")
     .description("Add an endpoint or replace its settings, and print its signing secret this once")
-    .addOption(jsonOption())
     .option("--on <topics>", `only these, of ${TOPICS.join(", ")} (repeatable)`, repeatedList)
-    .option("--prefix <prefix>", "only from names that start so (repeatable)", repeatedList)
-    .option("--slack", "write for a Slack incoming webhook")
+    .addOption(
+      ofService("--prefix <prefix>", "only from names that start so (repeatable)").argParser(
+        repeatedList,
+      ),
+    )
+    .addOption(ofService("--slack", "write for a Slack incoming webhook"))
     .option("--rotate-secret", "make a new secret. The old one signs too, for a day")
     .action(add);
 }
 
 export function removeCommand(command: Command): void {
-  command
-    .arguments("<name>")
-    .description("Stop notifying an endpoint")
-    .addOption(jsonOption())
-    .action(remove);
+  withOwner(command).arguments("<name>").description("Stop notifying an endpoint").action(remove);
 }
 
-function describe({ name, url, format, on, prefixes, disabled, failure }: ServiceEndpoint): Line[] {
+function ownerOf({ lineage, source }: OwnerOptions) {
+  const service = connect();
+  if (lineage !== undefined)
+    return { title: `The lineage ${lineage}`, endpoints: service.lineage(lineage).endpoints };
+  if (source !== undefined)
+    return { title: `The source ${source}`, endpoints: service.source(source).endpoints };
+  return { title: "The service", endpoints: service.endpoints };
+}
+
+function describe(endpoint: Endpoint | ServiceEndpoint): Line[] {
+  const { name, url, on, disabled, failure } = endpoint;
+  const shared = "format" in endpoint ? endpoint : undefined;
+  const since = failure?.since ? `since ${failure.since}: ` : "";
   return [
     // The path of a receiver's URL is often its secret.
-    paint("bold", name, `  ${format} to ${new URL(url).origin}`),
+    paint("bold", name, `  ${shared?.format ?? "webhook"} to ${new URL(url).origin}`),
     ...labelled([
       ["on", on.join(", ")],
-      ["from", prefixes?.map((prefix) => `${prefix}*`).join(", ")],
-      ["failing", failure && `since ${failure.since}: ${failure.reason}`],
+      ["from", shared?.prefixes?.map((prefix) => `${prefix}*`).join(", ")],
+      ["failing", failure && since + failure.reason],
+      ["waiting", "pending" in endpoint && endpoint.pending > 0 && String(endpoint.pending)],
+      ["given up", failure?.givenUp ? String(failure.givenUp) : undefined],
       ["stopped", disabled && "add it again to resume"],
     ]),
   ];
 }
 
-async function list(options: SharedOptions): Promise<void> {
-  const endpoints = await connect().endpoints.list();
+async function list(options: OwnerOptions): Promise<void> {
+  const owner = ownerOf(options);
+  const endpoints = await owner.endpoints.list();
   show(options, { endpoints }, () =>
-    endpoints.length > 0 ? endpoints.flatMap(describe) : ["The service has no endpoints."],
+    endpoints.length > 0 ? endpoints.flatMap(describe) : [`${owner.title} has no endpoints.`],
   );
 }
 
-interface AddOptions extends SharedOptions {
+interface AddOptions extends OwnerOptions {
   on?: string[];
   prefix?: string[];
   slack?: boolean;
@@ -60,15 +93,17 @@ interface AddOptions extends SharedOptions {
 async function add(name: string, url: string, options: AddOptions): Promise<void> {
   const { on, prefix: prefixes, slack, rotateSecret } = options;
   const given = { url, on, prefixes, format: slack ? "slack" : undefined, rotateSecret };
-  const answer = await connect().endpoints.put(name, validate(serviceEndpointInput, given));
+  const input = validate(serviceEndpointInput, given);
+  const answer = await ownerOf(options).endpoints.put(name, input);
   // Slack checks no signature. Otherwise the secret stands alone, so that a script can capture it.
   const secret = slack ? undefined : answer.secret;
   if (secret && !options.json) tell(`Set ${name}. Its signing secret is not shown again.`);
   show(options, answer, () => (secret ? [secret] : describe(answer.endpoint)));
 }
 
-async function remove(name: string, options: SharedOptions): Promise<void> {
-  const answer = await connect().endpoints.remove(name);
-  if (!answer.removed) throw new UsageError(`The service has no endpoint ${name}.`);
+async function remove(name: string, options: OwnerOptions): Promise<void> {
+  const { title, endpoints } = ownerOf(options);
+  const answer = await endpoints.remove(name);
+  if (!answer.removed) throw new UsageError(`${title} has no endpoint ${name}.`);
   show(options, answer, () => [`Removed ${name}.`]);
 }

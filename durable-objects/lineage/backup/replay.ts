@@ -35,7 +35,7 @@ export function replay(context: LineageContext, { type, at, data }: HistoryEvent
   } else if (type.startsWith("approval.")) {
     recallApproval(context, approvalRecord.parse(data.approval));
   } else if (type.startsWith("attempt.")) {
-    if (exists(context)) recallAttempt(context, attempt.parse(data.attempt));
+    recallAttempt(context, attempt.parse(data.attempt));
   } else if (type === "artifact.published") {
     replayPublication(context, publication.parse(data));
   } else if (type === "artifact.retired") {

@@ -8,8 +8,8 @@ import { raiseFloorAboveFacts } from "../facts/generation-floor.ts";
 import { stateOf } from "../state.ts";
 
 /**
- * What outlives a deletion: history, which effects need approval, and what stops an old onceKey,
- * request, pin or revision number from counting again.
+ * What outlives a deletion: history, which effects need approval, which facts fenced sends have
+ * moved, and what stops an old onceKey, request, pin or revision number from counting again.
  */
 const LASTING_TABLES = [
   "stream",
@@ -17,6 +17,7 @@ const LASTING_TABLES = [
   "once_keys",
   "used_requests",
   "approvals",
+  "protected_facts",
   "artifacts",
   "remains",
 ];

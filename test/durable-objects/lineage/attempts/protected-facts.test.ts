@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { offerPrecondition } from "#core/fencing/binding.ts";
 import { withDefaults } from "#core/fencing/registration.ts";
 import { echoOf } from "#core/fencing/wire.ts";
@@ -208,6 +208,58 @@ test.each([
   expect(await shop.status(plan)).toBe("fresh");
   expect(await shop.tries(plan, '"2"')).toBe(code);
   expect(await shop.tries(await shop.publish("next", [now]), '"2"')).toBe("allowed");
+});
+
+const expire = async ({ world, shop }) => {
+  await shop.call("putSettings", { expireAfterIdleMs: 1000 });
+  await world.pass(5000);
+};
+
+describe.each([
+  ["a deletion", ({ shop }) => shop.call("remove", {})],
+  ["an expiry", expire],
+])("%s forgets no commit", (_, end) => {
+  async function committedOnSource(network) {
+    const world = objectWorld();
+    const source = world.source("s");
+    await source("put", { kind: "push" });
+    const read = async () =>
+      (await source("observe", { key: "order", version: "v1", value: 1 })).observation;
+    const shop = shopIn(world, "a", { source: "s", key: "order" });
+    const order = await read();
+    const plan = await shop.publish("plan", [order]);
+    world.network = network;
+    await shop.report(await shop.send(plan, '"1"'), COMMIT);
+    world.network = undefined;
+    return { world, shop, order, read };
+  }
+
+  test("a narrow pin from before it gets no send", async () => {
+    const { world, shop, order, read } = await committedOnSource();
+    const now = await read();
+    await end({ world, shop });
+    expect(await codeOf(shop.call("status", {}))).toBe("lineage_not_found");
+    const old = await shop.publish("plan", [{ ...order, pin: ANY }]);
+    expect(await shop.tries(old, '"2"')).toBe("artifact_stale");
+    expect(await shop.tries(await shop.publish("next", [now]), '"2"')).toBe("allowed");
+  });
+
+  test("a source that has yet to hear of it is still told", async () => {
+    const { world, shop, order } = await committedOnSource(() => Promise.reject(new Error("lost")));
+    await end({ world, shop });
+    await world.pass(1000);
+    const other = lineageIn(world, "b");
+    expect(await other.gate(await other.publish("plan", [order]))).toBe("dependency_unverified");
+  });
+
+  test("a version that is the spent token is still no fresh read", async () => {
+    const { world, shop, plan } = await ownOrder('"1"');
+    await shop.report(await shop.send(plan, '"1"'), COMMIT);
+    await end({ world, shop });
+    const next = async (version) => shop.publish("next", [await shop.observe("order", version)]);
+    expect(await shop.tries(await next('"1"'), '"2"')).toBe("dependency_unverified");
+    expect(await shop.tries(await next('"2"'), '"2"')).toBe("allowed");
+  });
 });
 
 test.each([

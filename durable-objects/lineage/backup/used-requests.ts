@@ -16,6 +16,9 @@ const STEP_ROWS = 10_000;
 /** A key counts for this much longer, as a lease does until its sweep. */
 const LATE_MS = SWEEP_EVERY_MS.leases;
 
+/** SQL for when a used lease stops answering for its request. */
+export const REQUEST_KEPT_UNTIL = `max(expires_at, coalesce(json_extract(usage, '$.retry.until'), 0)) + ${KEPT_MS.consumedLease}`;
+
 const selectByKey = selecter(usedRequests, "where request_key = ? and keep_until > ?");
 export const addUsedRequest = inserter(usedRequests, "on conflict do nothing");
 
@@ -24,6 +27,7 @@ const allow = z.object({
   closureDigest: z.string(),
   effectDigest: z.string(),
   expiresAt: z.string(),
+  retryUntil: z.string().optional(),
   requestKey: z.string().nullable().optional(),
 });
 
@@ -51,9 +55,9 @@ export function requestUse(
 
 /** Call before the leases with an id up to `last` are removed. */
 export function keepUsedRequests(context: LineageContext, last = Number.MAX_SAFE_INTEGER): void {
-  const used = `select decision_id as decisionId, request_key as requestKey, expires_at + ?1 as keepUntil
-    from leases where decision_id is not null and expires_at + ?1 > ?2 and id <= ?3`;
-  const values = [KEPT_MS.consumedLease, context.now - LATE_MS, last];
+  const used = `select decision_id as decisionId, request_key as requestKey, ${REQUEST_KEPT_UNTIL} as keepUntil
+    from leases where decision_id is not null and ${REQUEST_KEPT_UNTIL} > ? and id <= ?`;
+  const values = [context.now - LATE_MS, last];
   // One statement is quicker for many rows, but would make a small store grow.
   if (context.sql.isSmall) {
     for (const row of context.sql.exec<UsedRequest>(used, ...values).toArray())
@@ -67,8 +71,8 @@ export function keepUsedRequests(context: LineageContext, last = Number.MAX_SAFE
 export function replayRequest(context: LineageContext, { type, data }: HistoryEvent): void {
   if (type !== "gate.allowed") return;
   const { decisionId, closureDigest, effectDigest, expiresAt, ...event } = allow.parse(data);
-  const { requestKey = anyKeyFor(closureDigest, effectDigest) } = event;
-  const keepUntil = Date.parse(expiresAt) + KEPT_MS.consumedLease;
+  const { requestKey = anyKeyFor(closureDigest, effectDigest), retryUntil = expiresAt } = event;
+  const keepUntil = Math.max(Date.parse(expiresAt), Date.parse(retryUntil)) + KEPT_MS.consumedLease;
   if (requestKey !== null && keepUntil > context.now)
     addUsedRequest(context, { decisionId, requestKey, keepUntil });
 }
@@ -79,11 +83,10 @@ export function usedRequestsAfter(context: LineageContext, after: string | numbe
     .exec<UsedRequest & { requestKey: string }>(
       `select request_key as requestKey, decision_id as decisionId, keep_until as keepUntil
        from used_requests where request_key > ?1
-       union all select request_key, decision_id, expires_at + ?2
+       union all select request_key, decision_id, ${REQUEST_KEPT_UNTIL}
        from leases where request_key > ?1 and decision_id is not null
-       order by 1 limit ?3`,
+       order by 1 limit ?2`,
       after,
-      KEPT_MS.consumedLease,
       limit,
     )
     .toArray();

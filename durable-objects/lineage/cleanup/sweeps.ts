@@ -1,6 +1,7 @@
 import { KEPT_MS } from "#core/limits.ts";
 import type { Job } from "#platform/object/host.ts";
 import { numbers, scalar } from "#platform/object/statements.ts";
+import { REQUEST_KEPT_UNTIL } from "../backup/used-requests.ts";
 import type { LineageContext } from "../context.ts";
 import { dropPastValues, dropUnpinned } from "../facts/store-fact.ts";
 import { dropUnlistedPins } from "../pins/rows.ts";
@@ -50,7 +51,7 @@ export const LEASE_DROP_AT = `case
   when coalesce(outcome, 'unknown') = 'unknown' and (once_key is not null or assurance = 'fenced') then null
   when coalesce(outcome, 'unknown') = 'unknown' and json_extract(usage, '$.approval') is not null then null
   when json_extract(usage, '$.kept') then null
-  else max(expires_at, coalesce(json_extract(usage, '$.retry.until'), 0)) + ${KEPT_MS.consumedLease}
+  else ${REQUEST_KEPT_UNTIL}
 end`;
 
 const sweepLeases = sweepJob("leases", [byAge("leases", "id", 0, LEASE_DROP_AT)]);

@@ -180,6 +180,29 @@ test("an export carries the used request keys, and they end when their leases wo
   expect(await a.gate(next, KEYS[0])).toBe("allowed");
 });
 
+test.each(["a deleted store", "the export", "history"])(
+  "a request key that %s knows of stays used for as long as its effect could be retried",
+  async (from) => {
+    const DAY_MS = 86_400_000;
+    const { world, a, plan } = await withPlan();
+    const request = { ...KEYS[0], deduplicatesForMs: 7 * DAY_MS };
+    const [before, rollBack] = [await a.backUp(), await a.snapshot()];
+    const { leaseId } = await a.call("gateOnce", a.terms(plan, request));
+    await a.call("reportOutcome", { leaseId, outcome: "done" });
+    const after = await a.backUp();
+    await world.pass(3 * DAY_MS);
+    if (from === "a deleted store") await a.call("remove", {});
+    else {
+      rollBack();
+      await a.restore(from === "history" ? before : after);
+    }
+    const next = await a.publish("next", []);
+    expect(await a.gate(next, request)).toBe("lease_consumed");
+    await world.pass(6 * DAY_MS);
+    expect(await a.gate(next, request)).toBe("allowed");
+  },
+);
+
 test("where the first release recorded no key, its allow stands for any key on that effect", async () => {
   const { world, a, plan } = await withPlan();
   const rollBack = await a.snapshot();

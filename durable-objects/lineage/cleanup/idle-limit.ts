@@ -18,3 +18,9 @@ export function idleLimitOf(context: LineageContext): number | undefined {
     return undefined;
   }
 }
+
+/** For a write that has no event. The time of one that has is stored as it is shipped. */
+export function noteUse(context: LineageContext): void {
+  if (idleLimitOf(context) === undefined) return;
+  context.sql.exec("update stream set used_at = ?1 where used_at is not ?1", context.now);
+}

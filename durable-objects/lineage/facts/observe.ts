@@ -3,6 +3,7 @@ import { applyWrite, eventDigest, toWrite, type Write } from "#core/fact.ts";
 import type { ObservationInput, ObserveAnswer } from "#core/schemas/observation.ts";
 import { requireOutboxRoom } from "#platform/object/outbox.ts";
 import { nextId } from "#platform/object/statements.ts";
+import { noteUse } from "../cleanup/idle-limit.ts";
 import type { LineageContext } from "../context.ts";
 import { seenAt } from "../repeats.ts";
 import { ensureLineage, isFaulted } from "../state.ts";
@@ -37,6 +38,7 @@ export function applyObservation(
   if (before && input.value !== undefined && write.content?.digest === before.digest)
     storeMissingValue(context, before, JSON.stringify(input.value));
   if (isRepeat(context, input.eventId, write) && before) {
+    noteUse(context);
     return { observation: observationOf(context, before), changed: false, staleCount: 0 };
   }
   const { kind, fact: state } = applyWrite(before, write, context.now);
@@ -55,6 +57,7 @@ export function applyObservation(
     generation: changed ? nextGeneration(context, before?.generation ?? 0) : state.generation,
   };
   const value = changed && input.value !== undefined ? JSON.stringify(input.value) : undefined;
+  if (kind === "unchanged") noteUse(context);
   const staleCount = kind === "unchanged" ? 0 : storeFact(context, kind, before, fact, value);
   const observation = observationOf(
     context,

@@ -54,6 +54,19 @@ test("a write or a decision starts the time again, across a restart, and a read 
   expect(await existsAfter(2)).toBe(false);
 });
 
+test.each([
+  ["alone", (seen) => ["observe", seen]],
+  ["in a batch", (seen) => ["batch", { batch: { observations: [seen] } }]],
+])("an observation that finds no change starts the time again, %s", async (_, callOf) => {
+  const { world, a, fact, existsAfter } = await order();
+  await world.pass(IDLE_MS - 1000);
+  await a.call(...callOf({ key: "order", version: "v1", value: "v1" }));
+  world.abort("lineage/a");
+  expect(await existsAfter(IDLE_MS - 1)).toBe(true);
+  expect(await a.fact("order")).toMatchObject(fact);
+  expect(await existsAfter(2)).toBe(false);
+});
+
 test("a source's changes do not keep it, and the source then forgets it", async () => {
   const { world, a, existsAfter } = await order();
   const policy = world.source("policy");

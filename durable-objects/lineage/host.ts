@@ -26,7 +26,7 @@ import { restorePage } from "./backup/restore.ts";
 import { restoreJob } from "./backup/restore-steps.ts";
 import { abandonedRestoreJob } from "./backup/staged-pages.ts";
 import { usedRequestsJob } from "./backup/used-requests.ts";
-import { idleExpiryJob } from "./cleanup/expire.ts";
+import { idleExpiryJob, takeDefaultExpiry } from "./cleanup/expire.ts";
 import { remove } from "./cleanup/remove.ts";
 import { graphSweep, leaseSweep } from "./cleanup/sweeps.ts";
 import { LineageContext } from "./context.ts";
@@ -83,6 +83,7 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
       return checkIntegrity(context, input, caller);
     },
     flush: () => flush(context, shipper),
+    takeDefaultExpiry,
 
     observe,
     getObservation,

@@ -4,5 +4,6 @@ export const migrationNames = [
   "0001_key_limits.sql",
   "0002_approvals.sql",
   "0003_rules_and_endpoints.sql",
-  "0004_history_databases.sql"
+  "0004_history_databases.sql",
+  "0005_default_expiry.sql"
 ];

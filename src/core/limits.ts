@@ -236,6 +236,8 @@ export const CRON_LIMITS = {
   firstRetryMs: 30_000,
   longestRetryMs: 3_600_000,
   wakesPerRelay: 200,
+  /** How many lineages are told of a new default expiry. */
+  lineagesPerRun: 200,
   /** The platform lets six requests wait for an answer at once. */
   atOnce: 6,
   wakeTimeoutMs: 10_000,

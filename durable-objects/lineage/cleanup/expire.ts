@@ -1,4 +1,5 @@
 import { SERVICE } from "#core/access.ts";
+import { Refusal } from "#core/problem.ts";
 import { sendJob } from "#objects/notify/send-job.ts";
 import type { Job } from "#platform/object/host.ts";
 import { pendingEvents } from "#platform/object/outbox.ts";
@@ -7,7 +8,7 @@ import { OPEN } from "../approvals/rows.ts";
 import { tellSourcesJob } from "../attempts/tell-sources.ts";
 import { abandonedRestoreJob } from "../backup/staged-pages.ts";
 import type { LineageContext } from "../context.ts";
-import { exists, isFaulted } from "../state.ts";
+import { exists, isFaulted, stateOf } from "../state.ts";
 import { idleLimitOf } from "./idle-limit.ts";
 import { deleteLineage, unsettledAttempt } from "./remove.ts";
 import { LEASE_DROP_AT } from "./sweeps.ts";
@@ -36,6 +37,14 @@ export const idleExpiryJob: Job<LineageContext> = {
       if ((expiresAt(context) ?? NEVER) <= context.now) deleteLineage(context, "expired");
     }),
 };
+
+export function takeDefaultExpiry(context: LineageContext, { idleMs }: { idleMs: number }) {
+  // For some minutes after a deploy, an object may still run with the settings from before.
+  if (context.ports.defaultExpiryMs?.() !== idleMs)
+    throw new Refusal("unavailable", `${context.name} still has another default. Try again.`);
+  if (stateOf(context).settings.expireAfterIdleMs === undefined) context.wakeSoon();
+  return {};
+}
 
 function expiresAt(context: LineageContext): number | null {
   const limit = exists(context) ? idleLimitOf(context) : undefined;

@@ -57,6 +57,8 @@ export interface LineageCalls extends NotifyCalls {
   checkIntegrity(input: S.IntegrityInput): S.IntegrityReport;
   /** Moves waiting events to D1, if D1 takes them. */
   flush(input: Nothing): S.OutboxStatus;
+  /** Has it work out anew when it expires, since the deployment's default is now this. */
+  takeDefaultExpiry(input: { idleMs: number }): Nothing;
 
   observe(input: O.ObservationInput): O.ObserveAnswer;
   getObservation(input: { key: string }): { observation: O.Observation };

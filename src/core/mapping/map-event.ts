@@ -129,7 +129,8 @@ function evaluated(name: string, text: string, event: Json, budget: Budget): unk
 
 function dateOf(text: string, event: Json, budget: Budget, now: number): number {
   const at = timeIn(evaluated("time", text, event, budget));
-  if (at === undefined) throw new Unmappable("time is neither a Unix time nor a date with a zone");
+  if (at === undefined)
+    throw new Unmappable("time is neither a Unix time nor a date with a zone, after 2000-01-01");
   // It would make every honest event late until then.
   if (at > now + SOURCE_LIMITS.toleranceMs) throw new Unmappable("time is in the future");
   return at;

@@ -36,6 +36,8 @@ test.each([
   ["a value that no fact can hold", { data: "\ud83d" }, "mapping.0.value is not JSON"],
   ["no date", { at: undefined }, "mapping.0.time fails"],
   ["a date with no zone", { at: "2020-01-01 10:00:00" }, "date with a zone"],
+  ["a date that stands for none", { at: "0001-01-01T00:00:00Z" }, "after 2000-01-01"],
+  ["a counter for a date", { at: 20260301 }, "after 2000-01-01"],
   ["a date far ahead", { at: "2999-01-01T00:00:00Z" }, "in the future"],
   ["a condition that fails", { kind: undefined }, "mapping.0.when"],
 ])(

@@ -25,6 +25,9 @@ export const DENIALS = {
     "Lease one of the effects that the revision lists, or publish one that lists this effect.",
 } as const;
 
+/** What to do when the one-call gate meets an `Idempotency-Key` without quotes for the second time. */
+export const AFTER_BARE_KEY = `${DENIALS.lease_consumed} Here an Idempotency-Key without quotes is allowed once. To have a lost allow given again, write the key in double quotes from the first try on.`;
+
 /** What to do when a read denied. The gate stores no read, so the lineage has not heard of the change. */
 export const AFTER_DIFFERING_READ =
   "Observe the fact as it is now, so that what rests on it goes stale. Then publish a new revision, and take a new lease on it.";

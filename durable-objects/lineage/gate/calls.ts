@@ -1,6 +1,7 @@
 import type { Caller } from "#core/access.ts";
 import type { InputOf } from "#core/calls/call.ts";
 import type { LineageCalls } from "#core/calls/lineage.ts";
+import { AFTER_BARE_KEY } from "#core/codes.ts";
 import { type Idempotent, isQuoted, requestIdOf } from "#core/idempotency-key.ts";
 import type { Decision } from "#core/schemas/lease.ts";
 import type { LineageContext } from "../context.ts";
@@ -68,7 +69,11 @@ export function gateOnce(
   const load = () => loadRevision(context, input.artifact);
   return loadUnderHolds(context, caller, load, (subject) => {
     const rows = loadRequest(context, subject, input, call);
-    if (rows.lease) return gateLease(context, rows, call);
+    if (rows.lease) {
+      const repeat = gateLease(context, rows, call);
+      const isBare = !repeat.allowed && repeat.code === "lease_consumed" && callId === undefined;
+      return isBare ? { ...repeat, next: AFTER_BARE_KEY } : repeat;
+    }
     const verdict = decide(loadCase(context, "gateOnce", rows, call));
     if (!verdict.reason) return consume(context, verdict);
     // What holds the onceKey or the approval may be an earlier try of this very effect.

@@ -44,6 +44,15 @@ describe.each([
   });
 });
 
+test("a bare key is allowed once by the one-call gate, which says how to retry", async () => {
+  const { lineage, plan } = await withPlan();
+  const gate = (body) => lineage.gateOnce(plan, body, under("job-1"));
+  await ok(gate({}));
+  const advice = expect.stringContaining("in double quotes");
+  expect((await gate({})).body).toMatchObject({ code: "lease_consumed", next: advice });
+  expect((await gate({ callId: "other" })).body.next).not.toEqual(advice);
+});
+
 describe.each(["lease", "one-call"])("a lost allow of the %s gate", (kind) => {
   async function allowed() {
     const { lineage, plan } = await withPlan();

@@ -6,6 +6,7 @@ const NAME_CHARS = 64;
 /** A large body can hold a million faults, and listing them all takes more memory than an isolate has. */
 const FULLY_CHECKED_CHARS = 16_384;
 const UNTIL_FIRST_FAULT = { abortEarly: true, reportInput: false };
+const UNKNOWN = "is not a known field";
 
 interface FieldError {
   field: string;
@@ -82,17 +83,35 @@ function explain(issue: z.core.$ZodIssue, within: PropertyKey[]): FieldError[] {
   const name = (...more: string[]) =>
     [...path, ...more].map((part) => String(part).slice(0, NAME_CHARS)).join(".");
   if (issue.code === "unrecognized_keys") {
-    return issue.keys
-      .slice(0, NAMED_ERRORS)
-      .map((key) => ({ field: name(key), message: "is not a known field" }));
+    return issue.keys.slice(0, NAMED_ERRORS).map((key) => ({ field: name(key), message: UNKNOWN }));
   }
   if (issue.code === "invalid_union") {
     // The form with the fewest faults is the one that was meant.
     const [closest] = issue.errors
       .map((form) => form.flatMap((inner) => explain(inner, path)))
       .sort((a, b) => a.length - b.length);
-    if (closest?.length) return closest;
+    const ofOtherForm = fieldsOfSomeForms(issue.errors).map((key) => name(key));
+    const mixed = "cannot be given together with the other fields";
+    if (closest?.length)
+      return closest.map((one) =>
+        ofOtherForm.includes(one.field) && one.message === UNKNOWN
+          ? { ...one, message: mixed }
+          : one,
+      );
   }
   const missing = issue.code === "invalid_type" && issue.message.endsWith("received undefined");
   return [{ field: name(), message: missing ? "is required" : issue.message }];
+}
+
+/** The fields that one form of a union does not know, and another does. */
+function fieldsOfSomeForms(forms: z.core.$ZodIssue[][]): string[] {
+  const unknown = forms
+    .flat()
+    .flatMap((one) =>
+      one.code === "unrecognized_keys" && one.path.length === 0 ? [one.keys] : [],
+    );
+  const sets = unknown.map((keys) => new Set(keys));
+  return unknown
+    .flatMap((keys) => keys.slice(0, NAMED_ERRORS))
+    .filter((key) => sets.some((keys) => !keys.has(key)));
 }

@@ -73,13 +73,14 @@ export const artifactInput = z
     expiresAt: field.time.optional(),
     expectedRevision: field.count.optional().describe("The latest revision so far, or 0 for none."),
   })
-  .refine(
-    ({ payload, payloadDigest }) => (payload === undefined) !== (payloadDigest === undefined),
-    {
-      error: "is required, unless payloadDigest stands in its place",
-      path: ["payload"],
-    },
-  )
+  .refine(({ payload, payloadDigest }) => payload !== undefined || payloadDigest !== undefined, {
+    error: "is required, unless payloadDigest stands in its place",
+    path: ["payload"],
+  })
+  .refine(({ payload, payloadDigest }) => payload === undefined || payloadDigest === undefined, {
+    error: "must be left out beside payloadDigest, since even null is a payload",
+    path: ["payload"],
+  })
   .meta({ id: "ArtifactInput" });
 export type ArtifactInput = z.infer<typeof artifactInput>;
 

@@ -10,7 +10,7 @@ import {
   prepareInput,
   recoverInput,
 } from "#core/fencing/calls.ts";
-import { deriveStatement, receipt, WITHHELD } from "#core/fencing/receipt.ts";
+import { deriveStatement, receipt, SHORTFALLS, WITHHELD } from "#core/fencing/receipt.ts";
 import { report } from "#core/fencing/report.ts";
 import { signAttestation, signReceipt } from "#core/fencing/signature.ts";
 import { Refusal } from "#core/problem.ts";
@@ -161,9 +161,11 @@ export const attemptRoutes: Route[] = [
     async handle(call) {
       const ports = liveFencingPorts(call);
       const statement = deriveStatement(await readAttempt(ports, call.params.attemptId));
-      if (typeof statement === "string")
-        throw new Refusal("no_receipt", WITHHELD[statement], { reason: statement });
-      return { receipt: await signReceipt(statement, await ports.signingKey()) };
+      if (typeof statement !== "string")
+        return { receipt: await signReceipt(statement, await ports.signingKey()) };
+      const isAttested = SHORTFALLS.some((shortfall) => shortfall === statement);
+      const detail = `${WITHHELD[statement]}${isAttested ? " Get its attestation instead." : ""}`;
+      throw new Refusal("no_receipt", detail, { reason: statement });
     },
   }),
 

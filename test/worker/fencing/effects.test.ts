@@ -178,10 +178,11 @@ describe.each(["service", "client"])("an adapter in the %s", (runsIn) => {
     });
     expect((await verifyReceipt(done.attestation.jws, keys)).code).toBe("not_a_receipt");
     expect(await lineage.attempts.attestation(done.attempt)).toEqual(done.attestation);
-    expect([await order.effects(), await codeOf(lineage.attempts.receipt(done.attempt))]).toEqual([
-      1,
-      "no_receipt",
-    ]);
+    expect(await order.effects()).toBe(1);
+    await expect(lineage.attempts.receipt(done.attempt)).rejects.toMatchObject({
+      code: "no_receipt",
+      message: expect.stringContaining("Get its attestation"),
+    });
   });
 
   test("a redirect, a plain 200, or any echoed field wrong or missing: indeterminate", async () => {

@@ -67,8 +67,20 @@ test("a payload's digest stands for the payload", async () => {
     staleCount: 0,
   });
   expect((await ok(lineage.get("/artifacts/plan/2"))).artifact).not.toHaveProperty("payload");
-  for (const both of [{}, { payload: 1, payloadDigest }])
-    expect((await publish(both)).status).toBe(400);
+  expect((await publish({})).body.detail).toContain("payload: is required");
+  for (const payload of [1, null])
+    expect((await publish({ payload, payloadDigest })).body.detail).toContain("must be left out");
+});
+
+test("fields of two forms are not called unknown", async () => {
+  const { lineage, plan: artifact } = await withPlan();
+  const refusal = async (read) =>
+    (await lineage.post("/gate", { ...EFFECT, artifact, reads: [{ key: "policy", ...read }] }))
+      .body;
+  expect((await refusal({ version: "v1", value: 1 })).detail).toBe(
+    "reads.0.value: cannot be given together with the other fields.",
+  );
+  expect((await refusal({ version: "v1", valeu: 1 })).detail).toContain("not a known field");
 });
 
 test("an artifact may be sent back as it was returned, but not with a field of the request in it", async () => {

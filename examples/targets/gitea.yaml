@@ -1,5 +1,6 @@
 # Merges a pull request only if its head is still the commit that the plan read.
 # The effect is {number}, and the token is that commit's id. The secret holds "token …".
+# Observe the fact with the token as its version.
 adapters:
   gitea:
     runsIn: service
@@ -10,7 +11,7 @@ adapters:
       Authorization: STILLHOLDS_TARGET_GITEA
     targets:
       - url: https://git.example.com/api/v1/repos/acme/shop/pulls/{effect.number}/merge
-        protects: [{ key: "head:", keySuffixFrom: number }]
+        protects: [{ key: "head:", keySuffixFrom: number, versionIsToken: true }]
     request:
       method: POST
       token: commit

@@ -1,5 +1,6 @@
 # Merges a pull request only if its head is still the commit that the plan read.
 # The effect is {number}, and the token is that commit's id. The secret holds "Bearer …".
+# Observe the fact with the token as its version.
 adapters:
   github:
     runsIn: service
@@ -10,7 +11,7 @@ adapters:
       Authorization: STILLHOLDS_TARGET_GITHUB
     targets:
       - url: https://api.github.com/repos/acme/shop/pulls/{effect.number}/merge
-        protects: [{ key: "head:", keySuffixFrom: number }]
+        protects: [{ key: "head:", keySuffixFrom: number, versionIsToken: true }]
     request:
       method: PUT
       token: commit

@@ -1,5 +1,6 @@
 # Scales a Deployment only if it still has the resourceVersion that the plan read.
 # The effect is {name, replicas}, and the token is that resourceVersion. The secret holds "Bearer …".
+# Observe the fact with the token as its version.
 adapters:
   kubernetes:
     runsIn: service
@@ -9,7 +10,7 @@ adapters:
       Authorization: STILLHOLDS_TARGET_KUBERNETES
     targets:
       - url: https://cluster.example.com/apis/apps/v1/namespaces/shop/deployments/{effect.name}
-        protects: [{ key: "deployment:", keySuffixFrom: name }]
+        protects: [{ key: "deployment:", keySuffixFrom: name, versionIsToken: true }]
     request:
       method: PATCH
       # The API server takes "0" for any version, and this form refuses it.

@@ -1,5 +1,6 @@
 # Replaces an object only if it still has the ETag that the plan read.
 # The effect is {key, content}, and the token is the ETag with its quotes.
+# Observe the fact with the token as its version.
 adapters:
   s3:
     runsIn: service
@@ -13,7 +14,7 @@ adapters:
     targets:
       - url: https://s3.us-east-1.amazonaws.com/shop-settings/live/{effect.key}
         allowSlashes: true
-        protects: [{ key: "object:", keySuffixFrom: key }]
+        protects: [{ key: "object:", keySuffixFrom: key, versionIsToken: true }]
     request:
       method: PUT
       headers:

@@ -66,6 +66,8 @@ function describeMove(change: Change): string {
         ? `${fact} changed and came back to ${pinned}`
         : `${fact} changed from ${pinned} to ${change.version}`;
     case "read_differs":
+      if (change.version === undefined)
+        return `${fact} is pinned at ${pinned}, which is not the precondition's token`;
       if (change.narrowing && !change.failure)
         return `${fact} was read as ${change.version}, which is not the version that its narrow pin was last judged on`;
       return `${fact} was read as ${change.version} but is pinned at ${pinned}`;

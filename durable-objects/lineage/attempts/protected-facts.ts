@@ -4,7 +4,7 @@
 
 import { MOVED, suspect } from "#core/fact.ts";
 import type { Attempt } from "#core/fencing/attempt.ts";
-import { tokenDigest } from "#core/fencing/wire.ts";
+import { isToken } from "#core/fencing/wire.ts";
 import { LIMITS } from "#core/limits.ts";
 import { factId } from "#core/revision.ts";
 import type { Change } from "#core/schemas/artifact.ts";
@@ -148,9 +148,4 @@ export function sendsAgainst(
     changed: changed.size > 0 ? [...changed.values()].slice(0, LIMITS.namedFacts) : undefined,
     suspect: [...doubted.values()],
   };
-}
-
-/** Whether a fact's version is this token, with or without an ETag's quotes. */
-function isToken(version: string, digest: string): boolean {
-  return [version, `"${version}"`].some((token) => tokenDigest(token) === digest);
 }

@@ -24,7 +24,7 @@ import { unsettledLease } from "../leases/unsettled.ts";
 import { settingsOf, stateOf } from "../state.ts";
 import { type ContentRow, type LeaseRow, leases, type RevisionRow } from "../tables.ts";
 import type { Call, Case, Standing, Step, Terms } from "./case.ts";
-import { differingReads } from "./reads.ts";
+import { differingReads, differingToken } from "./reads.ts";
 import { loadRuling } from "./rules.ts";
 
 /** The revision that a decision is about, and the holds that the decision needs. */
@@ -191,7 +191,9 @@ export function loadCase<S extends Step, Rows extends Presented | Requested>(
     closureDigest: content.closureDigest,
     completeness: content.completeness,
     changed: changed ?? fenced?.changed,
-    differingReads: differingReads(context, row, reads),
+    differingReads: differingReads(context, row, reads).concat(
+      differingToken(context, row, terms.precondition),
+    ),
     suspect: fenced ? [...suspect, ...fenced.suspect].slice(0, LIMITS.namedFacts) : suspect,
     requestUse: lease ? undefined : requestUse(context, content, terms),
     waivers,

@@ -1,9 +1,11 @@
 import { factName } from "#core/describe.ts";
 import { digest, versionOfDigest } from "#core/digest.ts";
+import { isToken } from "#core/fencing/wire.ts";
 import { Refusal } from "#core/problem.ts";
 import { factId } from "#core/revision.ts";
 import type { Change } from "#core/schemas/artifact.ts";
 import type { Read } from "#core/schemas/lease.ts";
+import type { BoundPrecondition } from "#core/schemas/precondition.ts";
 import type { LineageContext } from "../context.ts";
 import { factById } from "../facts/rows.ts";
 import { type Pin, pinsIn } from "../graph/closure.ts";
@@ -42,6 +44,31 @@ export function differingReads(context: LineageContext, row: RevisionRow, reads:
       };
     }
     return [];
+  });
+}
+
+/**
+ * A token that is a fact's version counts as a read of that fact. The change does not name it, since
+ * history holds no token. A narrow pin does not rest on a version, so it is left to the other reads.
+ */
+export function differingToken(
+  context: LineageContext,
+  row: RevisionRow,
+  precondition: BoundPrecondition | null,
+): Change[] {
+  if (!precondition?.versionedFacts) return [];
+  const { versionedFacts: facts, tokenDigest } = precondition;
+  const byFact = pinsIn(context, row.id, facts);
+  return facts.flatMap((fact): Change | Change[] => {
+    const other = byFact
+      .get(factId(fact))
+      ?.find(({ narrowing, version }) => !narrowing && !isToken(version ?? "", tokenDigest));
+    if (!other) return [];
+    const pinned = {
+      pinnedVersion: other.version ?? undefined,
+      pinnedGeneration: other.generation,
+    };
+    return { reason: "read_differs", ...fact, ...pinned };
   });
 }
 

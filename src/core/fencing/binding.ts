@@ -70,20 +70,29 @@ function adviceOn(templates: Target[], target: string, effect: unknown): string 
 }
 
 /** The facts that the target's token protects for this effect. */
-export function protectable(adapter: Registration, use: Sending): FactRef[] {
+export function protectable(
+  adapter: Registration,
+  use: Sending,
+  only: (listed: Target["protects"][number]) => boolean | undefined = () => true,
+): FactRef[] {
   const { entry, chosen } = listedTarget(adapter, use);
-  const facts = entry.protects.flatMap(({ keySuffixFrom, keySuffix, ...fact }) => {
+  const facts = entry.protects.filter(only).flatMap((listed) => {
+    const { keySuffixFrom, keySuffix, versionIsToken: _, ...fact } = listed;
     let suffix: unknown;
     if (keySuffix !== undefined) suffix = fillTemplate(keySuffix, use);
     else if (keySuffixFrom !== undefined) suffix = memberOf(use.effect, keySuffixFrom);
     else return [fact];
     const usable = typeof suffix === "string" || Number.isSafeInteger(suffix);
-    // Under a *, the URL picks the record, and the effect could name another.
-    const isPicked = chosen.length === 0 || chosen.includes(String(suffix));
+    // Any * may be the one that picks the record, and the effect could name another.
+    const isPicked = chosen.every((segment) => segment === String(suffix));
     return usable && isPicked ? [{ ...fact, key: `${fact.key}${suffix}` }] : [];
   });
   return distinct(facts);
 }
+
+/** The facts whose version is the target's token. The caller cannot leave one out. */
+const versionedByToken = (adapter: Registration, use: Sending) =>
+  protectable(adapter, use, ({ versionIsToken }) => versionIsToken);
 
 /** The idempotency key cannot make a request unfit, so any one will do for a trial. */
 function requireSendable(adapter: Registration, token: string, use: Sending): void {
@@ -129,6 +138,7 @@ export function offerPrecondition(
       `The adapter ${name} is not registered to protect ${factName(beyond)} at this target.`,
     );
   }
+  const versionedFacts = versionedByToken(adapter, use);
   return {
     adapter: name,
     mechanism,
@@ -138,6 +148,7 @@ export function offerPrecondition(
     tokenDigest: tokenDigest(input.token),
     ...(adapter.request && { templateDigest: templateDigestOf(adapter) }),
     protects: distinct(input.protects ?? able),
+    ...(versionedFacts.length > 0 && { versionedFacts }),
     listed: input.protects !== undefined,
   };
 }
@@ -173,6 +184,7 @@ export function requireSamePromise(
     bound.replay === adapter.replay &&
     bound.runsIn === adapter.runsIn &&
     bound.remembersForMs <= adapter.remembersForMs &&
+    versionedByToken(adapter, use).every((fact) => bound.versionedFacts?.some(sameFact(fact))) &&
     bound.protects.every((fact) => able.some(sameFact(fact)));
   if (same) return;
   throw refused(

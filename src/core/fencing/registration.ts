@@ -24,6 +24,10 @@ const protectable = z.strictObject({
   keySuffix: field.label
     .optional()
     .describe("In its place, a template such as {effect.repo}#{effect.number}."),
+  versionIsToken: z
+    .boolean()
+    .optional()
+    .describe("The fact's version is the token, so a plan is sent only under the one it pinned."),
 });
 
 const target = z.strictObject({

@@ -19,7 +19,9 @@ export function isStrongEtag(token: string): boolean {
 }
 
 const digestText = z.string().regex(DIGEST_PATTERN);
-const identifier = z.string().regex(/^[A-Za-z0-9._:-]{1,128}$/);
+const identifier = z
+  .string()
+  .regex(/^[A-Za-z0-9._:-]{1,128}$/, "must be 1 to 128 letters, digits and . _ : -");
 
 const common = {
   profile: z.literal(PROFILE),
@@ -84,6 +86,11 @@ export interface Payload {
 }
 
 export const tokenDigest = (token: string): string => digest("token", token);
+
+/** Whether a fact's version is the token with this digest, with or without an ETag's quotes. */
+export function isToken(version: string, ofToken: string): boolean {
+  return [version, `"${version}"`].some((token) => tokenDigest(token) === ofToken);
+}
 
 /** Taken over the bytes as sent, so a target needs no canonicaliser to recompute it. */
 export const requestDigest = (body: string): string => digestCanonical("request", body);

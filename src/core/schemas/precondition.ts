@@ -37,6 +37,7 @@ export const boundPrecondition = z
     tokenDigest: z.string(),
     templateDigest: z.string().optional().describe("Of an ordinary adapter's `request`."),
     protects: z.array(factRef),
+    versionedFacts: z.array(factRef).optional().describe("Facts whose version the token must be."),
     coverage: z.enum(["full", "partial"]),
     unprotectedCount: field.count.describe("Facts of the closure that the token does not protect."),
   })

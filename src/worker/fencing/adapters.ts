@@ -36,7 +36,9 @@ function describe(row: typeof adapters.$inferSelect): Registration {
 /** The oldest format that can hold an adapter, so that a release which is rolled back still reads it. */
 function formatOf(settings: AdapterSettings): number {
   const isNew = settings.targets.some(
-    (target) => isTemplated(settings, target) || target.protects.some((fact) => fact.keySuffix),
+    (target) =>
+      isTemplated(settings, target) ||
+      target.protects.some((fact) => fact.keySuffix || fact.versionIsToken),
   );
   return isNew || settings.operation !== undefined ? FORMAT : 1;
 }

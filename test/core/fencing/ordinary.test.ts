@@ -72,6 +72,12 @@ describe("URL templates", () => {
     expect(() => protectedAt({ ...entry, exact: true }, `${API}/pulls/7`, {})).toThrow("not list");
   });
 
+  test("under two, the other one cannot stand in for the record", () => {
+    const protects = [{ key: "order:", keySuffixFrom: "n" }];
+    const entry = { url: `${API}/shops/*/orders/*`, protects };
+    expect(protectedAt(entry, `${API}/shops/7/orders/8`, { n: 7 })).toEqual([]);
+  });
+
   test("a key takes several values, and a refusal gives the URL that the effect has", () => {
     const protects = [{ key: "head:", keySuffix: "{effect.repo}#{effect.n}" }];
     const entry = { url: `${API}/{effect.repo}/{effect.n}`, protects };

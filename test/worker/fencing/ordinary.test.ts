@@ -276,6 +276,45 @@ test("the GitHub recipe merges only the head that the plan read", async () => {
   expect([pull.merges, api.requests.length]).toEqual([1, 2]);
 });
 
+describe("a token that is a fact's version", () => {
+  const [reviewed, pushed] = ["a", "b"].map((digit) => digit.repeat(40));
+  async function merging() {
+    const api = await mock("github", () => json(200, { merged: true, sha: "c".repeat(40) }));
+    const terms = { target: `${api.url}/repos/acme/shop/pulls/7/merge`, effect: { number: 7 } };
+    return { api, terms, ...(await api.agent.plan({ "head:7": reviewed })) };
+  }
+
+  test("must be the pinned one, though nobody has observed the push", async () => {
+    const { api, terms, run, lineage } = await merging();
+    const denial = await run({ ...terms, token: pushed });
+    expect(denial).toMatchObject({
+      code: "lease_stale",
+      detail: expect.stringContaining("not the precondition's token"),
+      changed: [{ key: "head:7", pinnedVersion: reviewed }],
+    });
+    const precondition = { adapter: api.agent.name, token: pushed, protects: [] };
+    expect(await codeOf(run({ ...terms, token: pushed, precondition }))).toBe("lease_stale");
+    const explained = await service.stillholds.operations.explain(denial.decisionId);
+    expect([JSON.stringify(explained).includes(pushed), api.requests]).toEqual([false, []]);
+
+    const reads = lineage.track();
+    await reads.observe("head:7", () => ({ version: pushed, value: { title: "Tea" } }), {
+      fields: ["/title"],
+    });
+    const artifact = await reads.publish({ id: "narrow", kind: "plan", payload: {} });
+    expect(await codeOf(run({ ...terms, artifact, token: reviewed }))).toBe("committed");
+  });
+
+  test("is checked for a lease that is older than the setting", async () => {
+    const { api, terms, run } = await merging();
+    const register = (adapter) => service.stillholds.adapters.put(api.agent.name, adapter);
+    const protects = [{ key: "head:7" }];
+    await register({ ...api.adapter, targets: [{ url: terms.target, protects }] });
+    const sent = run({ ...terms, token: pushed, meanwhile: () => register(api.adapter) });
+    expect([await codeOf(sent), api.requests]).toEqual(["precondition_refused", []]);
+  });
+});
+
 test("the Kubernetes recipe scales only the resourceVersion that the plan read", async () => {
   const web = { version: 100, replicas: 1 };
   const api = await mock("kubernetes", ({ method, headers, body }) => {

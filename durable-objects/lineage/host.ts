@@ -37,6 +37,7 @@ import { endWaiver, waive } from "./facts/waive.ts";
 import { gate, gateOnce, validate } from "./gate/calls.ts";
 import { withRules } from "./gate/rules.ts";
 import { carryForward } from "./graph/carry-forward.ts";
+import { readClaims } from "./graph/claims.ts";
 import { showingDiffs } from "./graph/diffs.ts";
 import { graph } from "./graph/page.ts";
 import { batch, publish } from "./graph/publish.ts";
@@ -101,6 +102,7 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
     listArtifacts,
     graph,
     reconcile,
+    readClaims,
 
     acquire: showingDiffs(acquire),
     validate: showingDiffs(validate),

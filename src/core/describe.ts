@@ -1,8 +1,10 @@
 import { describeDiff } from "./narrowing/diff.ts";
 import { quote } from "./problem.ts";
 import type { Change, RevisionRef } from "./schemas/artifact.ts";
+import type { ClaimNote } from "./schemas/claim.ts";
 import type { Failure } from "./schemas/narrowing.ts";
 import type { SuspectFact } from "./schemas/observation.ts";
+import { type TextOf, worded } from "./synced-claim.ts";
 
 const NAMED_IN_A_SENTENCE = 3;
 
@@ -20,9 +22,17 @@ export function factName({
   return source ? `${quote(key)} of source ${source}` : quote(key);
 }
 
+function claimName({ id, text }: ClaimNote): string {
+  return `the claim ${text === undefined ? id : quote(text)}`;
+}
+
 /** One change as a clause, such as `"policy" changed from v12 to v13: /limit 100 → 50`. */
 export function describeChange(change: Change): string {
-  const { reason, diff, failure, narrowing, version, pinnedVersion } = change;
+  const { reason, diff, failure, narrowing, version, pinnedVersion, claim } = change;
+  if (claim && (claim.why !== undefined || reason === "revoked"))
+    return `${claimName(claim)} no longer holds${claim.why ? `: ${claim.why.replace(/\.$/, "")}` : ""}`;
+  if (claim && (reason === "changed" || reason === "superseded"))
+    return `${claimName(claim)} has been revalidated since`;
   const why = failure && whyNotHeld(failure, change);
   if (reason === "changed" && why && change.generation === change.pinnedGeneration)
     return `${factName(change)} is as it was read, but ${why.replace("no longer holds", "does not hold")}`;
@@ -91,12 +101,44 @@ function sentence(clauses: string[]): string {
   return `${clauses.slice(0, NAMED_IN_A_SENTENCE).join("; ")}${more}.`;
 }
 
+/** A claim has several facts, which would each say the same of it. */
+export function oncePerClaim<Thing extends { claim?: ClaimNote | undefined }>(
+  things: Thing[],
+): Thing[] {
+  return things.filter(
+    ({ claim }, index) =>
+      !claim || things.findIndex((other) => other.claim?.id === claim.id) === index,
+  );
+}
+
 export function describeChanges(changes: Change[]): string {
-  return sentence(changes.map(describeChange));
+  return sentence(oncePerClaim(changes).map(describeChange));
 }
 
 export function describeSuspects(facts: SuspectFact[]): string {
   return sentence(
-    facts.map((fact) => `${factName(fact)} is suspect (${fact.cause.replace(/\.$/, "")})`),
+    oncePerClaim(facts).map(({ claim, cause, ...fact }) => {
+      const name = claim ? claimName(claim) : factName(fact);
+      return `${name} is suspect (${cause.replace(/\.$/, "")})`;
+    }),
   );
+}
+
+export interface Reasons {
+  detail?: string | undefined;
+  changed?: Change[] | undefined;
+  suspect?: SuspectFact[] | undefined;
+}
+
+/** A denial's reasons, as they read with the sentence of each claim that they name. */
+export function wordedDenial({ detail = "", changed, suspect }: Reasons, textOf: TextOf) {
+  const changes = changed?.map((change) => worded(change, textOf));
+  const suspects = suspect?.map((fact) => worded(fact, textOf));
+  return {
+    detail: detail
+      .replace(describeChanges(changed ?? []), () => describeChanges(changes ?? []))
+      .replace(describeSuspects(suspect ?? []), () => describeSuspects(suspects ?? [])),
+    changed: changes,
+    suspect: suspects,
+  };
 }

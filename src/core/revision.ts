@@ -9,9 +9,6 @@ import {
   type RevisionPin,
 } from "./schemas/artifact.ts";
 
-/** Artifacts of this kind are sentences that a person must look at again, never carried forward. */
-export const CLAIM_KIND = "claim";
-
 export function leastComplete(levels: Completeness[]): Completeness {
   return COMPLETENESS.find((level) => levels.includes(level)) ?? "unknown";
 }

@@ -12,6 +12,7 @@ import {
   PIN_REQUIRED,
 } from "../pins/rows.ts";
 import { type RevisionRow, revisions } from "../tables.ts";
+import { claimBehind } from "./claims.ts";
 import { CLOSURE, CLOSURE_FACTS } from "./closure.ts";
 import { type Cause, findCause, refOf } from "./rows.ts";
 
@@ -41,6 +42,7 @@ export function changeOf(context: LineageContext, cause: Cause | undefined): Cha
       reason: "superseded",
       artifact: cause.artifact,
       supersededBy: cause.supersededBy ?? undefined,
+      claim: claimBehind(context, { artifact: cause.artifact }),
     };
   const [fact] = cause?.fact ? factsById(context, [cause.fact]) : [];
   if (!fact || typeof cause?.generation !== "number") return { reason: "recovered" };
@@ -49,6 +51,7 @@ export function changeOf(context: LineageContext, cause: Cause | undefined): Cha
     pinnedVersion: versionAt(context, fact, cause.generation)?.version,
     pinnedGeneration: cause.generation,
     narrowing: cause.narrowing ?? undefined,
+    claim: claimBehind(context, nameOf(fact), { fact: fact.id, generation: cause.generation }),
   };
   if (fact.replaced) return { reason: "source_replaced", ...pinned };
   const reason = fact.state === "disputed" || fact.state === "revoked" ? fact.state : "changed";

@@ -4,7 +4,7 @@
 import { type Caller, mayRead } from "#core/access.ts";
 import { Budget, stepsToRead } from "#core/budget.ts";
 import type { SourceCalls } from "#core/calls/source.ts";
-import { describeChanges } from "#core/describe.ts";
+import { describeChanges, wordedDenial } from "#core/describe.ts";
 import { valueVersion } from "#core/digest.ts";
 import type { WantedValues } from "#core/hold.ts";
 import type { Json } from "#core/json.ts";
@@ -13,11 +13,13 @@ import { diffFor, judge } from "#core/narrowing/judge.ts";
 import { factId } from "#core/revision.ts";
 import type { Change } from "#core/schemas/artifact.ts";
 import type { Denial, Read } from "#core/schemas/lease.ts";
+import { worded } from "#core/synced-claim.ts";
 import type { LineageContext } from "../context.ts";
 import { findFact, linkedIncarnation } from "../facts/rows.ts";
 import { hasValue, storedValue } from "../facts/values.ts";
 import { equalPins } from "../pins/rows.ts";
 import type { FactRow } from "../tables.ts";
+import { textsFor } from "./claims.ts";
 
 /** A denial does not wait long for what only explains it. */
 const SOURCE_TIMEOUT_MS = 1000;
@@ -34,7 +36,8 @@ export function showingDiffs<Input extends object, Answer extends object>(
 ): Handler<Input & { reads?: Read[] | undefined }, Answer> {
   return async (context, input, caller) => {
     const answer = await handler(context, input, caller);
-    if (!isDenial(answer) || !answer.changed) return answer;
+    if (!isDenial(answer)) return answer;
+    if (!answer.changed) return { ...answer, ...wordedDenial(answer, textsFor(context, caller)) };
     const changed = await withDiffs(context, caller, answer.changed, input.reads);
     const sentence = () => describeChanges(changed);
     const detail = answer.detail.replace(describeChanges(answer.changed), sentence);
@@ -47,8 +50,8 @@ function isDenial(answer: object): answer is Denial {
 }
 
 /**
- * These changes, with a diff and the pin's condition where the caller may read the fact's home. Call
- * it outside a transaction, and store nothing of the result.
+ * These changes, with a diff, the pin's condition and a claim's sentence where the caller may read the
+ * fact's home. Call it outside a transaction, and store nothing of the result.
  */
 export async function withDiffs(
   context: LineageContext,
@@ -71,7 +74,10 @@ export async function withDiffs(
     budget.spend(Math.min(budget.left, 4 * stepsToRead(text)));
     return JSON.parse(text);
   };
-  for (const [name, change] of distinct) {
+  const textOf = textsFor(context, caller);
+  for (const [name, stored] of distinct) {
+    const change = worded(stored, textOf);
+    distinct.set(name, change);
     const fact = factOf(change);
     if (!fact || change.pinnedGeneration === undefined) continue;
     const { pinnedGeneration, narrowing, failure } = change;

@@ -1,10 +1,11 @@
 import { LIMITS } from "#core/limits.ts";
 import type { SuspectFact, Waiver } from "#core/schemas/observation.ts";
 import type { LineageContext } from "../context.ts";
-import { activeWaiver, suspicionOf } from "../facts/rows.ts";
+import { activeWaiver, nameOf, suspicionOf } from "../facts/rows.ts";
 import { WAITING } from "../pins/rows.ts";
 import { isWaiting } from "../pins/wanted-values.ts";
 import type { ContentRow } from "../tables.ts";
+import { claimBehind } from "./claims.ts";
 import { CLOSURE, CLOSURE_FACTS, doubtfulFacts, needsOf } from "./closure.ts";
 
 /** A decision names every waiver that it used, so it can use only so many. */
@@ -34,7 +35,7 @@ export function doubtsIn(
       waivable && waivers.length < WAIVERS_PER_DECISION ? activeWaiver(context, fact) : undefined;
     if (waiver) waivers.push(waiver);
     else if (fact.source === "" || context.holds.covers(fact, context.now))
-      suspect.push(suspicionOf(fact));
+      suspect.push({ ...suspicionOf(fact), claim: claimBehind(context, nameOf(fact)) });
   }
   return { suspect: suspect.slice(0, LIMITS.namedFacts), waivers };
 }

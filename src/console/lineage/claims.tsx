@@ -1,7 +1,7 @@
 import { useRef } from "preact/hooks";
 import type { Artifact, ArtifactSummary, CallOptions } from "#client/index.ts";
 import { describeChange, describeSuspects } from "#core/describe.ts";
-import type { CLAIM_KIND } from "#core/revision.ts";
+import { CLAIM_KIND } from "#core/synced-claim.ts";
 import { to } from "../address.ts";
 import { useList } from "../load.ts";
 import { Badge } from "../ui/badge.tsx";
@@ -12,8 +12,6 @@ import { Command, shorten } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import type { TabProps } from "./tab.ts";
 
-/** Spelled out, since the module that names it would bring zod into the first load. */
-const KIND: typeof CLAIM_KIND = "claim";
 /** A list has no payloads, so the text of each claim costs a request. */
 const CLAIMS_AT_ONCE = 25;
 
@@ -43,7 +41,7 @@ export function ClaimsTab({ lineage, query }: TabProps) {
   const listed = useList(
     [failing],
     async function* (options) {
-      for await (const summary of lineage.artifacts.list({ kind: KIND }, options)) {
+      for await (const summary of lineage.artifacts.list({ kind: CLAIM_KIND }, options)) {
         if (failing && (summary.status === "fresh" || summary.retiredAt)) continue;
         const name = JSON.stringify(summary);
         const claim = known.get(name) ?? (await describe(summary, options));

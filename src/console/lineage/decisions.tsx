@@ -4,10 +4,11 @@ import { to } from "../address.ts";
 import { type Listed, useList } from "../load.ts";
 import { useSession } from "../session.ts";
 import { Badge } from "../ui/badge.tsx";
+import { DenialDetail } from "../ui/change.tsx";
 import { Links } from "../ui/links.tsx";
 import { Empty, Notice } from "../ui/states.tsx";
 import { List } from "../ui/table.tsx";
-import { DecisionLink, EffectName, RevisionLink, shorten } from "../ui/text.tsx";
+import { DecisionLink, EffectName, RevisionLink } from "../ui/text.tsx";
 import type { TabProps } from "./tab.ts";
 
 const VERDICTS = [
@@ -98,13 +99,15 @@ export function DecisionList(props: {
 }
 
 function Why({ decision }: { decision: DecisionRecord }) {
-  const { code, detail = "", assurance, waivers, reported, type, approval, rule } = decision;
+  const { code, assurance, waivers, reported, type, approval, rule } = decision;
   const { rules = [], wouldDeny = [] } = decision;
   if (code) {
     return (
       <>
         <code>{code}</code> {rule && <span class="tag">rule {rule}</span>}
-        <p class="dim">{shorten(detail)}</p>
+        <p class="dim">
+          <DenialDetail of={decision} />
+        </p>
       </>
     );
   }

@@ -7,10 +7,10 @@ import { Verdict } from "../lineage/decisions.tsx";
 import { checkReceipt } from "../lineage/receipt-check.tsx";
 import { useLoad } from "../load.ts";
 import { useSession } from "../session.ts";
-import { Narrow } from "../ui/change.tsx";
+import { DenialDetail, Narrow } from "../ui/change.tsx";
 import { Notice, Show } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";
-import { Digest, FactLink, Fields, Json, RevisionLink, Short, shorten } from "../ui/text.tsx";
+import { Digest, FactLink, Fields, Json, RevisionLink, Short } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { Aftermath } from "./aftermath.tsx";
 import { Terms } from "./terms.tsx";
@@ -36,6 +36,9 @@ async function explain(stillholds: Stillholds, id: string, options: CallOptions)
       : undefined;
   return { ...explanation, attempt, check };
 }
+
+/** The artifact of the claim that a fact would belong to. */
+const claimOf = ({ key }: { key: string }) => key.split("/", 2).join("/");
 
 export function Explanation({ id }: { id: string }) {
   const { stillholds } = useSession();
@@ -73,7 +76,14 @@ export function Explanation({ id }: { id: string }) {
                 columns={{
                   Fact: (fact) => (
                     <>
-                      <FactLink lineage={lineage} fact={fact} />{" "}
+                      <FactLink
+                        lineage={lineage}
+                        fact={{
+                          ...fact,
+                          revision:
+                            fact.pinnedBy.id === claimOf(fact) ? fact.pinnedBy.revision : undefined,
+                        }}
+                      />{" "}
                       {!fact.required && <span class="tag">optional</span>}
                       <Narrow pin={fact} />
                     </>
@@ -127,12 +137,14 @@ export function Explanation({ id }: { id: string }) {
 }
 
 function Remarks({ decision }: { decision: DecisionRecord }) {
-  const { code, detail = "", usedBy, waivers = [], lineage, shadow, wouldDeny = [] } = decision;
+  const { code, usedBy, waivers = [], lineage, shadow, wouldDeny = [] } = decision;
   return (
     <>
       {code && (
         <Notice tone="bad" title={code}>
-          <p>{shorten(detail)}</p>
+          <p>
+            <DenialDetail of={decision} />
+          </p>
           <p class="dim">{DENIALS[code]}</p>
           {usedBy && <a href={to.explain(usedBy)}>See the decision that used it</a>}
         </Notice>

@@ -1,7 +1,9 @@
 import type { Change } from "#client/index.ts";
-import { describeChange } from "#core/describe.ts";
+import { describeChange, type Reasons, wordedDenial } from "#core/describe.ts";
 import { narrowingTerms } from "#core/describe-approval.ts";
 import type { Difference, Narrowing, NarrowingSummary } from "#core/schemas/narrowing.ts";
+import { worded } from "#core/synced-claim.ts";
+import { useClaimTexts } from "./claim.tsx";
 import { Exact } from "./exact.tsx";
 import { shorten } from "./text.tsx";
 
@@ -10,10 +12,25 @@ function differencesOf({ diff = [], pinnedVersion, version }: Change): Differenc
   return diff.filter(({ path, from, to }) => path || from !== pinnedVersion || to !== version);
 }
 
+interface ChangeProps {
+  change: Change;
+  /** Give it for a change from history or a list, which lacks the sentence of its claim. */
+  lineage?: string;
+}
+
+/** A denial's detail from history, with each claim as its sentence. */
+export function DenialDetail({ of }: { of: Reasons & { lineage: string } }) {
+  return <>{shorten(wordedDenial(of, useClaimTexts(of.lineage)).detail)}</>;
+}
+
 /** What moved, as the sentence that stands over its {@link Diff}. */
-export function ChangeSentence({ change }: { change: Change }) {
+export function ChangeSentence({ change, lineage = "" }: ChangeProps) {
+  const textOf = useClaimTexts(lineage);
   const { pinnedVersion, version, narrowing } = change;
-  const sentence = describeChange({ ...change, diff: undefined });
+  const sentence = describeChange({
+    ...(lineage ? worded(change, textOf) : change),
+    diff: undefined,
+  });
   // Beside a diff, versions are worth naming only for a whole pin, and if somebody chose them.
   const isBrief = differencesOf(change).length > 0 && (narrowing ?? version?.startsWith("sha256:"));
   const text = isBrief ? sentence.replace(` from ${pinnedVersion} to ${version}`, "") : sentence;

@@ -1,7 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { FactRef, RevisionRef } from "#client/index.ts";
+import type { Named } from "#core/synced-claim.ts";
 import { to } from "../address.ts";
+import { Name } from "./claim.tsx";
 import { Exact } from "./exact.tsx";
 import { Icon } from "./icon.tsx";
 import { Time } from "./time.tsx";
@@ -79,17 +81,17 @@ export function Json({ label, value }: { label: ComponentChildren; value: unknow
 export function RevisionLink({ lineage, id, revision }: RevisionRef & { lineage: string }) {
   return (
     <a class="name" href={to.artifact(lineage, { id, revision })}>
-      <bdi>{id}</bdi>
+      <Name lineage={lineage} of={{ id, revision }} />
       <span class="dim">@{revision}</span>
     </a>
   );
 }
 
-export function FactLink({ lineage, fact }: { lineage: string; fact: FactRef }) {
+export function FactLink({ lineage, fact }: { lineage: string; fact: FactRef & Named }) {
   return (
     <a class="name" href={to.fact(lineage, fact)}>
       {fact.source && <span class="dim">{fact.source} / </span>}
-      <bdi>{fact.key}</bdi>
+      <Name lineage={lineage} of={fact} />
     </a>
   );
 }

@@ -7,6 +7,7 @@ import type { Idempotent } from "../idempotency-key.ts";
 import type * as P from "../schemas/approval.ts";
 import type * as A from "../schemas/artifact.ts";
 import type * as B from "../schemas/backup.ts";
+import type { ClaimsInput, ClaimTexts } from "../schemas/claim.ts";
 import type { Actor, PageQuery } from "../schemas/fields.ts";
 import type * as L from "../schemas/lease.ts";
 import type * as S from "../schemas/lineage.ts";
@@ -76,6 +77,7 @@ export interface LineageCalls extends NotifyCalls {
   listArtifacts(input: A.ArtifactQuery): A.ArtifactPage;
   graph(input: A.GraphQuery): A.GraphPage;
   reconcile(input: A.ReconciliationQuery): A.Reconciliation;
+  readClaims(input: ClaimsInput): ClaimTexts;
 
   acquire(input: AcquireInput): { lease: L.Lease } | L.Denial;
   validate(input: L.ValidateInput & OnLease): L.Decision;

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { LIMITS } from "../limits.ts";
+import { claimNote } from "./claim.ts";
 import * as field from "./fields.ts";
 import {
   checkNarrowing,
@@ -113,6 +114,7 @@ export const change = z
       .optional()
       .describe("Only for a key with `read` on the fact's home, and never stored."),
     diffTruncated: z.literal(true).optional(),
+    claim: claimNote.optional(),
   })
   .meta({ id: "Change" });
 export type Change = z.infer<typeof change>;

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { valueVersion, versionOfDigest } from "../digest.ts";
 import { LIMITS } from "../limits.ts";
+import { claimNote } from "./claim.ts";
 import * as field from "./fields.ts";
 
 export const FACT_STATUSES = ["current", "suspect", "disputed", "revoked"] as const;
@@ -124,6 +125,11 @@ export type ObservationPage = z.infer<typeof observationPage>;
 
 /** A fact that denies because it could not be verified. */
 export const suspectFact = z
-  .object({ ...factRef.shape, cause: z.string(), since: field.time.optional() })
+  .object({
+    ...factRef.shape,
+    cause: z.string(),
+    since: field.time.optional(),
+    claim: claimNote.optional(),
+  })
   .meta({ id: "SuspectFact" });
 export type SuspectFact = z.infer<typeof suspectFact>;

@@ -19,6 +19,7 @@ import {
   reconciliation,
   reconciliationQuery,
 } from "#core/schemas/artifact.ts";
+import { claimsInput, claimTexts } from "#core/schemas/claim.ts";
 import * as field from "#core/schemas/fields.ts";
 import { reasonInput } from "#core/schemas/lease.ts";
 import { withVersion } from "#core/schemas/observation.ts";
@@ -160,6 +161,18 @@ export const artifactRoutes: Route[] = [
     answer: reconciliation,
     handle: (call) =>
       lineageOf(call)("reconcile", call.query, call.query.key ? "narrow" : undefined),
+  }),
+
+  route({
+    id: "readClaims",
+    method: "post",
+    path: `${LINEAGE}/claims/read`,
+    summary: "Read the sentences of synced claims",
+    access: "read",
+    params: lineageParams,
+    body: claimsInput,
+    answer: claimTexts,
+    handle: (call) => lineageOf(call)("readClaims", call.body),
   }),
 ];
 

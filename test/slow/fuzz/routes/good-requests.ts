@@ -88,6 +88,7 @@ export const GOOD_REQUESTS = {
   batch: () => ({ body: { observations: [reading()], artifacts: [draft(), draft()] } }),
   carryForward: { params: { id: "old" } },
   getGraph: [{}, { query: { around: "plan" } }],
+  readClaims: { body: { claims: [{ id: "auth" }, { id: "auth", revision: 1 }] } },
   acquire: [
     { body: terms },
     async (world) => ({

@@ -52,6 +52,7 @@ import { putSettings, status } from "./health/status.ts";
 import { deliver } from "./holds/deliver.ts";
 import { acquire } from "./leases/acquire.ts";
 import { reportOutcome } from "./leases/outcome.ts";
+import { overdueOutcomesJob } from "./leases/overdue.ts";
 import { getLease, getOnceKey, listLeases } from "./leases/read.ts";
 import { revokeLease, revokeLeases } from "./leases/revoke.ts";
 import { countUnknownOutcomes } from "./leases/unsettled.ts";
@@ -140,6 +141,7 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
     whileItExists(lapseJob),
     approvalsJob,
     attemptsJob,
+    overdueOutcomesJob,
     tellSourcesJob,
     sendJob,
     catchUpJob,

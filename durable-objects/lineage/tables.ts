@@ -289,6 +289,9 @@ export const publications = sqliteTable("publications", {
  */
 export const UNSETTLED = `outcome = 'unknown' or json_extract(usage, '$.kept') or (outcome is null and json_extract(usage, '$.retry') is not null)`;
 
+/** A used lease that may be retried, while its report is awaited and not yet overdue. */
+export const UNREPORTED = `outcome is null and json_extract(usage, '$.retry') is not null and json_extract(usage, '$.overdue') is null`;
+
 /**
  * A lease's public id holds its row id, so finding it takes no index. Nothing is written to a lease
  * when its revision goes stale: the gate reads the revision.
@@ -324,6 +327,7 @@ export const leases = sqliteTable(
   (table) => [
     uniqueIndex("leases_request").on(table.requestKey).where(isNotNull(table.requestKey)),
     index("leases_unsettled").on(table.onceKey).where(sql.raw(UNSETTLED)),
+    index("leases_unreported").on(table.consumedAt).where(sql.raw(UNREPORTED)),
   ],
 );
 

@@ -4,12 +4,13 @@ import type { Topic } from "#core/schemas/notification.ts";
 import { timestamp } from "#core/time.ts";
 import type { ObjectContext } from "#platform/object/context.ts";
 import type { ServiceEndpointRow } from "#platform/service-endpoints.ts";
+import { excerpt, excerptOf } from "./excerpt.ts";
 
 /** What a receiver is told. It is made of a history event, so it holds no effect and no value. */
 export interface Notice {
   type: string;
   timestamp: string;
-  data: { event?: HistoryEvent; fromSeq?: number };
+  data: { event?: Omit<HistoryEvent, "hash" | "prevHash">; fromSeq?: number };
 }
 
 type Sender = Pick<ObjectContext, "kind" | "name">;
@@ -17,10 +18,12 @@ type Sender = Pick<ObjectContext, "kind" | "name">;
 export function noticeOf(
   { kind, name, now }: ObjectContext,
   topic: Topic | "overflow",
-  data: Notice["data"],
+  data: { event?: HistoryEvent; fromSeq?: number },
 ): Notice {
   const at = data.event?.at ?? timestamp(now);
-  return { type: `${kind}.${topic}`, timestamp: at, data: { [kind]: name, ...data } };
+  const isOfDecision = topic === "denied" || topic === "outcome_unknown";
+  const told = data.event && isOfDecision ? { event: excerptOf(data.event) } : data;
+  return { type: `${kind}.${topic}`, timestamp: at, data: { [kind]: name, ...told } };
 }
 
 /** The body of a queued notice for an endpoint of the service: in its format, and with a link. */
@@ -31,8 +34,12 @@ export function bodyFor(
 ): string {
   const notice: Notice = JSON.parse(queued);
   const approval = approvalIn(notice);
+  const decision = decisionIn(notice);
   const page = approval ? ["approvals", from.name, approval.id] : [`${from.kind}s`, from.name];
-  const link = `${serviceUrl}/console/#/${page.map(encodeURIComponent).join("/")}`;
+  const address = decision
+    ? `explain?find=${encodeURIComponent(decision.decisionId)}`
+    : page.map(encodeURIComponent).join("/");
+  const link = `${serviceUrl}/console/#/${address}`;
   if (format !== "slack") return JSON.stringify({ ...notice, data: { ...notice.data, link } });
 
   const sentence = forSlack(sentenceOf(notice, from));
@@ -53,6 +60,10 @@ function approvalIn({ data: { event } }: Notice) {
   return event?.type.startsWith("approval.")
     ? approvalRecord.parse(event.data.approval)
     : undefined;
+}
+
+function decisionIn({ type, data: { event } }: Notice) {
+  return /\.(denied|outcome_unknown)$/.test(type) ? excerpt.parse(event?.data) : undefined;
 }
 
 function forSlack(text: string): string {
@@ -82,6 +93,14 @@ function sentenceOf(notice: Notice, { kind, name }: Sender): string {
     const count = needed > 1 ? ` It takes ${needed} approvers.` : "";
     return `${quoted(askedBy.name)} asks for approval of ${what}.${count}`;
   }
+  const decision = decisionIn(notice);
+  if (decision?.code) {
+    const { operation, target, code, shadow } = decision;
+    const verb = shadow ? "would have been denied" : "was denied";
+    return `${quoted(actor.name)} ${verb} ${quoted(operation)} on ${quoted(target)} in ${place}: ${code}.`;
+  }
+  if (decision)
+    return `Nobody knows whether the effect that ${decision.decisionId} allowed in ${place} happened. Check the target's records.`;
   const fact = data.key === undefined ? undefined : quoted(data.key);
   switch (notice.type) {
     case "lineage.faulted":

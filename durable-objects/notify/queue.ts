@@ -44,5 +44,8 @@ export function enqueue(
     attempts: 0,
     body,
   });
-  saveEndpoint(context, { ...endpoint, pending: endpoint.pending + 1 });
+  // The long wait may be the doing of one message that the receiver refuses.
+  const latest = context.now + NOTIFY_LIMITS.newMessageWaitsMs;
+  const retryAt = Math.min(endpoint.retryAt, Math.max(latest, endpoint.trouble?.notBefore ?? 0));
+  saveEndpoint(context, { ...endpoint, pending: endpoint.pending + 1, retryAt });
 }

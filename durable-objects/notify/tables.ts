@@ -39,3 +39,5 @@ export const notifications = sqliteTable(
   },
   (table) => [index("notifications_turn").on(table.endpoint, table.attempts)],
 );
+
+export type Message = typeof notifications.$inferSelect;

@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import { resumeEndpoints } from "#objects/notify/send-job.ts";
+import { resumeEndpoints } from "#objects/notify/retries.ts";
 import type { SourceContext } from "./context.ts";
 import { storeFacts } from "./facts.ts";
 import { kindOf } from "./kinds/index.ts";

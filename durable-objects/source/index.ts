@@ -1,7 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import type { ObjectRpc } from "#core/calls/call.ts";
 import type { Env } from "#platform/env.ts";
-import { livePorts } from "#platform/object/ports.ts";
+import { livePorts, type ObjectState } from "#platform/object/ports.ts";
 import { d1Schedule } from "#platform/schedule.ts";
 import { dropUnreadBody } from "#platform/unread-body.ts";
 import type { SourcePorts } from "./context.ts";
@@ -24,7 +24,7 @@ export class Source extends DurableObject<Env> implements ObjectRpc {
   }
 }
 
-export function sourcePorts(state: Pick<DurableObjectState, "storage">, env: Env): SourcePorts {
+export function sourcePorts(state: ObjectState, env: Env): SourcePorts {
   return {
     ...livePorts(state, env),
     schedule: d1Schedule(env),

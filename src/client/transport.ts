@@ -1,7 +1,7 @@
 import { JsonError, stringifyJson } from "#core/json.ts";
 import type { Problem } from "#core/problem.ts";
 import { timestamp } from "#core/time.ts";
-import { backoffMs } from "#shared/backoff.ts";
+import { backoffMs, jittered } from "#shared/backoff.ts";
 import { cloudflareError } from "./cloudflare-error.ts";
 import { StillholdsError } from "./error.ts";
 
@@ -125,7 +125,7 @@ export class Transport {
       // A 429 is given before anything is stored.
       const safe = request.repeatable || error.status === 429;
       if (!passing || !safe || retry >= retries || retryAfterMs > LONGEST_DELAY_MS) throw error;
-      const waitMs = backoffMs(retry, baseDelayMs, LONGEST_DELAY_MS) * (0.5 + Math.random() / 2);
+      const waitMs = jittered(backoffMs(retry, baseDelayMs, LONGEST_DELAY_MS), Math.random());
       await sleep(Math.max(waitMs, retryAfterMs), request.signal);
     }
   }

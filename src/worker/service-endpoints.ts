@@ -6,9 +6,9 @@ import { SERVICE_LIMITS } from "#core/limits.ts";
 import { invalidField, Refusal } from "#core/problem.ts";
 import {
   type FailingEndpoint,
+  SERVICE_TOPICS,
   type ServiceEndpoint,
   type ServiceEndpointInput,
-  TOPICS,
 } from "#core/schemas/notification.ts";
 import { allowsPrivateUrls, type Env } from "#platform/env.ts";
 import { requireCallable } from "#platform/outbound.ts";
@@ -47,7 +47,13 @@ export async function failingServiceEndpoints(
 export function putServiceEndpoint(
   { env, caller, request, idempotencyKey }: Call<unknown, unknown, unknown>,
   name: string,
-  { url, on = [...TOPICS], prefixes, format = "webhook", rotateSecret }: ServiceEndpointInput,
+  {
+    url,
+    on = [...SERVICE_TOPICS],
+    prefixes,
+    format = "webhook",
+    rotateSecret,
+  }: ServiceEndpointInput,
 ): Promise<{ endpoint: ServiceEndpoint; secret: string | undefined }> {
   requireCallable(url, { allowPrivate: allowsPrivateUrls(env) });
   const publicUrl = env.STILLHOLDS_PUBLIC_URL?.trim();

@@ -46,6 +46,9 @@ export function objectWorld({
     calls: [],
     history: {},
     schedule: new Map(),
+    /** Work that outlives its alarm. `pass` waits for it, unless `overlaps` is set. */
+    background: [],
+    overlaps: false,
   };
   onTestFinished(() => {
     for (const object of objects.values()) {
@@ -75,6 +78,7 @@ export function objectWorld({
       },
       history: memoryHistory(world.history),
       now: () => world.now + (world.aheadMs[id] ?? 0),
+      waitUntil: (work) => world.background.push(work),
       randomHex,
       serviceEndpoints,
       defaultExpiryMs,
@@ -146,6 +150,7 @@ export function objectWorld({
         if (next.alarmAt > end) return;
         next.alarmAt = Infinity;
         await hostAt(id).alarm();
+        if (!world.overlaps) await Promise.all(world.background.splice(0));
       }
       throw new Error("The alarms never come to rest.");
     },

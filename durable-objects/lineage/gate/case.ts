@@ -53,6 +53,8 @@ export interface Usage {
   retries?: number | undefined;
   /** It was reported as `failed_no_effect` by a key whose word frees nothing. */
   kept?: true | undefined;
+  /** History has been told that no report came in time. */
+  overdue?: true | undefined;
 }
 
 /** What has happened to a lease. */

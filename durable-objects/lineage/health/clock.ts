@@ -1,4 +1,4 @@
-import { resumeEndpoints } from "#objects/notify/send-job.ts";
+import { resumeEndpoints } from "#objects/notify/retries.ts";
 import { voidOpenApprovals } from "../approvals/upkeep.ts";
 import type { LineageContext } from "../context.ts";
 import { endTimedTrust } from "../facts/store-fact.ts";

@@ -4,7 +4,9 @@ import * as field from "./fields.ts";
 
 /** What an endpoint of one lineage or source is told unless it chooses. */
 export const HEALTH_TOPICS = ["stale", "suspect", "faulted"] as const;
-export const TOPICS = [...HEALTH_TOPICS, "approval_requested", "approval_decided"] as const;
+/** What an endpoint of the whole service is told unless it chooses. */
+export const SERVICE_TOPICS = [...HEALTH_TOPICS, "approval_requested", "approval_decided"] as const;
+export const TOPICS = [...SERVICE_TOPICS, "denied", "outcome_unknown"] as const;
 export const FORMATS = ["webhook", "slack"] as const;
 export type Topic = (typeof TOPICS)[number];
 
@@ -66,7 +68,7 @@ export const endpointList = z.object({ endpoints: z.array(endpoint) });
 export type EndpointList = z.infer<typeof endpointList>;
 
 export const serviceEndpointInput = endpointInput.extend({
-  on: topics.optional().describe("All by default."),
+  on: topics.optional().describe("By default all but denied and outcome_unknown."),
   prefixes: field
     .list(field.name, LIMITS.scopesPerKey)
     .refine((names) => names.length > 0, "must not be empty")

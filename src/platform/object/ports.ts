@@ -13,6 +13,8 @@ export interface ObjectPorts {
   history: HistoryStore;
   /** Left out where a service has none, as in the simulator. */
   serviceEndpoints?: ServiceEndpoints | undefined;
+  /** Told of work that goes on after the alarm that started it. */
+  waitUntil?: ((work: Promise<void>) => void) | undefined;
   now(): number;
   randomHex(bytes: number): string;
   /** Another object. A call that has no answer within `timeoutMs` rejects. */
@@ -27,11 +29,16 @@ export interface ObjectPorts {
   defaultExpiryMs?: () => number | undefined;
 }
 
-export function livePorts(state: Pick<DurableObjectState, "storage">, env: Env): ObjectPorts {
+/** What the ports use of a Durable Object's state. */
+export type ObjectState = Pick<DurableObjectState, "storage"> &
+  Partial<Pick<DurableObjectState, "waitUntil">>;
+
+export function livePorts(state: ObjectState, env: Env): ObjectPorts {
   return {
     storage: state.storage,
     history: d1History(env),
     serviceEndpoints: d1ServiceEndpoints(env),
+    waitUntil: (work) => state.waitUntil?.(work),
     now: () => Date.now(),
     randomHex,
     peer: (kind, name, timeoutMs) => ({

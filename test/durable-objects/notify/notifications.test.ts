@@ -71,13 +71,18 @@ test("a failure is retried with backoff under the same id, across a restart", as
     headers: times.length === 3 ? { "retry-after": "30" } : {},
   }));
   await change();
-  await world.pass(1000);
+  await world.pass(900);
   expect((await policy("listEndpoints", {})).endpoints).toMatchObject([
     { pending: 1, failure: { attempts: 1 } },
   ]);
   world.abort("source/policy");
   await world.pass(120_000);
-  expect(times.slice(1).map((time, index) => time - times[index])).toEqual([1000, 2000, 30_000]);
+  const between = (least, most) => expect.toSatisfy((ms) => ms >= least && ms <= most);
+  expect(times.slice(1).map((time, index) => time - times[index])).toEqual([
+    between(500, 1000),
+    between(1000, 2000),
+    between(30_000, 31_000),
+  ]);
   expect(new Set(receiver.requests.map(({ headers }) => headers["webhook-id"])).size).toBe(1);
 });
 
@@ -145,4 +150,66 @@ test("a full queue ends in one notice of where to read on", async () => {
   expect(types()).toEqual(["source.stale", "source.stale", "source.overflow"]);
   const [, second, overflow] = receiver.requests.map(({ body }) => JSON.parse(body).data);
   expect(overflow.fromSeq).toBe(second.event.seq + 1);
+});
+
+const DAY_MS = 86_400_000;
+const seqs = () => receiver.requests.map(({ body }) => JSON.parse(body).data.event?.seq);
+
+test("endpoints that failed together do not come back together", async () => {
+  for (let n = 0; n < 8; n++) await policy("putEndpoint", { ...HOOK, name: `chat-${n}` });
+  answer({ status: 503, headers: { "retry-after": "600" } });
+  await change();
+  await world.pass(1000);
+  const { endpoints } = await policy("listEndpoints", {});
+  expect(new Set(endpoints.map(({ failure }) => failure.retryAt)).size).toBeGreaterThan(1);
+});
+
+test("after three days the tries end, and a receiver that comes back is told where to read on", async () => {
+  await policy("putEndpoint", HOOK);
+  answer({ status: 500 });
+  await change(1);
+  await change(2);
+  await world.pass(2.9 * DAY_MS);
+  const failing = async () => (await policy("status", {})).source.failingEndpoints;
+  expect(await failing()).toMatchObject([{ pending: 2, givenUp: 0 }]);
+  await world.pass(0.2 * DAY_MS);
+  expect(await failing()).toMatchObject([{ pending: 0, givenUp: 2 }]);
+  const [firstLost] = seqs();
+
+  receiver.requests.length = 0;
+  await world.pass(30 * DAY_MS);
+  expect(types()).toEqual([]);
+  await change(3);
+  await world.pass(DAY_MS);
+  expect(await failing()).toMatchObject([{ pending: 1, givenUp: 2 }]);
+
+  receiver.requests.length = 0;
+  answer({ status: 200 });
+  await world.pass(DAY_MS);
+  expect(types()).toEqual(["source.stale", "source.overflow"]);
+  expect(JSON.parse(receiver.requests[1].body).data.fromSeq).toBe(firstLost);
+  expect(await failing()).toBeUndefined();
+});
+
+test("a message that is always refused delays the next by a minute at most, and has an end", async () => {
+  vi.spyOn(NOTIFY_LIMITS, "triesPerMessage", "get").mockReturnValue(30);
+  await policy("putEndpoint", HOOK);
+  answer(({ body }) => ({ status: body === receiver.requests[0].body ? 400 : 200 }));
+  await change(1);
+  await world.pass(3 * 3_600_000);
+  await change(2);
+  await world.pass(60_000);
+  expect(new Set(seqs()).size).toBe(2);
+  await world.pass(DAY_MS);
+  expect(seqs().filter((seq) => seq === seqs()[0])).toHaveLength(30);
+});
+
+test("a new message does not cut short the wait that the receiver asked for", async () => {
+  await policy("putEndpoint", HOOK);
+  answer({ status: 429, headers: { "retry-after": "600" } });
+  await change(1);
+  await world.pass(1000);
+  await change(2);
+  await world.pass(590_000);
+  expect(types()).toHaveLength(1);
 });

@@ -119,6 +119,13 @@ test("a retry goes to the endpoint's new URL, and the failure is shown until the
   expect(new Set(receiver.got.map(({ headers }) => headers["webhook-id"])).size).toBe(1);
 });
 
+test("what was given up is counted on the endpoint, where doctor reads it", async () => {
+  receiver.status = 500;
+  await change();
+  await world.pass(4 * DAY_MS);
+  expect(d1.rows[0].failure).toMatchObject({ reason: "the receiver answered 500", givenUp: 1 });
+});
+
 test.each([
   ["is removed", () => d1.rows.pop(), 10_000],
   ["answers 410", () => Object.assign(receiver, { status: 410 }), 10_000],

@@ -97,3 +97,11 @@ test("a printed mapping is edited and tried on a saved event, however the two we
     "x-github-event",
   );
 });
+
+test("a mapping that asks for a topic cannot be tried on a sender that sends none", async () => {
+  const file = join(tempFolder(), "mapping.json");
+  writeFileSync(file, JSON.stringify([{ when: "topic == 'a'", key: "k", status: "suspect" }]));
+  const flags = ["--provider", "stripe", "--mapping", file, "--topic", "a"];
+  const { code, stderr } = await source(["try", "-", ...flags], { input: "{}" });
+  expect([code, stderr]).toEqual([2, expect.stringContaining("not set for Stripe")]);
+});

@@ -23,7 +23,8 @@ const NAMES: Names = { tree: "event", roots: [], described: "{event.PATH}" };
 export interface Delivery {
   /** Undefined if it was too large to keep. */
   body: string | undefined;
-  topic: string;
+  /** Undefined if its header is missing. A condition on it then fails, and rules nothing out. */
+  topic: string | undefined;
 }
 
 /** What one entry makes of an event. A status with no `at` dates from the event's arrival. */
@@ -68,7 +69,10 @@ export const usesTopic = (mapping: Mapping): boolean =>
 export function mapEvent(mapping: Mapping, { body, topic }: Delivery, now: number): Mapped[] {
   const event = body === undefined ? undefined : eventIn(body);
   const unread = body === undefined ? `is over ${LIMITS.bodyBytes} bytes` : "is not JSON";
-  const variables: Record<string, Json> = event === undefined ? { topic } : { event, topic };
+  const variables = {
+    ...(event !== undefined && { event }),
+    ...(topic !== undefined && { topic }),
+  };
   const budget = new Budget(NARROWING_LIMITS.stepsPerRequest);
   return mapping.flatMap((entry, index): Mapped[] => {
     const when = compile(entry.when ?? "true", OF_WHEN).evaluate(variables, budget);
@@ -80,7 +84,11 @@ export function mapEvent(mapping: Mapping, { body, topic }: Delivery, now: numbe
       if (event === undefined) throw new Unmappable();
       if (entry.time !== undefined) found.at = dateOf(entry.time, event, budget, now);
       if (!when.ok || when.value !== true)
-        throw new Unmappable("when gives neither true nor false");
+        throw new Unmappable(
+          topic === undefined && usesTopic([entry])
+            ? "when needs the topic, whose header is missing"
+            : "when gives neither true nor false",
+        );
       const { key, at } = found;
       if (entry.status || at === undefined) return [{ status: entry.status ?? "suspect", key, at }];
       return [{ status: "current", key, at, ...contentOf(entry, event, budget) }];

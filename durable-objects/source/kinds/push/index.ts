@@ -3,7 +3,7 @@ import { requireMapping } from "#core/mapping/map-event.ts";
 import { invalidField } from "#core/problem.ts";
 import type { Mapping } from "#core/schemas/mapping.ts";
 import type { PushConfig } from "#core/schemas/source.ts";
-import { providerNamed } from "#shared/providers/index.ts";
+import { providerNamed, requireTopicSent } from "#shared/providers/index.ts";
 import { describeStored } from "../../facts.ts";
 import type { SourceKind } from "../kind.ts";
 import { exportFacts, restoreFact } from "./backup.ts";
@@ -19,7 +19,11 @@ const mappingOf = ({ provider, mapping }: PushConfig): Mapping | undefined =>
 
 /** Facts that callers write: through the API, or by webhooks in our form or a sender's own. */
 export const push: SourceKind<"push"> = {
-  requireUsable: (_, input) => requireMapping(mappingOf(input) ?? []),
+  requireUsable(_, input) {
+    const mapping = mappingOf(input) ?? [];
+    requireMapping(mapping);
+    requireTopicSent(mapping, input.provider);
+  },
   // A ready mapping is stored, so that an upgrade never changes what a source's keys mean.
   split: (_, { webhookSecret, ...config }) => ({
     config: { ...config, mapping: mappingOf(config) },
@@ -45,7 +49,7 @@ export const push: SourceKind<"push"> = {
     take(context, webhook, config) {
       const mapping = mappingOf(config);
       if (!mapping) return takeEvent(context, webhook);
-      const topic = webhook.headers[providerNamed(config.provider).topicHeader ?? ""] ?? "";
+      const topic = webhook.headers[providerNamed(config.provider).topicHeader ?? ""] || undefined;
       return takeMapped(context, mapping, {
         body: webhook.whole ? webhook.text : undefined,
         topic,

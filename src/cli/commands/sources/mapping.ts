@@ -7,7 +7,7 @@ import { Refusal } from "#core/problem.ts";
 import { type Mapping, mapping as mappingSchema } from "#core/schemas/mapping.ts";
 import { optionalTimestamp } from "#core/time.ts";
 import { validate } from "#core/validate.ts";
-import { PROVIDER_NAMES, providerNamed } from "#shared/providers/index.ts";
+import { PROVIDER_NAMES, providerNamed, requireTopicSent } from "#shared/providers/index.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
 import { linesOf } from "../../io/lines.ts";
 import { jsonOption, type SharedOptions } from "../../io/options.ts";
@@ -84,6 +84,7 @@ async function chosen(
 async function tryEvent(file: string, options: Choice & { topic?: string }): Promise<void> {
   const { provider, mapping } = await chosen(options);
   const { topic } = options;
+  if (provider !== undefined) requireTopicSent(mapping, provider);
   if (topic === undefined && usesTopic(mapping)) {
     const header = providerNamed(provider).topicHeader ?? "for the kind of event";
     throw new UsageError(
@@ -92,7 +93,7 @@ async function tryEvent(file: string, options: Choice & { topic?: string }): Pro
   }
   const text = (await all(linesOf(file))).join("\n");
   const body = Buffer.byteLength(text) > LIMITS.bodyBytes ? undefined : text;
-  const mapped = mapEvent(mapping, { body, topic: topic ?? "" }, Date.now());
+  const mapped = mapEvent(mapping, { body, topic }, Date.now());
   if (mapped.some((one) => "flaw" in one)) process.exitCode = EXIT.failed;
   const facts = mapped.map((one) =>
     "at" in one ? { ...one, at: optionalTimestamp(one.at) } : one,

@@ -96,6 +96,17 @@ test("doubt falls only on keys that start as far as this one could be made, howe
   expect(await line(1, "oats")).toBe("suspect");
 });
 
+test("an event that has lost its topic's header is doubt, and not one to ignore", async () => {
+  const mapping = [{ ...ORDERS, when: "topic == 'order'" }];
+  const { send, fact, later } = await mappedSource({ provider: "github", mapping });
+  const told = (data) => github(SECRET, { id: 1, data, at: later() }, "order");
+  expect(await send(told("a"))).toBe("applied");
+  const { headers, ...delivery } = told("b");
+  const { "x-github-event": _, ...others } = headers;
+  expect(await send({ ...delivery, headers: others })).toBe("suspect");
+  expect((await fact("order:1")).cause).toContain("whose header is missing");
+});
+
 test("a body that cannot be read is ignored if its topic alone rules it out", async () => {
   const { send } = await mappedSource({ provider: "github" });
   expect(await send(github(SECRET, { commits: "x".repeat(LIMITS.bodyBytes) }, "push"))).toBe(
@@ -153,6 +164,8 @@ test.each([
   [{ mapping: [] }, "at least one entry"],
   [{ mapping: [{ ...ORDERS, when: "event.kind ==" }] }, "mapping.0.when"],
   [{ mapping: [{ ...ORDERS, time: "topic" }] }, "it may use event"],
+  [{ mapping: [{ ...ORDERS, when: "topic == 'a'" }] }, "not set for Standard Webhooks"],
+  [{ provider: "gitlab", mapping: [{ ...ORDERS, when: "topic == 'a'" }] }, "not set for GitLab"],
   [{ mapping: [{ ...ORDERS, key: "{topic}" }] }, "which is not {event.PATH}"],
   [{ mapping: [{ ...ORDERS, time: undefined }] }, "use the status suspect"],
   [{ mapping: [{ ...ORDERS, status: "revoked" }] }, "does not go with a status"],

@@ -171,7 +171,7 @@ describe("Shopify", () => {
     const { tell, send, fact, later } = await shop();
     const old = order(ID, "paid", later());
     await tell("orders/updated", order(ID, "refunded", later()));
-    for (const topic of ["orders/updated", "products/update", ""]) {
+    for (const topic of ["orders/updated", "products/update"]) {
       const replay = shopify(SECRET, old, topic);
       replay.headers["x-shopify-triggered-at"] = later();
       expect(await send(replay)).toBe("late");

@@ -48,14 +48,11 @@ function wasLost(run, first, second) {
   );
 }
 
-/** A lineage that is lost or deleted may not have told the source yet. */
+/** A lineage that is lost may not have told the source yet. */
 function wasWiped(run, { lineage, moved }) {
   return (
     forgotBetween(run, lineage, moved.tick, Infinity) ||
-    run.deeds.some(({ stream, tick }) => stream === lineage && tick > moved.tick) ||
-    run.streams
-      .get(lineage)
-      .some(({ type, tick }) => type === "lineage.deleted" && tick > moved.tick)
+    run.deeds.some(({ stream, tick }) => stream === lineage && tick > moved.tick)
   );
 }
 

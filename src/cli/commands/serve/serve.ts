@@ -75,9 +75,10 @@ function parseRate(text: string): string {
 }
 
 function parseIdleLimit(text: string): number {
+  if (text === "never") return 0;
   const ms = parseDuration(text);
   if (ms >= IDLE_EXPIRY_MS.least && ms <= IDLE_EXPIRY_MS.most) return ms;
-  throw new InvalidArgumentError("Write a time from 1s to 3650d.");
+  throw new InvalidArgumentError("Write a time from 1s to 3650d, or never.");
 }
 
 async function serve(options: ServeOptions): Promise<void> {
@@ -107,7 +108,7 @@ async function serve(options: ServeOptions): Promise<void> {
       ...(options.requestsPerMinute && {
         STILLHOLDS_REQUESTS_PER_MINUTE: options.requestsPerMinute,
       }),
-      ...(options.expireAfterIdle && {
+      ...(options.expireAfterIdle !== undefined && {
         STILLHOLDS_EXPIRE_AFTER_IDLE_MS: String(options.expireAfterIdle),
       }),
       ...(options.logRequests && { STILLHOLDS_LOG_REQUESTS: "true" }),

@@ -27,7 +27,7 @@ const NOT_OURS = [
   ...["toolApproval", "toolsContext"],
   ...["STILLHOLDS_TARGET_SHOP", "STILLHOLDS_SQL_URL_SHOP", "SHOP_AUTH"],
   ...["getHours", "signIn", "KilnTimer", "readHead"],
-  "test/fixtures/upgrade/VERSION",
+  ...["test/fixtures/upgrade/VERSION", "airline/runs.jsonl", "CLOUDFLARE_API_TOKEN"],
 ];
 
 /** Each match of a pattern in the pages' inline code, unless `exists` accepts it. */

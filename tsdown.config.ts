@@ -48,6 +48,8 @@ export default defineConfig([
       alwaysBundle: [
         /^zod\/(mini|v4\/locales\/en\.js)$/,
         /^(commander|canonicalize|mdast-util-from-markdown|picomatch|@noble\/hashes|@exodus\/bytes)/,
+        // The MCP SDK imports it, and as an optional peer it may not be installed.
+        /^@opentelemetry\/api$/,
       ],
     },
     outputOptions: {

@@ -22,6 +22,7 @@ export const excerpt = z
       rule: true,
       usedBy: true,
       shadow: true,
+      traceparent: true,
     }).shape,
     ...reportedOutcome.pick({ outcome: true, kept: true }).shape,
     changed: z.array(change.pick({ reason: true, source: true, key: true, artifact: true })),

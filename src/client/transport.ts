@@ -4,6 +4,7 @@ import { timestamp } from "#core/time.ts";
 import { backoffMs, jittered } from "#shared/backoff.ts";
 import { cloudflareError } from "./cloudflare-error.ts";
 import { StillholdsError } from "./error.ts";
+import { traced } from "./tracing.ts";
 
 export interface ClientOptions {
   /** Defaults to `STILLHOLDS_URL`, then to where `stillholds serve` listens. */
@@ -113,11 +114,16 @@ export class Transport {
     return this.send({ method: "POST", path, body, repeatable: true, ...options });
   }
 
-  async send<T>(request: ApiRequest): Promise<T> {
+  send<T>(request: ApiRequest): Promise<T> {
+    return traced(this.url, request, (headers) => this.#retrying<T>(request, headers));
+  }
+
+  async #retrying<T>(request: ApiRequest, traceHeaders: Record<string, string>): Promise<T> {
     const { retries = 3, baseDelayMs = 200 } = this.#options;
     const body = request.body === undefined ? undefined : encode(request.body);
+    const headers = { ...this.#headers(request), ...traceHeaders };
     for (let retry = 0; ; retry++) {
-      const outcome = await this.#try<T>(request, body);
+      const outcome = await this.#try<T>(request, headers, body);
       if ("value" in outcome) return outcome.value;
       const { error, retryAfterMs = 0 } = outcome;
       const passing =
@@ -132,6 +138,7 @@ export class Transport {
 
   async #try<T>(
     request: ApiRequest,
+    headers: Record<string, string>,
     body: string | undefined,
   ): Promise<{ value: T } | { error: StillholdsError; retryAfterMs?: number }> {
     request.signal?.throwIfAborted();
@@ -140,7 +147,6 @@ export class Transport {
     const abort = () => controller.abort();
     const timer = setTimeout(abort, timeoutMs);
     request.signal?.addEventListener("abort", abort);
-    const headers = this.#headers(request);
     const send = this.#options.fetch ?? fetch;
     try {
       const init = {

@@ -14,6 +14,8 @@ export interface Caller {
   /** Further names, which it may only read and pin. */
   readPrefixes?: string[] | undefined;
   expiresAt?: string | undefined;
+  /** The request's own, if it had a valid one. It travels here to reach the decision. */
+  traceparent?: string | undefined;
 }
 
 /** The service acting by itself: an alarm, Cron, or one object calling another. */

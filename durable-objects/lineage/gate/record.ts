@@ -148,7 +148,7 @@ export function recordDecision(
   about: { reference?: string | undefined; [detail: string]: unknown },
 ): void {
   const index = { subject: decisionId, reference: about.reference };
-  context.record(type, { decisionId, ...about }, index);
+  context.record(type, { decisionId, ...about, traceparent: context.traceparent }, index);
 }
 
 function aboutLease(lease: LeaseRow, subject: Subject, { evidence, reads }: Call) {

@@ -57,6 +57,10 @@ export const decisionDetails = z.object({
   judged: z.array(judgedPin).optional().describe("The narrow pins that it rested on."),
   readCount: field.count.optional().describe("How many facts the caller had just read again."),
   waivers: z.array(waiver).optional(),
+  traceparent: z
+    .string()
+    .optional()
+    .describe("The request's W3C trace context, as the caller gave it."),
 });
 
 export const reportedOutcome = z.object({

@@ -29,6 +29,8 @@ export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
   now = 0;
   /** Whose transaction is running. */
   actor: Actor = SERVICE;
+  /** That of the request whose transaction is running. */
+  traceparent: string | undefined;
   /** The key under which {@link remembered} values are kept. A rollback replaces it. */
   memory: object = {};
   /** Told of each event, inside the transaction that records it. */
@@ -131,11 +133,12 @@ export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
     return this.#run(actor, work);
   }
 
-  #run<T>({ id, name }: Actor, work: () => T): T {
+  #run<T>({ id, name, traceparent }: Actor & Pick<Caller, "traceparent">, work: () => T): T {
     const wasStored = this.stored;
     const wasInTransaction = this.#inTransaction;
     this.#inTransaction = true;
     this.actor = { id, name };
+    this.traceparent = traceparent;
     this.#recorded = false;
     this.begin();
     try {

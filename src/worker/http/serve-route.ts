@@ -68,7 +68,7 @@ async function handle(
     env,
     request,
     execution,
-    caller,
+    caller: { ...caller, traceparent: trace.traceparent },
     params,
     query,
     body,

@@ -1,3 +1,4 @@
+import { parseTraceparent } from "#core/traceparent.ts";
 import type { Env } from "#platform/env.ts";
 import { logInfo } from "#platform/log.ts";
 import type { Route } from "./route.ts";
@@ -7,6 +8,7 @@ export interface Trace {
   requestId: string;
   route: Route;
   startedAt: number;
+  traceparent: string | undefined;
   keyId?: string;
   params?: Record<string, unknown>;
   answer?: unknown;
@@ -18,7 +20,8 @@ const RAY_ID = /^[0-9a-f]{16}(-[A-Z]{3})?$/;
 export function startTrace(route: Route, request: Request): Trace {
   const ray = request.headers.get("cf-ray");
   const requestId = ray && RAY_ID.test(ray) ? ray : crypto.randomUUID();
-  return { requestId, route, startedAt: Date.now() };
+  const traceparent = parseTraceparent(request.headers.get("traceparent"));
+  return { requestId, route, startedAt: Date.now(), traceparent };
 }
 
 /** Gives the response its request id, and logs the request if it failed or all are wanted. */
@@ -31,6 +34,7 @@ export function endTrace(env: Env, trace: Trace, response: Response): Response {
   logInfo("request", {
     ...(status >= 500 && { level: "error" }),
     requestId,
+    traceparent: trace.traceparent,
     method: route.method.toUpperCase(),
     route: route.path,
     lineage: textIn(params, "lineage"),

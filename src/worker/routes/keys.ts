@@ -19,7 +19,7 @@ export const keyRoutes: Route[] = [
     summary: "Describe the calling key",
     access: "anyKey",
     answer: callerInfo,
-    handle: ({ caller }) => caller,
+    handle: ({ caller: { traceparent: _, ...key } }) => key,
   }),
 
   route({

@@ -71,6 +71,18 @@ test("a request's log line carries its id and decision, and nothing that the cal
   expect(lines.join()).not.toMatch(/private|shk_/);
 });
 
+test("a valid traceparent reaches the log line, and a malformed one is ignored", async () => {
+  const { lineage, plan } = await withPlan();
+  const lines = captureLog();
+  const bindings = { ...env, STILLHOLDS_LOG_REQUESTS: "true" };
+  const valid = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01";
+  for (const traceparent of [valid, `${valid}-private`])
+    await ok(lineage.gateOnce(plan, {}, { bindings, headers: { traceparent } }));
+  expect(lines.map((line) => JSON.parse(line).traceparent)).toEqual([valid, undefined]);
+  const whoami = await api("GET", "/v1/whoami", undefined, { headers: { traceparent: valid } });
+  expect(whoami.body).not.toHaveProperty("traceparent");
+});
+
 test("a failure is logged with its request id although the request log is off", async () => {
   const lines = captureLog();
   const bindings = { ...env, STILLHOLDS_LOCATION_HINT: "europe" };

@@ -101,6 +101,7 @@ function describe({ decision, revisions, facts, complete, ...fenced }: Explained
       ["retry key", decision.idempotencyKey],
       ["shadow", decision.shadow && "The caller would run the effect even if it was denied."],
       ["reference", decision.reference],
+      ["trace", decision.traceparent],
       ["evidence", evidence && `read by ${evidence.authority} at ${evidence.observedAt}`],
       ["re-read", decision.readCount ? `${decision.readCount} of its facts` : undefined],
     ]),

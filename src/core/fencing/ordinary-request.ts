@@ -38,6 +38,11 @@ function textsIn(value: Json | undefined): string[] {
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(textsIn) : [];
 }
 
+function namesIn(value: Json | undefined): string[] {
+  if (typeof value !== "object" || value === null) return [];
+  return Object.entries(value).flatMap(([name, member]) => [name, ...namesIn(member)]);
+}
+
 const textsOf = ({ headers, query, json, form, text }: RequestTemplate): string[] =>
   [headers, query, json, form, text].flatMap(textsIn);
 
@@ -60,6 +65,11 @@ export function flawInRequest(request: RequestTemplate): string | undefined {
     return "give one of json, form and text";
   if (json !== undefined && hasUnquotedBlank(json))
     return "in YAML, a text that starts with { needs quotes";
+  const named = [request.query, json, form]
+    .flatMap(namesIn)
+    .find((name) => rootsIn(name).length > 0);
+  if (named !== undefined)
+    return `the name ${named} would be sent as it is: only values are filled in`;
   const texts = textsOf(request);
   for (const one of texts) {
     const template = parseTemplate(one, NAMES);

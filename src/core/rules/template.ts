@@ -23,6 +23,7 @@ export interface Flaw {
 }
 
 const TOKEN = /\{\{|\}\}|\{([^{}]*)\}|[{}]|[^{}]+/g;
+const DOUBLED = /^\{\{ *([^{} ]+) *\}\}/;
 const PATH = /^\w+(\.[\p{L}\p{N}_$@-]+)*$/u;
 
 /** What a template may name, and how a message lists all of it. */
@@ -40,17 +41,23 @@ const RULE_NAMES: Names = {
 
 export function parseTemplate(text: string, names = RULE_NAMES): Template | Flaw {
   const { tree = "effect", roots } = names;
+  const isName = (path: string) =>
+    (PATH.test(path) && path.split(".")[0] === tree) || roots.includes(path);
   const template: Template = { start: "", blanks: [] };
   for (const { 0: token, 1: path, index } of text.matchAll(TOKEN)) {
     const at = `at character ${index + 1}`;
     const last = template.blanks.at(-1);
     if (token === "{" || token === "}")
       return { flaw: `has a lone ${token} ${at}. Write ${token}${token} for the brace itself` };
+    // Other tools write a blank so. Here it would be fixed text, the same for every value.
+    const doubled = token === "{{" ? DOUBLED.exec(text.slice(index))?.[1] : undefined;
+    if (doubled !== undefined && isName(doubled))
+      return { flaw: `has two braces around ${doubled} ${at}. Write {${doubled}}` };
     if (path === undefined) {
       const fixed = token === "{{" || token === "}}" ? token.slice(1) : token;
       if (last) last.after += fixed;
       else template.start += fixed;
-    } else if (!(PATH.test(path) && path.split(".")[0] === tree) && !roots.includes(path)) {
+    } else if (!isName(path)) {
       return { flaw: `has ${token} ${at}, which is not ${names.described}` };
     } else if (last?.after === "") {
       return {

@@ -116,6 +116,8 @@ describe("registration", () => {
     [request({ query: { v: "{effect.v}{token}" } }), "separator"],
     [request({ query: { v: "{token},{effect.v}" } }), "cannot hold a part of the effect"],
     [request({ text: "<a>{effect.a}</a>" }), "one blank alone"],
+    [request({ text: "{{effect.content}}" }), "Write {effect.content}"],
+    [request({ query: { "tag[{effect.name}]": "1" } }), "only values are filled in"],
     [request({ json: {} }), "one of json"],
     [answers({ refused: [503] }), "5xx"],
     [answers({ refused: [302] }), "does not say"],

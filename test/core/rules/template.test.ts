@@ -10,6 +10,7 @@ test.each([
   ["{effect.items.1.sku}", { items: [{}, { sku: "a b" }] }, "a b"],
   ["{operation}@{target}/{effect}", "x", "pay@bank/x"],
   ["{{{effect.größe}}}", { größe: "é" }, "{é}"],
+  ["{{open}}", {}, "{open}"],
   ["{effect.a}:{effect.b}", { a: "x", b: "y:z" }, "x:y:z"],
   ["{effect.a}", { a: "{effect.b}", b: "no" }, "{effect.b}"],
 ])("%s with %j gives %s", (text, effect, filled) => {
@@ -36,6 +37,8 @@ test.each(["effect.constructor.name", "effect.items.length", "effect.id.length",
 
 test.each([
   ["order:{effect.id", "lone { at character 7"],
+  ["order:{{effect.id}}", "two braces around effect.id at character 7. Write {effect.id}"],
+  ["{{ target }}", "Write {target}"],
   ["a}", "lone } at character 2"],
   ["ab{orderId}", "{orderId} at character 3"],
   ["{effect.items[0]}", "at character 1"],

@@ -24,11 +24,11 @@ export function DenialDetail({ of }: { of: Reasons & { lineage: string } }) {
 }
 
 /** What moved, as the sentence that stands over its {@link Diff}. */
-export function ChangeSentence({ change, lineage = "" }: ChangeProps) {
+export function ChangeSentence({ change, lineage }: ChangeProps) {
   const textOf = useClaimTexts(lineage);
   const { pinnedVersion, version, narrowing } = change;
   const sentence = describeChange({
-    ...(lineage ? worded(change, textOf) : change),
+    ...worded(change, textOf),
     diff: undefined,
   });
   // Beside a diff, versions are worth naming only for a whole pin, and if somebody chose them.

@@ -29,13 +29,14 @@ function sharedOf(stillholds: Stillholds, lineage: string): Shared {
  *
  * @example describeChange(worded(change, useClaimTexts(lineage)))
  */
-export function useClaimTexts(lineage: string): TextOf {
-  const shared = sharedOf(useSession().stillholds, lineage);
+export function useClaimTexts(lineage: string | undefined): TextOf {
+  const { stillholds } = useSession();
+  const shared = lineage ? sharedOf(stillholds, lineage) : undefined;
   const [, redraw] = useState({});
-  const { textOf } = shared.sentences;
+  const textOf: TextOf = (claim) => shared?.sentences.textOf(claim);
   const drawn: [Parameters<TextOf>[0], string | undefined][] = [];
   useEffect(() => {
-    if (drawn.length === 0) return;
+    if (!shared || drawn.length === 0) return;
     shared.loading = shared.loading
       .then(() => shared.sentences.load())
       .then(() => drawn.some(([claim, text]) => textOf(claim) !== text) && redraw({}));

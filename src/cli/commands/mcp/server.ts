@@ -1,4 +1,5 @@
-import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { PassThrough } from "node:stream";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { lstatIfPresent } from "#claims/disk.ts";
 import { ClaimError, messageOf } from "#claims/errors.ts";
 import { StillholdsError } from "#client/error.ts";
@@ -43,5 +44,8 @@ export async function serveMcp(flags: Permissions & SharedOptions): Promise<void
   const tools = [...claimTools(permissions), ...gateTools];
   // Standard output belongs to the protocol.
   const onerror = (error: Error) => tell(`stillholds: ${error.message}`);
-  serveStdio(() => createServer({ tools, explain }), { onerror });
+  // The SDK drops the calls under way when its input ends. Without that end, the process exits after them.
+  const input = process.stdin.pipe(new PassThrough(), { end: false });
+  const transport = new StdioServerTransport(input);
+  serveStdio(() => createServer({ tools, explain }), { onerror, transport });
 }

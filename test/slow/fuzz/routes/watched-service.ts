@@ -22,7 +22,7 @@ async function outboundService(request) {
   return target.handle(new Request(TARGET, { ...init, body: await request.text() }));
 }
 
-/** Runs the built Worker on workerd as `serve` does, inside watched-worker.js and with no network. */
+/** Runs the built Worker on workerd, inside watched-worker.js and with no network. */
 export function watchedService() {
   const data = mkdtempSync(join(tmpdir(), "stillholds-test-"));
   let runtime;
@@ -30,10 +30,21 @@ export function watchedService() {
     const config = loadConfig();
     const shared = { host: "127.0.0.1", cf: false, logRequests: false, defaultPersistRoot: data };
     await migrateD1(config, data, shared);
-    const [main, ...others] = workersOf(config, 0, { STILLHOLDS_ADMIN_KEY: ADMIN_KEY });
+    const [main, ...others] = workersOf(
+      config,
+      { data, port: 0 },
+      { STILLHOLDS_ADMIN_KEY: ADMIN_KEY },
+    );
     const contents = readFileSync(new URL("watched-worker.js", import.meta.url), "utf8");
-    const modules = [{ type: "ESModule", path: "/watched.js", contents }, ...main.modules];
-    const workers = [{ ...main, modules, outboundService }, ...others];
+    const modules = [{ type: "ESModule", path: "/watched.js", contents }, main.modules.at(-1)];
+    // The Worker runs as it is deployed, without what `serve` puts round its objects.
+    const { LINEAGE, SOURCE } = main.durableObjects;
+    const plain = {
+      durableObjects: { LINEAGE, SOURCE },
+      serviceBindings: { ASSETS: main.serviceBindings.ASSETS },
+      unsafeDirectSockets: [{ host: "127.0.0.1", port: 0 }],
+    };
+    const workers = [{ ...main, ...plain, modules, outboundService }, ...others];
     runtime = await startRuntime({ ...shared, workers });
     url = (await runtime.miniflare.unsafeGetDirectURL(config.name)).origin;
   });
@@ -51,8 +62,9 @@ export async function api(method, path, body = undefined, { key = ADMIN_KEY, hea
     body: typeof body === "object" ? JSON.stringify(body) : body,
   });
   expect(response.status, `${method} ${path} escaped the Worker's own handling`).toBe(200);
-  const { text, ...seen } = await response.json();
-  return { ...seen, body: text ? JSON.parse(text) : undefined };
+  const { text, type, ...seen } = await response.json();
+  const isPlain = type?.startsWith("text/plain");
+  return { ...seen, body: isPlain ? text : text ? JSON.parse(text) : undefined };
 }
 
 export async function ok(pending) {

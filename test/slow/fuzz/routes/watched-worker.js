@@ -85,6 +85,7 @@ export default {
     if (before && before !== (await d1Rows(env))) seen.written.push("D1");
     const text = await response.text();
     if (!request.bodyUsed && !request.body?.locked) await request.arrayBuffer();
-    return Response.json({ status: response.status, text, ...seen });
+    const type = response.headers.get("content-type");
+    return Response.json({ status: response.status, type, text, ...seen });
   },
 };

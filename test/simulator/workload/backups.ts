@@ -40,8 +40,11 @@ export async function restoreLineage(client) {
     await client.call(lineage, "remove", {});
   }
   if (backup) {
-    const isRaced = backup.pages.length > 1 && random.chance(0.7);
-    await Promise.all([restore(client, backup), isRaced && raceRestore(client, plan, past)]);
+    const isRaced = backup.pages.length > 1 && random.chance(0.8);
+    const race = () => raceRestore(client, plan, past);
+    // The steps that replace the lineage start with the last page, and are soon over.
+    if (isRaced && random.chance(0.7)) await restore(client, backup, race);
+    else await Promise.all([restore(client, backup), isRaced && race()]);
   }
   client.isRestoring = false;
   if (backup) await workAgain(client, plan, past);
@@ -98,17 +101,22 @@ async function raceRestore(client, plan, { onceKey, fact }) {
 }
 
 /** Sends the pages until the lineage is restored, without history if it has to be. */
-async function restore(client, { lineage, pages }) {
+async function restore(client, { lineage, pages }, raceLastPage = undefined) {
   const { random, world } = client;
   let tries = 0;
+  let raced;
   for (let withoutHistory = false; ; await world.scheduler.sleep(random.between(1, 1000))) {
     if (++tries > RESTORE_TRIES_UNDER_FAULTS) world.faults = undefined;
     let last;
     for (const page of pages) {
+      if (page === pages.at(-1)) raced ??= raceLastPage?.();
       last = await client.call(lineage, "restorePage", { page, withoutHistory });
       if (!last.answer) break;
     }
-    if (last.answer?.restored) return world.objects.reopen(lineage);
+    if (last.answer?.restored) {
+      world.objects.reopen(lineage);
+      return raced;
+    }
     withoutHistory ||= last.refusal?.code === "history_incomplete";
   }
 }

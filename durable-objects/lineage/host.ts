@@ -1,10 +1,8 @@
 import type { LineageCalls } from "#core/calls/lineage.ts";
-import { timestamp } from "#core/time.ts";
 import { endpointCalls } from "#objects/notify/endpoints.ts";
 import { queueEvent } from "#objects/notify/queue.ts";
 import { sendJob } from "#objects/notify/send-job.ts";
 import { queueForService } from "#objects/notify/service.ts";
-import { HEALTH, type Listing } from "#platform/history/store.ts";
 import { type Handlers, type Job, ObjectHost } from "#platform/object/host.ts";
 import type { ObjectPorts } from "#platform/object/ports.ts";
 import { checkForRollback } from "#platform/object/rollback.ts";
@@ -19,7 +17,7 @@ import { getAttempt, listAttempts } from "./attempts/read.ts";
 import { recoverAttempt } from "./attempts/recover.ts";
 import { recordResult } from "./attempts/result.ts";
 import { tellSourcesJob } from "./attempts/tell-sources.ts";
-import { attemptsJob, dismissAttempt, summary } from "./attempts/upkeep.ts";
+import { attemptsJob, dismissAttempt } from "./attempts/upkeep.ts";
 import { catchUpJob, onDiverged, onRolledBack } from "./backup/catch-up.ts";
 import { exportPage } from "./backup/export.ts";
 import { restorePage } from "./backup/restore.ts";
@@ -47,6 +45,7 @@ import { retire } from "./graph/retire.ts";
 import { expiryJob } from "./graph/retirement.ts";
 import { onClockSetBack } from "./health/clock.ts";
 import { checkIntegrity } from "./health/integrity.ts";
+import { listingOf } from "./health/listing.ts";
 import { recover, recoveryJob } from "./health/recover.ts";
 import { putSettings, status } from "./health/status.ts";
 import { deliver } from "./holds/deliver.ts";
@@ -55,8 +54,7 @@ import { reportOutcome } from "./leases/outcome.ts";
 import { overdueOutcomesJob } from "./leases/overdue.ts";
 import { getLease, getOnceKey, listLeases } from "./leases/read.ts";
 import { revokeLease, revokeLeases } from "./leases/revoke.ts";
-import { countUnknownOutcomes } from "./leases/unsettled.ts";
-import { exists, faultOf, requireOpen, restoringOf, stateOf } from "./state.ts";
+import { exists, requireOpen, restoringOf, stateOf } from "./state.ts";
 
 /** The calls that may name a lineage which does not exist. Every other one is refused. */
 const OPENERS = new Set(["observe", "publish", "batch", "putSettings", "deliver", "restorePage"]);
@@ -70,7 +68,7 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
   context.onEvent = (event) => queueEvent(context, event);
   const shipper = new Shipper(context, {
     beforeShipping: queueForService(context),
-    listing: () => listing(context),
+    listing: () => listingOf(context),
     onDiverged: (divergence) => onDiverged(context, divergence),
   });
   context.onClockSetBack = (byMs) => onClockSetBack(context, byMs);
@@ -171,18 +169,4 @@ function outsideRestore(job: Job<LineageContext>): Job<LineageContext> {
 
 function whileItExists(job: Job<LineageContext>): Job<LineageContext> {
   return { ...job, dueAt: (context) => (exists(context) ? job.dueAt(context) : null) };
-}
-
-/** The lineage's line in D1's directory. */
-function listing(context: LineageContext): Listing | null {
-  if (!exists(context)) return null;
-  const fault = faultOf(context);
-  const { needsAttention, fields } = summary(context);
-  const troubled = needsAttention || countUnknownOutcomes(context) > 0;
-  const health = troubled ? HEALTH.needsAttention : HEALTH.healthy;
-  const createdAt = timestamp(stateOf(context).createdAt);
-  return {
-    health: fault ? HEALTH.faulted : health,
-    summary: { createdAt, faulted: fault !== undefined, fault, ...fields },
-  };
 }

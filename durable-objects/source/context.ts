@@ -6,12 +6,15 @@ import type { ObjectPorts } from "#platform/object/ports.ts";
 import { remembered } from "#platform/object/remembered.ts";
 import { saver, selecter } from "#platform/object/statements.ts";
 import type { Schedule } from "#platform/schedule.ts";
+import { SettleTimer } from "./holds/settle-timer.ts";
 import { source } from "./tables.ts";
 
 export interface SourcePorts extends ObjectPorts {
   schedule: Pick<Schedule, "enlist">;
   /** For a github source that names no base URL of its own. */
   githubApiUrl: string;
+  /** Left out where a service has no metrics, as in the simulator. */
+  addSettleTimes?: (timesMs: number[]) => Promise<void>;
 }
 
 export type SourceState = typeof source.$inferSelect;
@@ -42,6 +45,7 @@ export class SourceContext extends ObjectContext<SourcePorts> {
   readonly uploads = new Map<number, Upload>();
   /** Counted in memory, since a bad signature must store nothing. */
   refusedWebhooks = 0;
+  readonly settleTimer = new SettleTimer();
   /** Sets the alarm for whichever job is due first. */
   arm: () => void = () => this.wakeSoon();
   #stamped = false;
@@ -79,7 +83,10 @@ export class SourceContext extends ObjectContext<SourcePorts> {
 
   /** The running transaction's stamp. The first call raises the counter. Only writers of facts call it. */
   stamp(): number {
-    if (!this.#stamped) this.save({ stamp: this.state.stamp + 1 });
+    if (!this.#stamped) {
+      this.save({ stamp: this.state.stamp + 1 });
+      this.settleTimer.cancel(this.state.stamp);
+    }
     this.#stamped = true;
     return this.state.stamp;
   }

@@ -19,7 +19,7 @@ import { enlistJob, relay, wake } from "./cron.ts";
 import { lapseJob, sweepJob } from "./facts.ts";
 import { hold } from "./holds/hold.ts";
 import { idleNoticeJob } from "./holds/idle-notices.ts";
-import { settle, settleJob } from "./holds/settle.ts";
+import { settle, settleJob, settleTimesJob } from "./holds/settle.ts";
 import { pastValuesJob, values } from "./holds/values.ts";
 import { distrustStore } from "./incarnation.ts";
 import { moved } from "./moved.ts";
@@ -82,6 +82,7 @@ export function createSource(ports: SourcePorts): SourceHost {
   const jobs = [
     shipJob(shipper),
     settleJob,
+    settleTimesJob,
     idleNoticeJob,
     checkJob,
     lapseJob,

@@ -3,6 +3,7 @@ import type { ObjectRpc } from "#core/calls/call.ts";
 import type { Env } from "#platform/env.ts";
 import { livePorts, type ObjectState } from "#platform/object/ports.ts";
 import { d1Schedule } from "#platform/schedule.ts";
+import { addSettleTimes } from "#platform/settle-times.ts";
 import { dropUnreadBody } from "#platform/unread-body.ts";
 import type { SourcePorts } from "./context.ts";
 import { createSource, type SourceHost } from "./host.ts";
@@ -28,6 +29,7 @@ export function sourcePorts(state: ObjectState, env: Env): SourcePorts {
   return {
     ...livePorts(state, env),
     schedule: d1Schedule(env),
+    addSettleTimes: (timesMs) => addSettleTimes(env, timesMs),
     githubApiUrl: env.STILLHOLDS_GITHUB_API_URL || "https://api.github.com",
   };
 }

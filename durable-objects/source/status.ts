@@ -3,10 +3,11 @@ import { SOURCE_LIMITS } from "#core/limits.ts";
 import type { SourceStatus } from "#core/schemas/source.ts";
 import { optionalTimestamp, timestamp } from "#core/time.ts";
 import { failingEndpoints } from "#objects/notify/endpoints.ts";
-import { HEALTH, type Listing } from "#platform/history/store.ts";
+import { type Listing, troublesAmong } from "#platform/history/store.ts";
 import { outboxStatus } from "#platform/object/outbox.ts";
 import { scalar } from "#platform/object/statements.ts";
 import type { SourceContext } from "./context.ts";
+import { firstUnsettled } from "./holds/settle.ts";
 import { kindOf } from "./kinds/index.ts";
 import { factSelecter, renewedUntil } from "./renewal.ts";
 import { maxAgeOf, periodOf } from "./settings.ts";
@@ -83,7 +84,13 @@ export function listingOf(context: SourceContext): Listing | null {
   const times = [context.now, renewedUntil(context) ?? 0];
   const suspect = scalar(context, `select 1 from facts ${SUSPECT} limit 1`, ...times) !== null;
   return {
-    health: suspect ? HEALTH.needsAttention : HEALTH.healthy,
+    troubles: troublesAmong({
+      webhook_gap: kindOf(config).status?.(context, config).gaps?.length,
+      check_failing: context.state.watch.lastCheck?.ok === false,
+      source_suspect: suspect,
+      change_unsettled: firstUnsettled(context) !== null,
+      endpoint_failing: failingEndpoints(context),
+    }),
     summary: { kind: config.kind, watches: kindOf(config).watches?.(config), suspect },
   };
 }

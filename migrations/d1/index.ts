@@ -5,5 +5,6 @@ export const migrationNames = [
   "0002_approvals.sql",
   "0003_rules_and_endpoints.sql",
   "0004_history_databases.sql",
-  "0005_default_expiry.sql"
+  "0005_default_expiry.sql",
+  "0006_tallies.sql"
 ];

@@ -22,7 +22,7 @@ export function factName({
   return source ? `${quote(key)} of source ${source}` : quote(key);
 }
 
-function claimName({ id, text }: ClaimNote): string {
+export function claimName({ id, text }: ClaimNote): string {
   return `the claim ${text === undefined ? id : quote(text)}`;
 }
 

@@ -134,6 +134,8 @@ export const SERVICE_LIMITS = {
   graceMs: 10 * MINUTE_MS,
   /** A little more than an event, or a line of the directory, takes to reach D1 by itself. */
   trailMs: 1200,
+  /** Events reach D1 within a second. One that has waited this long is a backlog. */
+  backlogMs: MINUTE_MS,
   /** A registration can be as large as a request body. */
   adaptersPerPage: 20,
   signingKeys: 1000,
@@ -158,8 +160,26 @@ export const SERVICE_LIMITS = {
   eventsPerDecision: 200,
   /** An explanation of a larger closure says that it is not complete. */
   explainedRevisions: 200_000,
-  /** The lineages, and the sources, that one run of the doctor asks. */
+  /** The lineages, and the sources, that one run of the doctor asks for details. */
   doctorObjects: 1000,
+} as const;
+
+/** How far back the overview can look. */
+export const WINDOWS = ["hour", "day"] as const;
+
+/** The bounds on the counts of recent decisions. docs/monitoring.md gives the same figures. */
+export const OVERVIEW_LIMITS = {
+  /** What one minute or hour names in one database: causes, pairs of a cause and a lineage, and lineages that allowed. */
+  causes: 200,
+  denying: 1000,
+  allowing: 5000,
+  shownCauses: 20,
+  shownLineages: 20,
+  /** The lineages of one cause, and the approvals that have waited longest. */
+  shownOfEach: 3,
+  countedApprovals: 100,
+  stepsPerRequest: 4,
+  stepsPerCron: 20,
 } as const;
 
 /** The bounds on rules. docs/rules.md lists the same figures. */

@@ -24,6 +24,10 @@ export const lacksPostgres = () =>
 export const tofu = process.env.STILLHOLDS_TEST_TOFU ?? findProgram("tofu");
 export const lacksTofu = () => lacks(tofu, "OpenTofu, on the PATH or in STILLHOLDS_TEST_TOFU");
 
+export const promtool = process.env.STILLHOLDS_TEST_PROMTOOL ?? findProgram("promtool");
+export const lacksPromtool = () =>
+  lacks(promtool, "Prometheus's promtool, on the PATH or in STILLHOLDS_TEST_PROMTOOL");
+
 /** A folder of other people's public test data, which the repository does not carry. */
 export function publicData(name) {
   const path = join(process.env.STILLHOLDS_TEST_DATA ?? join(root, "../shared/data"), name);

@@ -23,6 +23,7 @@ function memoryHistory(streams) {
         .at(-1) ?? CHAIN_START,
     read: async (stream, after, limit) => ({ events: of(stream).slice(after, after + limit) }),
     append: async (stream, events) => void of(stream).push(...events),
+    list: async () => {},
   };
 }
 

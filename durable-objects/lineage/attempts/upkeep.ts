@@ -35,7 +35,7 @@ export const attemptsJob: Job<LineageContext> = {
 };
 
 /** Lets `GET /v1/lineages` show where attempts wait, without waking any object. */
-export function summary(context: LineageContext) {
+export function waitingAttempts(context: LineageContext) {
   const count = (state: Attempt["state"]) =>
     scalar(
       context,
@@ -44,10 +44,10 @@ export function summary(context: LineageContext) {
     ) ?? 0;
   const indeterminate = count("indeterminate");
   const disputed = count("disputed");
-  if (indeterminate + disputed === 0) return { needsAttention: false, fields: {} };
+  if (indeterminate + disputed === 0) return undefined;
   const oldest = ["indeterminate", "disputed"].flatMap((state) => selectWaiting(context, state));
   const [since] = oldest.map(({ attempt }) => attempt.preparedAt).sort();
-  return { needsAttention: true, fields: { attempts: { indeterminate, disputed, since } } };
+  return { indeterminate, disputed, since };
 }
 
 /** Changes no outcome and frees no onceKey. */

@@ -22,7 +22,7 @@ const lastTry = remembered(() => ({ at: 0 }));
  */
 export function awaitHolders(context: SourceContext, stamp: number, key?: string): void {
   const [ofKey, bound] = key === undefined ? ["true", []] : ["key = ?", [key]];
-  context.sql.exec(
+  const { rowsWritten } = context.sql.exec(
     `insert or ignore into debts (lineage, stamp, until)
      select lineage, ?, hold_until from subscribers s indexed by subscribers_hold
      where hold_until > ? and exists (select 1 from subscriptions where lineage = s.lineage and ${ofKey})`,
@@ -30,6 +30,7 @@ export function awaitHolders(context: SourceContext, stamp: number, key?: string
     context.now,
     ...bound,
   );
+  if (rowsWritten > 0) context.settleTimer.start(stamp, context.now);
 }
 
 /** Forgotten holders cannot be told, so nothing settles until the longest possible hold has run out. */
@@ -41,6 +42,11 @@ export function awaitForgottenHolders(context: SourceContext): void {
 function isSettled(context: SourceContext, stamp: number): boolean {
   const query = "select 1 from debts where stamp <= ? and until > ? limit 1";
   return scalar(context, query, stamp, context.tick()) === null;
+}
+
+/** The stamp of the earliest change that is not settled. */
+export function firstUnsettled(context: SourceContext): number | null {
+  return scalar(context, "select min(stamp) from debts where until > ?", context.now);
 }
 
 /**
@@ -61,7 +67,8 @@ export async function settle(
   );
   await Promise.all(holders.toArray().map(({ lineage }) => deliver(context, lineage)));
   const settled = isSettled(context, change);
-  if (!settled) context.wakeSoon();
+  const hasTimes = context.settleTimer.stop(firstUnsettled(context) ?? Infinity, context.now);
+  if (!settled || hasTimes) context.wakeSoon();
   return { settled, change };
 }
 
@@ -75,5 +82,15 @@ export const settleJob: Job<SourceContext> = {
       context.sql.exec("delete from debts where until <= ?", context.now),
     );
     lastTry(context).at = context.now;
+  },
+};
+
+/** It does not try again, since a write whose answer was lost would then count twice. */
+export const settleTimesJob: Job<SourceContext> = {
+  name: "settle times",
+  dueAt: (context) => context.settleTimer.reportAt,
+  async run({ ports, settleTimer }) {
+    const timesMs = settleTimer.take();
+    await ports.addSettleTimes?.(timesMs);
   },
 };

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { IDLE_EXPIRY_MS } from "../limits.ts";
 import * as field from "./fields.ts";
 import { failingEndpoints } from "./notification.ts";
+import { listedTroubles } from "./trouble.ts";
 
 export const settings = z
   .strictObject({
@@ -91,10 +92,19 @@ export type IntegrityReport = z.infer<typeof integrityReport>;
 
 export const directoryQuery = z.strictObject({
   search: field.line(128).optional().describe("Part of the name."),
+  only: z.literal("troubled").optional().describe("Leaves out those with no trouble."),
   after: field.label.optional(),
   limit: field.pageSize.optional(),
 });
 export type DirectoryQuery = z.infer<typeof directoryQuery>;
+
+export const lineageQuery = directoryQuery.extend({
+  first: z
+    .literal("denying")
+    .optional()
+    .describe("Puts first, with their `denials`, those that denied in the last hour."),
+});
+export type LineageQuery = z.infer<typeof lineageQuery>;
 
 export const lineagePage = z.object({
   lineages: z.array(
@@ -103,6 +113,8 @@ export const lineagePage = z.object({
       createdAt: field.time,
       faulted: z.boolean(),
       fault: fault.optional(),
+      ...listedTroubles,
+      denials: z.object({ count: field.ordinal, lastAt: field.time }).optional(),
     }),
   ),
   next: z.string().nullable(),

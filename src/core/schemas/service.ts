@@ -15,6 +15,7 @@ export type DatabaseStatus = z.infer<typeof databaseStatus>;
 export const serviceStatus = z
   .object({
     version: z.string(),
+    runsIn: z.enum(["serve", "cloudflare"]).optional(),
     historyDays: field.count.describe("0 keeps all of it."),
     database: databaseStatus.omit({ number: true, hasRoom: true }).describe("The first database."),
     databases: z.array(databaseStatus).optional().describe("Each database that answered."),

@@ -5,6 +5,7 @@ import { outboxStatus } from "./lineage.ts";
 import { mapping } from "./mapping.ts";
 import { failingEndpoints } from "./notification.ts";
 import { FACT_STATUSES, observation } from "./observation.ts";
+import { listedTroubles } from "./trouble.ts";
 import { URL_PREDICATES, type UrlSpec } from "./url-pin.ts";
 
 export const commitSchema = z
@@ -272,6 +273,7 @@ export const sourceListing = z.object({
   kind: kindName,
   watches: z.string().optional().describe("The URL, the ref or the provider."),
   suspect: z.boolean(),
+  ...listedTroubles,
 });
 export const sourcePage = z.object({
   sources: z.array(sourceListing),

@@ -8,6 +8,7 @@ import { listApprovalsOf } from "./open-approvals.ts";
 import { packedBody, unpacked } from "./packing.ts";
 import { findPlace, place, recordedPlace } from "./placement.ts";
 import {
+  HEALTH,
   type HistoryStore,
   type Listing,
   type StoredEvent,
@@ -30,7 +31,13 @@ export function d1History(env: Databases): HistoryStore {
     return number;
   }
 
+  async function list(stream: Stream, listing: Listing | null): Promise<void> {
+    await withFirstDatabase(env, (db) => writeListing(db, stream, listing));
+  }
+
   return {
+    list,
+
     async head(stream, isNew) {
       const number = await placeOf(stream, isNew ? recordedPlace : findPlace);
       if (number === undefined) return CHAIN_START;
@@ -52,8 +59,7 @@ export function d1History(env: Databases): HistoryStore {
       const number = await placeOf(stream, place);
       const isApart = number !== FIRST_DATABASE;
       // The listing goes first: once the events have landed, nothing would try it again.
-      if (listing !== undefined && isApart)
-        await withFirstDatabase(env, (db) => writeListing(db, stream, listing));
+      if (listing !== undefined && isApart) await list(stream, listing);
       await withDatabase(env, number, async (db) => {
         const insert = insertEvents(db, streamName(stream), batch);
         const lists = listApprovalsOf(db, stream, batch);
@@ -132,7 +138,12 @@ function insertEvents(db: DrizzleD1Database, stream: string, batch: StoredEvent[
 function writeListing(db: DrizzleD1Database, { kind, name }: Stream, listing: Listing | null) {
   if (!listing)
     return db.delete(directory).where(and(eq(directory.kind, kind), eq(directory.name, name)));
-  const set = { health: listing.health, summary: JSON.stringify(listing.summary) };
+  const { troubles, summary } = listing;
+  const troubled = troubles.includes("lineage_faulted") ? HEALTH.faulted : HEALTH.needsAttention;
+  const set =
+    troubles.length > 0
+      ? { health: troubled, summary: JSON.stringify({ ...summary, troubles }) }
+      : { health: HEALTH.healthy, summary: JSON.stringify(summary) };
   return db
     .insert(directory)
     .values({ kind, name, ...set })

@@ -4,6 +4,7 @@
 
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import { bytesToHex } from "@noble/hashes/utils.js";
+import { sql } from "drizzle-orm";
 import type { HistoryEvent } from "#core/schemas/history.ts";
 import { timestamp } from "#core/time.ts";
 import type { events } from "../tables/history.ts";
@@ -32,6 +33,10 @@ const LONGEST_PACKED = 4000;
 /** SQL reads inside these: `explain` walks publications, and retention looks up what was dropped. */
 const READ_BY_SQL = ["artifact.published", "artifacts.dropped"];
 
+/** An allow that a shadow rule would have denied stays text too, so that SQL can pick it out. */
+const SHADOWED = '"wouldDeny":';
+export const IS_SHADOWED = sql`(typeof(body) = 'text' and type in ('gate.allowed', 'validation.passed') and instr(body, ${SHADOWED}))`;
+
 /** A small window and hash table, since setting up the default ones costs more than the work. */
 const TUNING = { windowBits: 13, memLevel: 5 };
 
@@ -50,7 +55,8 @@ function dictionaryOf({ stream, seq, type, at, subject, reference }: Columns): U
 
 /** The blob for an event's body, in hex. Null if the body is stored as text. */
 export function packedBody(stream: string, event: StoredEvent): string | null {
-  if (event.body.length > LONGEST_PACKED || READ_BY_SQL.includes(event.type)) return null;
+  const isReadBySql = READ_BY_SQL.includes(event.type) || event.body.includes(SHADOWED);
+  if (isReadBySql || event.body.length > LONGEST_PACKED) return null;
   const dictionary = dictionaryOf({ ...event, stream });
   const deflated = deflateRawSync(event.body, { ...TUNING, dictionary });
   return bytesToHex(Uint8Array.of(FORMAT)) + bytesToHex(deflated);

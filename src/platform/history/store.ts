@@ -1,5 +1,6 @@
 import type { Link } from "#core/chain.ts";
 import type { HistoryEvent } from "#core/schemas/history.ts";
+import { TROUBLES, type Trouble } from "#core/schemas/trouble.ts";
 import type { ObjectKind } from "../rpc.ts";
 
 /** An event as the outbox and D1 keep it. */
@@ -15,8 +16,13 @@ export const HEALTH = { faulted: 0, needsAttention: 1, healthy: 2 } as const;
 
 /** An object's line in the directory. */
 export interface Listing {
-  health: (typeof HEALTH)[keyof typeof HEALTH];
+  troubles: Trouble[];
   summary: Record<string, unknown>;
+}
+
+/** The troubles of which there is some sign. */
+export function troublesAmong(signs: Partial<Record<Trouble, unknown>>): Trouble[] {
+  return TROUBLES.filter((trouble) => signs[trouble]);
 }
 
 export interface Stream {
@@ -33,6 +39,8 @@ export interface HistoryStore {
    * stream's listing, removes it (null) or leaves it (undefined).
    */
   append(stream: Stream, events: StoredEvent[], listing: Listing | null | undefined): Promise<void>;
+  /** Replaces or removes the stream's listing, with no event. */
+  list(stream: Stream, listing: Listing | null): Promise<void>;
   /**
    * Events in order. A page of large events may hold fewer than `limit`. If retention has dropped
    * some that were asked for, the page starts after `checkpoint`.

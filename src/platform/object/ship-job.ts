@@ -13,11 +13,12 @@ export function shipJob(shipper: Shipper): Job<ObjectContext> {
     name: "ship",
     dueAt(context) {
       const oldest = scalar(context, "select at from outbox order by id limit 1");
-      if (oldest === null) return null;
+      if (oldest === null) return shipper.lister.isBehind() ? context.now : null;
       // An event is dated in the future if the clock has gone back since.
       return oldest > context.now ? context.now : oldest + GATHER_MS;
     },
-    run: () => shipper.ship(),
+    // A backlog is listed all the same, since what refuses the events may not refuse that.
+    run: () => shipper.ship().finally(() => shipper.lister.catchUp()),
   };
 }
 

@@ -3,6 +3,7 @@ import type { Link } from "#core/chain.ts";
 import { Refusal } from "#core/problem.ts";
 import { type Listing, type StoredEvent, toEvent } from "../history/store.ts";
 import type { ObjectContext } from "./context.ts";
+import { Lister } from "./lister.ts";
 import { chainHead, pendingEvents, seal } from "./outbox.ts";
 import { scalar, selecter } from "./statements.ts";
 import { outbox } from "./tables.ts";
@@ -34,13 +35,15 @@ export interface ShipperHooks {
 
 /** Moves events from the outbox to D1. Safe to repeat, and to interrupt anywhere. */
 export class Shipper {
+  readonly lister: Lister;
   #running: Promise<void> | undefined;
-  #listed: string | undefined;
 
   constructor(
     private readonly context: ObjectContext,
     private readonly hooks: ShipperHooks,
-  ) {}
+  ) {
+    this.lister = new Lister(context, hooks.listing);
+  }
 
   /** Ships what is waiting now, up to one run's worth. Rejects if D1 fails. */
   async ship(): Promise<void> {
@@ -90,12 +93,9 @@ export class Shipper {
     const last = events.at(-1);
     if (!last) return;
     await this.hooks.beforeShipping?.(events);
-    const listing = this.hooks.listing();
-    const listed = JSON.stringify(listing);
-    const unchanged = listed === this.#listed;
-    this.#listed = undefined;
-    await history.append(context, events, unchanged ? undefined : listing);
-    this.#listed = listed;
+    await this.lister.sendWith(events.length, (listing) =>
+      history.append(context, events, listing),
+    );
     context.upkeep(() => drop(context, last));
   }
 
@@ -110,7 +110,7 @@ export class Shipper {
       return;
     }
     rechain(context, found);
-    this.#listed = undefined;
+    this.lister.forget();
     const divergence = { shipped: { seq: shippedSeq, hash: shippedHash }, found };
     context.record("history.diverged", { ...divergence });
     this.hooks.onDiverged(divergence);
@@ -151,7 +151,7 @@ function markShipped(
 ): void {
   context.sql.exec(
     `update stream set shipped_seq = ?1, shipped_hash = ?2, clock = ?3,
-     used_at = coalesce(min(?4, ?3), used_at)`,
+     used_at = coalesce(max(min(?4, ?3), coalesce(used_at, 0)), used_at)`,
     seq,
     hash,
     context.now,

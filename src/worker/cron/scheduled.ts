@@ -5,6 +5,7 @@ import { within } from "#platform/deadline.ts";
 import { type Env, numberSetting } from "#platform/env.ts";
 import { callsTo } from "#platform/rpc.ts";
 import { d1Schedule } from "#platform/schedule.ts";
+import { tallyHistory } from "../overview/tally.ts";
 import { spreadDefaultExpiry } from "./default-expiry.ts";
 import { retainHistory } from "./retention.ts";
 import { wakeDue } from "./wake-due.ts";
@@ -32,6 +33,8 @@ export async function scheduled(_: ScheduledController, env: Env): Promise<void>
         ),
     });
   } finally {
-    await retainHistory(env, Date.now()).finally(() => spreadDefaultExpiry(env));
+    await retainHistory(env, Date.now())
+      .finally(() => tallyHistory(env, Date.now()))
+      .finally(() => spreadDefaultExpiry(env));
   }
 }

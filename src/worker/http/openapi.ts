@@ -45,7 +45,7 @@ function operationOf(route: Route): RouteConfig {
       body: route.body && content("The request.", route.body),
     },
     responses: {
-      200: content("Done.", route.answer),
+      200: content("Done.", route.answer, route.answerType),
       ...(route.accepted && { 202: content(route.accepted, route.answer) }),
       ...(route.denies && {
         409: content(

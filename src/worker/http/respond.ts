@@ -3,7 +3,7 @@ import { type Problem, Refusal } from "#core/problem.ts";
 import { logError } from "#platform/log.ts";
 
 function respond(
-  body: unknown,
+  body: string,
   status: number,
   type: string,
   extra?: Record<string, string>,
@@ -19,11 +19,15 @@ function respond(
     "stillholds-time": String(Date.now()),
     ...extra,
   };
-  return new Response(JSON.stringify(body), { status, headers });
+  return new Response(body, { status, headers });
 }
 
 export function json(body: unknown, status = 200): Response {
-  return respond(body, status, "application/json");
+  return respond(JSON.stringify(body), status, "application/json");
+}
+
+export function text(body: string, type: string): Response {
+  return respond(body, 200, type);
 }
 
 /** The one renderer of errors and denials: an RFC 9457 problem. */
@@ -34,7 +38,7 @@ export function problem(details: Problem, headers: Record<string, string> = {}):
   if (status === 503) headers["retry-after"] ??= "1";
   if (status === 429)
     headers["retry-after"] ??= String(Math.ceil(Number(details.retryAfterMs) / 1000));
-  return respond(body, status, "application/problem+json", headers);
+  return respond(JSON.stringify(body), status, "application/problem+json", headers);
 }
 
 /** What a caller is told of an error. Anything but a refusal is a bug, whose cause only the log gets. */

@@ -23,8 +23,8 @@ interface Description {
   summary: string;
   /**
    * A list takes a key with any one of its scopes. `anyKey` needs a key of any scope, `operator` an
-   * admin key with no prefixes, and `public` none. A route that `read` opens must change nothing,
-   * since a key's `readPrefixes` open it too.
+   * admin key with no prefixes, and `public` none. A route that `read` opens must change nothing
+   * that users stored, since a key's `readPrefixes` open it too.
    */
   access: Scope | readonly Scope[] | "anyKey" | "operator" | "public";
   /** Takes an `Idempotency-Key`. */
@@ -33,6 +33,8 @@ interface Description {
   denies?: true;
   /** What a 202 means, if the route can answer one. */
   accepted?: string;
+  /** The answer's media type, if it is not JSON. */
+  answerType?: string;
 }
 
 type Answer<Schema extends z.ZodType> = z.infer<Schema> | { allowed: false } | Response;

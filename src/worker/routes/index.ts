@@ -13,6 +13,7 @@ import { leaseRoutes } from "./leases.ts";
 import { lineageRoutes } from "./lineages.ts";
 import { mcpRoute } from "./mcp.ts";
 import { observationRoutes } from "./observations.ts";
+import { overviewRoutes } from "./overview.ts";
 import { ruleRoutes } from "./rules.ts";
 import { serviceRoutes } from "./service.ts";
 import { signingKeyRoutes } from "./signing-keys.ts";
@@ -23,6 +24,7 @@ let document: object | undefined;
 /** Every route of the service. The app and the OpenAPI document are both made from this list. */
 export const routes: Route[] = [
   ...serviceRoutes,
+  ...overviewRoutes,
   ...keyRoutes,
   ...ruleRoutes,
   ...lineageRoutes,

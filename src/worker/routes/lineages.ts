@@ -9,16 +9,16 @@ import {
 import * as field from "#core/schemas/fields.ts";
 import { historyPage } from "#core/schemas/history.ts";
 import {
-  directoryQuery,
   integrityInput,
   integrityReport,
   lineagePage,
+  lineageQuery,
   lineageStatus,
   recovery,
   settings,
 } from "#core/schemas/lineage.ts";
-import { listDirectory } from "../audit/directory.ts";
 import { flush, historyPageOf } from "../audit/history.ts";
+import { listLineages } from "../health/directory.ts";
 import { LINEAGE, lineageOf, lineageParams } from "../http/lineage-path.ts";
 import { json } from "../http/respond.ts";
 import { type Route, route } from "../http/route.ts";
@@ -30,15 +30,9 @@ export const lineageRoutes: Route[] = [
     path: "/v1/lineages",
     summary: "List lineages, faulted ones first",
     access: "read",
-    query: directoryQuery,
+    query: lineageQuery,
     answer: lineagePage,
-    async handle({ env, caller, query }) {
-      const { rows, next } = await listDirectory(env, "lineage", caller, query);
-      return {
-        lineages: rows.map((row) => ({ name: row.name, ...JSON.parse(row.summary) })),
-        next,
-      };
-    },
+    handle: ({ env, caller, query }) => listLineages(env, caller, query),
   }),
 
   route({

@@ -3,8 +3,8 @@ import { serviceStatus } from "#core/schemas/service.ts";
 import { cronStatus } from "#core/schemas/source.ts";
 import { VERSION } from "#core/version.ts";
 import { d1Schedule } from "#platform/schedule.ts";
-import { statusOfService } from "../audit/service-status.ts";
 import { cronPeriodMs } from "../cron/scheduled.ts";
+import { statusOfService } from "../health/service-status.ts";
 import { type Route, route } from "../http/route.ts";
 import { failingServiceEndpoints } from "../service-endpoints.ts";
 

@@ -30,8 +30,8 @@ import { logError } from "#platform/log.ts";
 import { spentQuota } from "#platform/quota.ts";
 import { callsTo, stubOf } from "#platform/rpc.ts";
 import { PROVIDER_HEADERS } from "#shared/providers/index.ts";
-import { listDirectory } from "../audit/directory.ts";
 import { historyPageOf } from "../audit/history.ts";
+import { listDirectory } from "../health/directory.ts";
 import { json } from "../http/respond.ts";
 import { type Call, type Route, route } from "../http/route.ts";
 import { observationOf } from "./observations.ts";
@@ -54,13 +54,13 @@ export const sourceRoutes: Route[] = [
     id: "listSources",
     method: "get",
     path: "/v1/sources",
-    summary: "List sources, those with suspect facts first",
+    summary: "List sources, those in trouble first",
     access: "read",
     query: directoryQuery,
     answer: sourcePage,
     async handle({ env, caller, query }) {
       const { rows, next } = await listDirectory(env, "source", caller, query);
-      return { sources: rows.map(({ name, summary }) => ({ name, ...JSON.parse(summary) })), next };
+      return { sources: rows, next };
     },
   }),
 

@@ -6,8 +6,8 @@ export const HISTORY = [
     "promise 6",
     "drop events that D1 refused",
     "src/platform/object/shipper.ts",
-    "unchanged ? undefined : listing);",
-    "unchanged ? undefined : listing).catch(() => {});",
+    "history.append(context, events, listing),",
+    "history.append(context, events, listing).catch(() => {}),",
   ),
   bug(
     "promise 6",

@@ -67,6 +67,16 @@ test.each([
   expect(await existsAfter(2)).toBe(false);
 });
 
+test("shipping an earlier event does not undo a later use", async () => {
+  const { world, a, existsAfter } = await order();
+  await world.pass(200);
+  await a.call("observe", { key: "order", version: "v1", value: "v1" });
+  await world.pass(1000);
+  world.abort("lineage/a");
+  expect(await existsAfter(IDLE_MS - 1001)).toBe(true);
+  expect(await existsAfter(2)).toBe(false);
+});
+
 test("a source's changes do not keep it, and the source then forgets it", async () => {
   const { world, a, existsAfter } = await order();
   const policy = world.source("policy");

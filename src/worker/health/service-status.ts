@@ -38,6 +38,7 @@ export async function statusOfService(env: Env): Promise<ServiceStatus> {
   const { number: _, hasRoom: __, ...database } = first;
   return {
     version: VERSION,
+    runsIn: env.reach ? "serve" : "cloudflare",
     historyDays: historyDays(env),
     database,
     databases: found,

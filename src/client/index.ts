@@ -80,6 +80,7 @@ export type {
   Waiver,
   WaiverInput,
 } from "#core/schemas/observation.ts";
+export type { CauseGroup, DenialCause, Overview, OverviewQuery } from "#core/schemas/overview.ts";
 export type { BoundPrecondition, PreconditionInput } from "#core/schemas/precondition.ts";
 export type { Rule, RuleInput } from "#core/schemas/rule.ts";
 export type {
@@ -96,7 +97,7 @@ export type { Approvals, Inbox, WaitOptions, WhichApproval } from "./approvals.t
 export type { Artifacts, IdempotentOptions, WhichRevision } from "./artifacts.ts";
 export type { AttemptResult, Attempts, FencedResult, Prepared, ViaOptions } from "./attempts.ts";
 export type { Diagnosis } from "./doctor/doctor.ts";
-export type { DoctorFinding } from "./doctor/findings.ts";
+export type { DoctorFinding } from "./doctor/finding.ts";
 export type { Endpoints } from "./endpoints.ts";
 export { type ErrorCode, StillholdsError } from "./error.ts";
 export type { Facts } from "./facts.ts";

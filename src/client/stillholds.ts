@@ -1,5 +1,5 @@
 import type { Caller } from "#core/access.ts";
-import type { LineagePage } from "#core/schemas/lineage.ts";
+import type { LineagePage, LineageQuery } from "#core/schemas/lineage.ts";
 import type { ServiceEndpoint, ServiceEndpointInput } from "#core/schemas/notification.ts";
 import type { CronStatus } from "#core/schemas/source.ts";
 import { Adapters } from "./adapters.ts";
@@ -43,12 +43,15 @@ export class Stillholds {
     return new Lineage(this.transport, name);
   }
 
-  /** The lineages that the key reaches, faulted ones first. */
-  lineages({ search }: { search?: string | undefined } = {}, options?: CallOptions) {
+  /** The lineages that the key reaches, faulted ones first. `first: "denying"` marks those that deny, and puts them before. */
+  lineages(
+    { search, only, first }: Omit<LineageQuery, "after" | "limit"> = {},
+    options?: CallOptions,
+  ) {
     return everyItem(
       this.transport,
       "/v1/lineages",
-      { search },
+      { search, only, first },
       options,
       (page: LineagePage) => page.lineages,
     );

@@ -9,6 +9,7 @@ import type {
   LineageRestoreAnswer,
   LineageRestoreInput,
 } from "#core/schemas/backup.ts";
+import type { Overview, OverviewQuery } from "#core/schemas/overview.ts";
 import { type Diagnosis, type DoctorQuery, doctor } from "./doctor/doctor.ts";
 import { everyItem, everyPage, noteUnasked, type SpanningOptions } from "./pages.ts";
 import { type CallOptions, path, type Transport } from "./transport.ts";
@@ -64,7 +65,16 @@ export class Operations {
   }
 
   /**
-   * Asks the service, and each lineage and source that the key reaches, what is wrong.
+   * Recent denials by cause, decisions over time and the approvals that wait, in all the lineages that the key reads.
+   *
+   * @example const { denied } = await operations.overview({ window: "day" });
+   */
+  overview(query?: OverviewQuery, options?: CallOptions): Promise<Overview> {
+    return this.transport.get("/v1/overview", query, options);
+  }
+
+  /**
+   * What is wrong with the service, and with the lineages and sources that the key reaches.
    *
    * @example const { healthy, problems } = await operations.doctor();
    */

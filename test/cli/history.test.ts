@@ -3,10 +3,8 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { verifyReceipt } from "#client/index.ts";
 import { cli, tempFolder } from "#test/support/cli.ts";
-import { startOrigin } from "#test/support/origin.ts";
-import { github } from "#test/support/senders.ts";
 import { sharedService } from "#test/support/service.ts";
-import { loseAnswer, refundCase, SERVE, startNetwork } from "#test/support/shop.ts";
+import { refundCase, SERVE, startNetwork } from "#test/support/shop.ts";
 import { durableTarget } from "#test/support/targets.ts";
 import { shellOn } from "./shell.ts";
 
@@ -25,75 +23,6 @@ function saved(content) {
   writeFileSync(file, content);
   return file;
 }
-
-test("doctor names each problem with a command, and is content once those have run", async () => {
-  const { operations } = service.stillholds;
-  const { lineage } = await shellOn(service);
-  const dependencies = [{ artifact: "plan", revision: 1 }];
-  await lineage.artifacts.publish({ id: "child", kind: "plan", payload: 1, dependencies });
-  await lineage.configure({ maxInvalidations: 1 });
-
-  const refund = await newRefund();
-  refund.order.link = loseAnswer;
-  await refund.execute(await refund.lease());
-
-  const origin = await startOrigin({ "/terms": { body: "terms" } });
-  const page = service.stillholds.source("terms");
-  await page.put({ kind: "url", url: `${origin.url}/terms`, predicate: "url_etag" });
-  await page.read(["content"]);
-  origin.pages["/terms"] = { status: 503 };
-  await page.refresh();
-
-  const repo = service.stillholds.source("repo");
-  const { webhookSecret } = await repo.put({ kind: "github", ref: "main" });
-  const push = ([before, after]) =>
-    fetch(repo.webhookUrl, {
-      method: "POST",
-      ...github(webhookSecret, {
-        ref: "refs/heads/main",
-        before: before.repeat(40),
-        after: after.repeat(40),
-        forced: false,
-        repository: { id: 1, full_name: "acme/app" },
-        commits: [{ id: after.repeat(40), added: [], removed: [], modified: ["a.ts"] }],
-      }),
-    });
-  await push("ab");
-  await repo.read(["paths:docs/**"]);
-  await push("cd");
-  await lineage.facts.set("policy", { version: "v2", value: 2 });
-
-  const sick = await admin(["doctor"]);
-  expect(sick.code).toBe(1);
-  expect(sick.stdout).toMatch(
-    new RegExp(`lineage ${lineage.name}: lineage_faulted.*since.*stillholds recover`, "s"),
-  );
-  await expect(
-    refund.admin.transport.send({ method: "DELETE", path: refund.admin.base }),
-  ).rejects.toMatchObject({
-    code: "attempts_unsettled",
-  });
-  const { problems } = JSON.parse((await admin(["doctor", "--json"])).stdout);
-  expect(problems.map(({ code }) => code).sort()).toEqual([
-    "attempt_indeterminate",
-    "check_failing",
-    "lineage_faulted",
-    "webhook_gap",
-  ]);
-
-  origin.pages["/terms"] = { body: "terms" };
-  for (const { fix, since } of problems) {
-    expect(Date.parse(since)).toBeGreaterThan(0);
-    const mended = await admin(fix.replace("COMMIT", "d".repeat(40)).split(" ").slice(1));
-    expect(mended.code, `${fix}: ${mended.stderr}`).toBe(0);
-  }
-  await origin.close();
-  expect(await operations.doctor()).toMatchObject({ healthy: true, checked: { sources: 2 } });
-  expect((await admin(["doctor", "--lineage", lineage.name])).code).toBe(0);
-  expect((await admin(["doctor", "--lineage", "mistyped"])).code).toBe(2);
-  const down = await cli(["doctor"], { env: { ...service.env, STILLHOLDS_URL: network.url } });
-  expect([down.code, down.stdout]).toEqual([1, expect.stringContaining("service: unreachable")]);
-});
 
 test("explain shows a fenced effect's key, facts, evidence and receipt after its lineage is gone", async () => {
   const refund = await newRefund();

@@ -28,6 +28,7 @@ const COMMANDS: Record<string, Record<string, Load | string>> = {
     "endpoints list": async () => (await import("./endpoints/endpoints.ts")).listCommand,
     "endpoints add": async () => (await import("./endpoints/endpoints.ts")).addCommand,
     "endpoints remove": async () => (await import("./endpoints/endpoints.ts")).removeCommand,
+    overview: async () => (await import("./overview/overview.ts")).overviewCommand,
     explain: async () => (await import("./history/explain.ts")).explainCommand,
     history: "Export history, and check an export",
     "history export": async () => (await import("./history/export.ts")).exportCommand,

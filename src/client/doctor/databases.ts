@@ -1,5 +1,6 @@
 import type { DatabaseStatus, ServiceStatus } from "#core/schemas/service.ts";
-import type { DoctorFinding } from "./findings.ts";
+import type { DoctorFinding } from "./finding.ts";
+import { type Deployment, restart } from "./fixes.ts";
 
 const NEARLY_FULL = 0.8;
 /** One database among several is named only when what it holds has little left to grow into. */
@@ -12,7 +13,10 @@ const fill = ({ sizeBytes, limitBytes }: DatabaseStatus) =>
 const KEEP_LESS =
   "keep less history with STILLHOLDS_HISTORY_DAYS, or raise STILLHOLDS_D1_LIMIT_MB if your plan gives more.";
 
-export function* databaseFindings(status: ServiceStatus): Generator<DoctorFinding> {
+export function* databaseFindings(
+  status: ServiceStatus,
+  deployment: Deployment,
+): Generator<DoctorFinding> {
   const { database: first, unaskedDatabases: unasked = [] } = status;
   // A service of the first release describes its one database only.
   const hasRoom = first.sizeBytes < first.limitBytes * NEARLY_FULL;
@@ -24,14 +28,14 @@ export function* databaseFindings(status: ServiceStatus): Generator<DoctorFindin
     yield {
       code: "database_unreachable",
       detail: `${detail} Meanwhile its history cannot be read, and its lineages' events wait.`,
-      fix: `npm run deploy -- --history-databases ${count}`,
+      ...restart(deployment, "--history-databases", String(count)),
     };
   }
   for (const database of databases.filter((one) => one.pendingMigrations.length > 0)) {
     yield {
       code: "migrations_pending",
       detail: `${nameOf(database)} lacks the migrations ${database.pendingMigrations.join(", ")}.`,
-      fix: "npm run deploy",
+      ...restart(deployment),
     };
   }
   const needsAnother = unasked.length === 0 && !databases.some((one) => one.hasRoom);
@@ -44,15 +48,15 @@ export function* databaseFindings(status: ServiceStatus): Generator<DoctorFindin
     yield {
       code: "database_nearly_full",
       detail: `${state} Add a database: deploy or serve with --history-databases ${count + 1}. Or ${KEEP_LESS}`,
-      fix: `npm run deploy -- --history-databases ${count + 1}`,
+      ...restart(deployment, "--history-databases", String(count + 1)),
     };
   }
   for (const database of count === 1 ? [] : databases) {
     if (database.sizeBytes < database.limitBytes * ALL_BUT_FULL) continue;
     yield {
       code: "database_nearly_full",
-      detail: `${nameOf(database)} ${fill(database)}, and its lineages cannot move to another. In wrangler.toml, ${KEEP_LESS}`,
-      fix: "npm run deploy",
+      detail: `${nameOf(database)} ${fill(database)}, and its lineages cannot move to another. In ${deployment.isServe ? "serve's environment" : "wrangler.toml"}, ${KEEP_LESS}`,
+      ...restart(deployment),
     };
   }
 }

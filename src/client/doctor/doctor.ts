@@ -1,25 +1,18 @@
-import type { Attempt } from "#core/fencing/attempt.ts";
 import { SERVICE_LIMITS } from "#core/limits.ts";
-import type { HistoryPage } from "#core/schemas/history.ts";
-import type { LineagePage, OutboxStatus } from "#core/schemas/lineage.ts";
+import type { Overview } from "#core/schemas/overview.ts";
 import type { ServiceStatus } from "#core/schemas/service.ts";
 import type { CronStatus } from "#core/schemas/source.ts";
+import type { DirectoryStatus, Trouble } from "#core/schemas/trouble.ts";
+import { inPool } from "#shared/pool.ts";
 import { StillholdsError } from "../error.ts";
-import { Lineage } from "../lineage.ts";
 import { everyItem } from "../pages.ts";
-import { listSources, Source } from "../source.ts";
 import { type CallOptions, sleep, type Transport } from "../transport.ts";
 import { databaseFindings } from "./databases.ts";
-import {
-  clockFindings,
-  cronFindings,
-  type DoctorFinding,
-  endpointFindings,
-  isBacklog,
-  lineageFindings,
-  outcomeFinding,
-  sourceFindings,
-} from "./findings.ts";
+import { examineLineage, examineSource, type Visit } from "./examine.ts";
+import type { DoctorFinding } from "./finding.ts";
+import { endpointFindings } from "./findings.ts";
+import { command, isOnThisMachine } from "./fixes.ts";
+import { clockFindings, cronFindings, outageFinding, writeFindings } from "./service.ts";
 
 export interface DoctorQuery {
   /** With either, only the objects named are asked. That works while D1, which lists them, is down. */
@@ -30,141 +23,160 @@ export interface DoctorQuery {
 export interface Diagnosis {
   healthy: boolean;
   problems: DoctorFinding[];
-  /** `all` is false if there were more objects than one run asks. Those in trouble are listed first. */
+  /** `all` is false if the lists could not be relied on, and there were more objects than one run asks. */
   checked: { lineages: number; sources: number; all: boolean };
+  /** The denials of the last hour, if there were any. They are the gate at work, and so no problem. */
+  denied?: { count: number; lineages: number } | undefined;
 }
 
 const AT_ONCE = 8;
-const NAMED_ATTEMPTS = 20;
-const NAMED_OUTCOMES = 20;
 const OUTAGES = ["unreachable", "timeout", "bad_answer"];
 
-type About = Pick<DoctorFinding, "lineage" | "source">;
+type Kind = "lineage" | "source";
+type About = Pick<DoctorFinding, Kind>;
+interface Listed {
+  name: string;
+  troubles?: Trouble[];
+  faulted?: boolean;
+  attempts?: unknown;
+}
 
-export async function doctor(
-  transport: Transport,
-  query: DoctorQuery,
-  options: CallOptions | undefined,
-): Promise<Diagnosis> {
-  const problems: DoctorFinding[] = [];
-  const checked = { lineages: 0, sources: 0, all: true };
-  const named = query.lineage !== undefined || query.source !== undefined;
-  const now = () => Date.parse(transport.now());
-  /** @returns Whether the check could be made. */
-  const check = async (about: About, look: () => Promise<Iterable<DoctorFinding>>) => {
+/** One run of the doctor. Objects list their own troubles in D1, so only those that have some are asked. */
+class Examination implements Visit {
+  readonly problems: DoctorFinding[] = [];
+  readonly checked = { lineages: 0, sources: 0, all: true };
+  readonly deployment;
+  denied: Diagnosis["denied"];
+  #isMigrated = true;
+
+  constructor(
+    readonly transport: Transport,
+    readonly options: CallOptions | undefined,
+  ) {
+    // This is a guess until the service has answered.
+    this.deployment = { url: transport.url, isServe: isOnThisMachine(transport.url) };
+  }
+
+  #get<T>(path: string): Promise<T> {
+    return this.transport.get<T>(path, {}, this.options);
+  }
+
+  /** Keeps what `look` finds, or the outage that it meets. Resolves to whether it could look. */
+  async #check(about: About, look: () => Promise<Iterable<DoctorFinding>>): Promise<boolean> {
     try {
-      for (const finding of await look()) problems.push({ ...about, ...finding });
+      for (const finding of await look()) this.problems.push({ ...about, ...finding });
       return true;
     } catch (error) {
       if (!(error instanceof StillholdsError)) throw error;
-      // A list may still name an object that has just been deleted.
-      if (error.status === 404 && !named && (about.lineage || about.source)) return true;
       if ((error.status ?? 503) < 500 && !OUTAGES.includes(error.code)) throw error;
-      problems.push({
-        ...about,
-        code: error.problem?.quota ? "quota_spent" : "unreachable",
-        detail: error.message,
-        fix: "npx wrangler tail",
-      });
+      this.problems.push({ ...about, ...outageFinding(error, this.deployment) });
       return false;
     }
-  };
-
-  const answered = await check({}, async () => {
-    const status = await transport.get<ServiceStatus>("/v1/status", {}, options);
-    if (status.database.pendingMigrations.length > 0) return databaseFindings(status);
-    const cron = await transport.get<CronStatus>("/v1/cron", {}, options);
-    return [
-      ...databaseFindings(status),
-      ...clockFindings(now(), Date.now()),
-      ...cronFindings(cron, status, now()),
-      ...endpointFindings(status.failingEndpoints),
-    ];
-  });
-  /** An object that has just woken does not know why its events wait. Asking for its history has it try. */
-  async function withCause<Status>(
-    object: { base: string; status(options?: CallOptions): Promise<Status> },
-    outboxOf: (status: Status) => OutboxStatus,
-  ): Promise<Status> {
-    const status = await object.status(options);
-    const outbox = outboxOf(status);
-    if (outbox.failure || !isBacklog(outbox, now())) return status;
-    await transport.get(`${object.base}/history`, { limit: 1 }, options).catch(() => {});
-    return object.status(options);
   }
-  const checkLineage = (name: string, hasAttempts: boolean) =>
-    check({ lineage: name }, async () => {
-      const lineage = new Lineage(transport, name);
-      const status = await withCause(lineage, ({ history }) => history);
-      checked.lineages++;
-      const attempts = hasAttempts ? await waiting(lineage, options) : [];
-      const outcomes = status.unknownOutcomes ? await unknownOutcomes(lineage, options) : [];
-      return [...lineageFindings(status, attempts, now()), ...outcomes];
-    });
-  const checkSource = (name: string) =>
-    check({ source: name }, async () => {
-      const source = new Source(transport, name);
-      const status = await withCause(source, ({ outbox }) => outbox);
-      checked.sources++;
-      const last = { after: status.outbox.seq - 1, limit: 1 };
-      const page = status.unsettled
-        ? await transport.get<HistoryPage>(`${source.base}/history`, last, options)
-        : undefined;
-      return sourceFindings(status, page?.events[0]?.at, now());
-    });
 
-  if (query.lineage !== undefined) await checkLineage(query.lineage, true);
-  if (query.source !== undefined) await checkSource(query.source);
-  if (!named && answered) {
-    // A new or newly troubled object takes a moment to show in the lists.
-    await sleep(SERVICE_LIMITS.trailMs, options?.signal);
-    await check({}, async () => {
-      const lineages = everyItem(
-        transport,
-        "/v1/lineages",
-        {},
-        options,
-        (page: LineagePage) => page.lineages,
-      );
-      const ends = [
-        await each(lineages, (row) => checkLineage(row.name, row.attempts !== undefined)),
-        await each(listSources(transport, {}, options), (row) => checkSource(row.name)),
+  checkService(): Promise<boolean> {
+    const { deployment, transport } = this;
+    return this.#check({}, async () => {
+      const status = await this.#get<ServiceStatus>("/v1/status");
+      if (status.runsIn) deployment.isServe = status.runsIn === "serve";
+      this.#isMigrated = status.database.pendingMigrations.length === 0;
+      if (!this.#isMigrated) return databaseFindings(status, deployment);
+      const cron = await this.#get<CronStatus>("/v1/cron");
+      const now = Date.parse(transport.now());
+      return [
+        ...databaseFindings(status, deployment),
+        ...clockFindings(now, Date.now()),
+        ...cronFindings(cron, status, now, deployment),
+        ...endpointFindings(status.failingEndpoints),
       ];
-      checked.all = ends.every(Boolean);
+    });
+  }
+
+  checkOne(kind: Kind, name: string, hasAttempts = true): Promise<boolean> {
+    return this.#check({ [kind]: name }, async () => {
+      const found = await (kind === "lineage"
+        ? examineLineage(this, name, hasAttempts)
+        : examineSource(this, name));
+      this.checked[`${kind}s`]++;
+      return found;
+    });
+  }
+
+  async checkAll(): Promise<void> {
+    // A new or newly troubled object takes a moment to show in the lists.
+    await sleep(SERVICE_LIMITS.trailMs, this.options?.signal);
+    await this.#check({}, async () => {
+      // A service of the first release lacks this route, and its lists name only some troubles.
+      const directory = this.#isMigrated
+        ? await unlessGone(this.#get<DirectoryStatus>("/v1/directory"))
+        : undefined;
+      if (directory) this.problems.push(...writeFindings(directory, this.deployment));
+      const isCurrent = directory !== undefined && !directory.writeFailure;
+      await this.#checkListed("lineage", isCurrent);
+      await this.#checkListed("source", isCurrent);
+      if (!isCurrent) return [];
+      Object.assign(this.checked, { lineages: directory.lineages, sources: directory.sources });
+      const { denied, lineageCount } = await this.#get<Overview>("/v1/overview");
+      if (denied.count > 0) this.denied = { count: denied.count, lineages: lineageCount };
       return [];
     });
   }
-  const place = ({ lineage, source }: DoctorFinding) => lineage ?? source ?? "";
-  problems.sort((a, b) => place(a).localeCompare(place(b)));
-  return { healthy: problems.length === 0, problems, checked };
-}
 
-async function waiting(lineage: Lineage, options: CallOptions | undefined): Promise<Attempt[]> {
-  const found: Attempt[] = [];
-  for (const state of ["disputed", "indeterminate"] as const) {
-    for await (const attempt of lineage.attempts.list({ state }, options)) {
-      if (!attempt.dismissed && found.push(attempt) === NAMED_ATTEMPTS) return found;
+  /** If the list is not current, healthy-looking objects are asked too, as far as one run goes. */
+  async #checkListed(kind: Kind, isCurrent: boolean): Promise<void> {
+    const rows = everyItem(
+      this.transport,
+      `/v1/${kind}s`,
+      { only: isCurrent ? "troubled" : undefined },
+      this.options,
+      (page: Record<`${Kind}s`, Listed[]> & { next: string | null }) => page[`${kind}s`],
+    );
+    const asked: Listed[] = [];
+    for await (const row of rows) {
+      if (asked.length < SERVICE_LIMITS.doctorObjects) asked.push(row);
+      else if (isCurrent) this.problems.push(...listedFindings(kind, row));
+      else {
+        this.checked.all = false;
+        break;
+      }
     }
+    // A list may still name an object that has just been deleted.
+    await inPool(asked, AT_ONCE, ({ name, attempts }) =>
+      unlessGone(this.checkOne(kind, name, attempts !== undefined)),
+    );
   }
-  return found;
 }
 
-async function unknownOutcomes(lineage: Lineage, options: CallOptions | undefined) {
-  const found: DoctorFinding[] = [];
-  for await (const lease of lineage.leases.unknownOutcomes(options)) {
-    if (found.push(outcomeFinding(lineage.name, lease)) === NAMED_OUTCOMES) break;
-  }
-  return found;
+function unlessGone<T>(pending: Promise<T>): Promise<T | undefined> {
+  return pending.catch((error: unknown) => {
+    if (error instanceof StillholdsError && error.status === 404) return undefined;
+    throw error;
+  });
 }
 
-/** @returns Whether it reached the end of the list. */
-async function each<Row>(rows: AsyncIterable<Row>, work: (row: Row) => Promise<unknown>) {
-  const taken: Row[] = [];
-  for await (const row of rows) if (taken.push(row) > SERVICE_LIMITS.doctorObjects) break;
-  const queue = taken.slice(0, SERVICE_LIMITS.doctorObjects).values();
-  const worker = async () => {
-    for (const row of queue) await work(row);
-  };
-  await Promise.all(Array.from({ length: AT_ONCE }, worker));
-  return taken.length <= SERVICE_LIMITS.doctorObjects;
+/** For an object past those that one run asks. A line that the first release wrote has no `troubles`. */
+function listedFindings(kind: Kind, { name, troubles, faulted }: Listed): DoctorFinding[] {
+  const ofLineage = faulted ? "lineage_faulted" : "attempt_indeterminate";
+  return (troubles ?? [kind === "source" ? "source_suspect" : ofLineage]).map((code) => ({
+    [kind]: name,
+    code,
+    detail: "It lists this trouble. Ask it alone for the details.",
+    ...command("read", "doctor", `--${kind}`, name),
+  }));
+}
+
+export async function doctor(
+  transport: Transport,
+  { lineage, source }: DoctorQuery,
+  options: CallOptions | undefined,
+): Promise<Diagnosis> {
+  const examination = new Examination(transport, options);
+  const answered = await examination.checkService();
+  if (lineage !== undefined) await examination.checkOne("lineage", lineage);
+  if (source !== undefined) await examination.checkOne("source", source);
+  if (answered && lineage === undefined && source === undefined) await examination.checkAll();
+  const { problems, checked, denied } = examination;
+  const place = (finding: DoctorFinding) => finding.lineage ?? finding.source ?? "";
+  problems.sort((a, b) => place(a).localeCompare(place(b)));
+  return { healthy: problems.length === 0, problems, checked, ...(denied && { denied }) };
 }

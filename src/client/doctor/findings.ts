@@ -1,108 +1,44 @@
+// What is wrong with one lineage or source. A fix never vouches for what only a person can know, such
+// as a fact's value or that an effect did not run: pasted blindly, that could end in a wrong allow.
+
+import type { Scope } from "#core/access.ts";
 import type { Attempt } from "#core/fencing/attempt.ts";
+import { SERVICE_LIMITS } from "#core/limits.ts";
 import type { Lease } from "#core/schemas/lease.ts";
 import type { LineageStatus, OutboxStatus } from "#core/schemas/lineage.ts";
 import type { FailingEndpoint } from "#core/schemas/notification.ts";
-import type { ServiceStatus } from "#core/schemas/service.ts";
-import type { CronStatus, SourceStatus } from "#core/schemas/source.ts";
+import type { SourceStatus } from "#core/schemas/source.ts";
+import { shellLine } from "#core/shell-line.ts";
 import { isPolled, SOURCE_TRAITS } from "#core/source-kinds.ts";
-
-/** One thing that is wrong with a service. */
-export interface DoctorFinding {
-  code:
-    | "unreachable"
-    | "quota_spent"
-    | "database_unreachable"
-    | "migrations_pending"
-    | "database_nearly_full"
-    | "clock_wrong"
-    | "cron_dead"
-    | "cron_behind"
-    | "lineage_faulted"
-    | "outbox_backlog"
-    | "endpoint_failing"
-    | "attempt_indeterminate"
-    | "attempt_disputed"
-    | "outcome_unknown"
-    | "webhook_gap"
-    | "check_failing"
-    | "source_suspect"
-    | "change_unsettled";
-  /** Neither, if it concerns the whole service. */
-  lineage?: string | undefined;
-  source?: string | undefined;
-  detail: string;
-  /** Left out where the service cannot know. */
-  since?: string | undefined;
-  /** A command. */
-  fix: string;
-}
-
-/** Events reach D1 within a second. */
-const BACKLOG_MS = 60_000;
-/** How long Cloudflare may take to start a new Cron trigger. */
-const FIRST_CRON_MS = 15 * 60_000;
-
-const CLOCKS_APART_MS = 60_000;
-
-/** The service notices a clock that goes back. One that is ahead, or was always wrong, shows only from outside. */
-export function* clockFindings(serviceNow: number, ownNow: number): Generator<DoctorFinding> {
-  const aheadMs = serviceNow - ownNow;
-  if (Math.abs(aheadMs) <= CLOCKS_APART_MS) return;
-  yield {
-    code: "clock_wrong",
-    detail:
-      `The service's clock is ${Math.round(Math.abs(aheadMs) / 1000)} s ${aheadMs > 0 ? "ahead of" : "behind"} this machine's. ` +
-      "Set whichever is wrong. If the service's goes back, open leases end and facts with a validity must be read again.",
-    fix: "date -u",
-  };
-}
-
-export function* cronFindings(
-  { alive, lastRunAt, periodMs, overdue }: CronStatus,
-  { database }: ServiceStatus,
-  now: number,
-): Generator<DoctorFinding> {
-  const since = lastRunAt ?? database.createdAt;
-  const notYetDue =
-    !lastRunAt && now - Date.parse(since ?? "") < Math.max(FIRST_CRON_MS, 3 * periodMs);
-  if (!alive && !notYetDue) {
-    yield {
-      code: "cron_dead",
-      detail:
-        `Cron has ${lastRunAt ? "stopped" : "never run"}, so polled sources turn suspect. ` +
-        "Deploying sets its trigger again. Under serve, restart it.",
-      since,
-      fix: "npm run deploy",
-    };
-  } else if (alive && overdue > 0) {
-    yield {
-      code: "cron_behind",
-      detail: `Cron runs, but is late for ${overdue} of its sources. Check some of them less often.`,
-      fix: "stillholds source list",
-    };
-  }
-}
+import type { DoctorFinding } from "./finding.ts";
+import { command, type Deployment, type Fix, lookAtStorage } from "./fixes.ts";
 
 export function isBacklog({ oldestAt }: OutboxStatus, now: number): boolean {
-  return oldestAt !== undefined && now - Date.parse(oldestAt) >= BACKLOG_MS;
+  return oldestAt !== undefined && now - Date.parse(oldestAt) >= SERVICE_LIMITS.backlogMs;
 }
 
-function* outboxFindings(outbox: OutboxStatus, now: number): Generator<DoctorFinding> {
+export function* outboxFindings(
+  outbox: OutboxStatus,
+  now: number,
+  deployment: Deployment,
+): Generator<DoctorFinding> {
   if (!isBacklog(outbox, now)) return;
   const { pending, oldestAt, failure } = outbox;
   yield {
     code: "outbox_backlog",
     detail: `${pending} events are waiting for D1. They leave by themselves once D1 takes writes.${failure ? ` ${failure}` : ""}`,
     since: oldestAt,
-    fix: "npx wrangler tail --search d1_failed",
+    ...lookAtStorage(deployment, "--search", "d1_failed"),
   };
 }
 
 /** @param owner The flag that names whose endpoints they are. Left out for the whole service's. */
 export function* endpointFindings(
   failing: FailingEndpoint[] = [],
-  owner?: `--${"lineage" | "source"} ${string}`,
+  ...owner: string[]
 ): Generator<DoctorFinding> {
+  const list = command("admin", "endpoints", "list", ...owner);
+  const needs = owner.length > 0 ? list.needs : `${list.needs} and no prefixes`;
   for (const { name, host, since, reason, disabled, pending, givenUp } of failing) {
     const detail = [
       `The endpoint ${name} at ${host} ${disabled ? "is stopped" : "keeps failing"}: ${reason}.`,
@@ -114,41 +50,60 @@ export function* endpointFindings(
       code: "endpoint_failing",
       detail: detail.filter(Boolean).join(" "),
       since,
-      fix: `stillholds endpoints list${owner ? ` ${owner}` : ""}`,
+      ...list,
+      needs,
     };
   }
 }
 
-export function* lineageFindings(
-  { name, fault, recovering, history, failingEndpoints }: LineageStatus,
-  attempts: Attempt[],
-  now: number,
-): Generator<DoctorFinding> {
+export function* lineageFindings({
+  name,
+  fault,
+  recovering,
+  failingEndpoints,
+}: LineageStatus): Generator<DoctorFinding> {
   if (fault) {
     yield {
       code: "lineage_faulted",
       detail: `Every gate denies${recovering ? " until recovery ends" : ""}. ${fault.detail}`,
       since: fault.since,
-      fix: `stillholds recover --lineage ${name}`,
+      ...command("admin", "recover", "--lineage", name),
     };
   }
-  yield* outboxFindings(history, now);
-  yield* endpointFindings(failingEndpoints, `--lineage ${name}`);
-  for (const { id, state, target, preparedAt: since } of attempts) {
-    yield state === "disputed"
-      ? {
-          code: "attempt_disputed",
-          detail: `${target} gave two outcomes for attempt ${id}. Check its records first.`,
-          since,
-          fix: `stillholds attempts dismiss ${id} --lineage ${name} --reason REASON`,
-        }
-      : {
-          code: "attempt_indeterminate",
-          detail: `Nobody knows whether attempt ${id} took effect at ${target}.`,
-          since,
-          fix: `stillholds attempts recover ${id} --lineage ${name}`,
-        };
+  yield* endpointFindings(failingEndpoints, "--lineage", name);
+}
+
+export function attemptFinding(attempt: Attempt): DoctorFinding {
+  const { id, lineage, state, target, preparedAt: since, precondition } = attempt;
+  if (state === "disputed") {
+    const reason = ["--reason", "Checked against the records of the target"];
+    return {
+      code: "attempt_disputed",
+      detail: `${target} gave two outcomes for attempt ${id}. Check its records first.`,
+      since,
+      ...command("admin", "attempts", "dismiss", id, "--lineage", lineage, ...reason),
+    };
   }
+  const doubt = `Nobody knows whether attempt ${id} took effect at ${target}.`;
+  const { mechanism, adapter, runsIn } = precondition;
+  const byHand = {
+    ordinary: `It cannot be asked. See what was sent, look at the target, and say what you found with stillholds attempts record, which needs the scope adapter:${adapter}.`,
+    custom: `The adapter ${adapter} is your own code, so recover the attempt with the SDK.`,
+  };
+  if (mechanism === "ordinary" || mechanism === "custom") {
+    const fix = command("read", "explain", attempt.decisionId);
+    return {
+      code: "attempt_indeterminate",
+      detail: `${doubt} ${byHand[mechanism]}`,
+      since,
+      ...fix,
+    };
+  }
+  const isOwn = runsIn === "client";
+  const scopes: Scope[] = isOwn ? ["read", "gate", `adapter:${adapter}`] : ["read", "gate"];
+  const fix = command(scopes, "attempts", "recover", id, "--lineage", lineage);
+  const needs = isOwn ? `${fix.needs}, and any credential that the target asks for` : fix.needs;
+  return { code: "attempt_indeterminate", detail: doubt, since, ...fix, needs };
 }
 
 export function outcomeFinding(lineage: string, lease: Lease): DoctorFinding {
@@ -160,9 +115,23 @@ export function outcomeFinding(lineage: string, lease: Lease): DoctorFinding {
   const hint = idempotencyKey ? ` for the idempotency key ${idempotencyKey}` : "";
   return {
     code: "outcome_unknown",
-    detail: `${doubt} Check the target's records${hint}, then report done or failed_no_effect.`,
+    detail: `${doubt} Check the target's records${hint}. The fix records that it did. If it did not, write failed_no_effect for done.`,
     since: lease.consumedAt,
-    fix: `stillholds outcome ${id} OUTCOME --lineage ${lineage}`,
+    ...command("admin", "outcome", id, "done", "--lineage", lineage),
+  };
+}
+
+/** A branch with no token is told where its head is. After a gap that is the newest push, and otherwise git is asked. */
+function refreshOf(source: SourceStatus): Fix {
+  const { name, config, gaps, head } = source;
+  const refresh = command("observe", "source", "refresh", name);
+  if (config.kind !== "github" || isPolled(source)) return refresh;
+  if (gaps.length > 0 && head) return { ...refresh, fix: `${refresh.fix} --head ${head}` };
+  const asked = shellLine(["git", "ls-remote", "origin", config.ref]);
+  return {
+    ...refresh,
+    fix: `${refresh.fix} --head "$(${asked} | cut -f1)"`,
+    needs: `${refresh.needs}, in a clone of the repository`,
   };
 }
 
@@ -170,19 +139,16 @@ export function outcomeFinding(lineage: string, lease: Lease): DoctorFinding {
 export function* sourceFindings(
   source: SourceStatus,
   changedAt: string | undefined,
-  now: number,
 ): Generator<DoctorFinding> {
   const { name, kind, gaps, lastCheck, suspect, unsettled } = source;
-  const { observed } = SOURCE_TRAITS[kind];
-  const needsHead = !observed && !isPolled(source);
-  const refresh = `stillholds source refresh ${name}${needsHead ? " --head COMMIT" : ""}`;
+  const show = command("read", "source", "show", name);
   const [gap] = gaps;
   if (gap) {
     yield {
       code: "webhook_gap",
       detail: `No push from ${gap.from} to ${gap.to} has come. Have GitHub redeliver it, or refresh.`,
       since: suspect?.since ?? source.lastWebhookAt,
-      fix: refresh,
+      ...refreshOf(source),
     };
   }
   if (lastCheck?.ok === false) {
@@ -190,14 +156,16 @@ export function* sourceFindings(
       code: "check_failing",
       detail: `Its last check failed: ${lastCheck.reason}`,
       since: suspect?.since ?? lastCheck.at,
-      fix: refresh,
+      ...refreshOf(source),
     };
   } else if (suspect && !gap) {
+    const isSent = SOURCE_TRAITS[kind].observed;
+    const advice = isSent ? " Have their owner send or observe them again." : "";
     yield {
       code: "source_suspect",
-      detail: `Suspect facts: ${suspect.facts}, the oldest ${JSON.stringify(suspect.key)}. ${suspect.cause}`,
+      detail: `Suspect facts: ${suspect.facts}, the oldest ${JSON.stringify(suspect.key)}. ${suspect.cause}${advice}`,
       since: suspect.since,
-      fix: observed ? `stillholds observe KEY --source ${name} --value JSON` : refresh,
+      ...(isSent ? show : refreshOf(source)),
     };
   }
   if (unsettled) {
@@ -205,9 +173,8 @@ export function* sourceFindings(
       code: "change_unsettled",
       detail: `A change has not reached ${unsettled.holders} of its lineages. It settles by ${unsettled.until}.`,
       since: changedAt,
-      fix: `stillholds source show ${name}`,
+      ...show,
     };
   }
-  yield* outboxFindings(source.outbox, now);
-  yield* endpointFindings(source.failingEndpoints, `--source ${name}`);
+  yield* endpointFindings(source.failingEndpoints, "--source", name);
 }

@@ -40,6 +40,12 @@ test("a Cron that has stopped is named with its last run, and one that is not du
   expect(Date.now() - Date.parse(problem.since)).toBeGreaterThanOrEqual(HOUR);
 });
 
+test("a mistyped setting is named as one", async () => {
+  expect(await doctor(await running(), { STILLHOLDS_HISTORY_DAYS: "30d" })).toMatchObject([
+    { code: "not_configured", detail: expect.stringContaining("STILLHOLDS_HISTORY_DAYS") },
+  ]);
+});
+
 test("a migration that is not applied is named", async () => {
   const lineage = await running();
   await breakD1(

@@ -1,15 +1,17 @@
 import { expect, test } from "vitest";
-import { clockFindings, sourceFindings } from "#client/doctor/findings.ts";
+import { sourceFindings } from "#client/doctor/findings.ts";
+import { clockFindings } from "#client/doctor/service.ts";
 
 const source = {
   name: "policy",
   kind: "push",
+  config: { kind: "push" },
   gaps: [],
   secrets: {},
   outbox: { seq: 1, pending: 0 },
 };
 const since = "2030-01-01T00:00:00.000Z";
-const findings = (more) => [...sourceFindings({ ...source, ...more }, since, Date.parse(since))];
+const findings = (more) => [...sourceFindings({ ...source, ...more }, since)];
 
 test("a change that has not settled is named with when it will", () => {
   expect(findings({})).toEqual([]);

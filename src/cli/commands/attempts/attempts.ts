@@ -82,7 +82,7 @@ async function* waiting(stillholds: Stillholds, only?: AttemptState): AsyncGener
   );
   if (states.length === 0)
     throw new UsageError("Without --lineage, --state is indeterminate or disputed.");
-  for await (const { name, attempts } of stillholds.lineages()) {
+  for await (const { name, attempts } of stillholds.lineages({ only: "troubled" })) {
     for (const state of attempts ? states : []) {
       for await (const attempt of stillholds.lineage(name).attempts.list({ state })) {
         if (!attempt.dismissed) yield attempt;

@@ -14,7 +14,7 @@ export function doctorCommand(command: Command): void {
     .action(doctor);
 }
 
-function describe({ code, lineage, source, detail, since, fix }: DoctorFinding): Line[] {
+function describe({ code, lineage, source, detail, since, fix, needs }: DoctorFinding): Line[] {
   const subject = lineage ? `lineage ${lineage}` : source ? `source ${source}` : "service";
   return [
     `${subject}: ${code}`,
@@ -22,6 +22,7 @@ function describe({ code, lineage, source, detail, since, fix }: DoctorFinding):
       ["what", detail],
       ["since", since],
       ["fix", fix],
+      ["needs", needs],
     ]),
     "",
   ];
@@ -29,12 +30,15 @@ function describe({ code, lineage, source, detail, since, fix }: DoctorFinding):
 
 async function doctor(options: SharedOptions & { source?: string }): Promise<void> {
   const diagnosis = await connect().operations.doctor(options);
-  const { healthy, problems, checked } = diagnosis;
+  const { healthy, problems, checked, denied } = diagnosis;
   if (!healthy) process.exitCode = EXIT.failed;
   show(options, diagnosis, () => [
     ...problems.flatMap(describe),
     `${healthy ? "Healthy" : count(problems.length, "problem")}. ` +
-      `Asked ${count(checked.lineages, "lineage")} and ${count(checked.sources, "source")}.`,
+      `Checked ${count(checked.lineages, "lineage")} and ${count(checked.sources, "source")}.`,
     ...(checked.all ? [] : ["There are more. Ask one with --lineage or --source."]),
+    ...(denied
+      ? [`The last hour had ${count(denied.count, "denial")}. To see why: stillholds overview`]
+      : []),
   ]);
 }

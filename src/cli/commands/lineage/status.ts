@@ -1,6 +1,8 @@
 import type { Command } from "commander";
+import { count } from "#claims/text.ts";
 import type { Lineage } from "#client/index.ts";
 import { describeChange, describeChanges, describeSuspects } from "#core/describe.ts";
+import type { LineagePage } from "#core/schemas/lineage.ts";
 import { numbered, revisionLabel, revisionOf } from "../../io/arguments.ts";
 import { diffRows } from "../../io/diffs.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
@@ -29,12 +31,17 @@ async function status(
   }
   if (artifact !== undefined) return showArtifact(lineageOf(options), artifact, options);
   if (options.lineage) return showLineage(lineageOf(options), options);
-  const lineages = await all(connect().lineages());
+  const lineages = await all(connect().lineages({ first: "denying" }));
   show(options, { lineages }, () =>
-    lineages.length === 0
-      ? ["There are no lineages yet."]
-      : lineages.map(({ name, faulted }) => `${faulted ? "faulted" : "ok     "} ${name}`),
+    lineages.length === 0 ? ["There are no lineages yet."] : lineages.map(lineageLine),
   );
+}
+
+function lineageLine({ name, faulted, denials, troubles = [] }: LineagePage["lineages"][number]) {
+  const mark = faulted ? "faulted" : denials ? "denying" : troubles.length > 0 ? "trouble" : "ok";
+  const notes = troubles.filter((trouble) => trouble !== "lineage_faulted");
+  const denied = denials ? [`${count(denials.count, "denial")} in the last hour`] : [];
+  return `${mark.padEnd(7)} ${name}  ${[...denied, ...notes].join(", ")}`.trimEnd();
 }
 
 async function showLineage(of: Lineage, options: SharedOptions): Promise<void> {

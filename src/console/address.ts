@@ -18,7 +18,7 @@ function href(parts: string[], query: Query = {}): string {
 }
 
 export const to = {
-  lineages: () => href([]),
+  lineages: (query?: Query) => href([], query),
   lineage: (name: string, tab?: string, query?: Query) =>
     href(tab ? ["lineages", name, tab] : ["lineages", name], query),
   artifact: (lineage: string, { id, revision }: Pick<RevisionRef, "id"> & Partial<RevisionRef>) =>

@@ -4,9 +4,9 @@ import { InboxPage } from "./approvals/inbox.tsx";
 import { RequestPage } from "./approvals/request.tsx";
 import { LineagePage } from "./lineage/lineage.tsx";
 import { Pulse } from "./load.ts";
+import { OverviewPage } from "./overview/overview.tsx";
 import { DoctorPage } from "./pages/doctor.tsx";
 import { ExplainPage } from "./pages/explain.tsx";
-import { LineagesPage } from "./pages/lineages.tsx";
 import { SignIn } from "./pages/sign-in.tsx";
 import { SourcePage } from "./pages/source.tsx";
 import { SourcesPage } from "./pages/sources.tsx";
@@ -83,7 +83,11 @@ function Page({ parts, query, onNews }: Address & { onNews(news: string): void }
   const [error, retry] = useErrorBoundary();
   if (error) return <Failure error={error} retry={retry} />;
   if (section === "lineages")
-    return name ? <LineagePage name={name} tab={part} query={query} /> : <LineagesPage />;
+    return name ? (
+      <LineagePage name={name} tab={part} query={query} />
+    ) : (
+      <OverviewPage query={query} />
+    );
   if (section === "approvals" && !name) return <InboxPage query={query} onNews={onNews} />;
   if (section === "approvals" && name && part)
     return <RequestPage lineage={name} id={part} onNews={onNews} />;

@@ -11,7 +11,7 @@ import { exactly, Time } from "../ui/time.tsx";
 export function DoctorPage() {
   const { operations } = useSession().stillholds;
   const [run, setRun] = useState(0);
-  // It wakes every lineage and source, so it runs only when asked.
+  // It asks each lineage and source that is in trouble, so it runs only when asked.
   const diagnosis = useLoad([run], (options) => operations.doctor({}, options), { once: true });
   useTitle("Doctor");
   return (
@@ -29,7 +29,7 @@ export function DoctorPage() {
   );
 }
 
-function Findings({ healthy, problems, checked, at }: Diagnosis & { at: string }) {
+function Findings({ healthy, problems, checked, denied, at }: Diagnosis & { at: string }) {
   return (
     <>
       <Notice
@@ -41,6 +41,14 @@ function Findings({ healthy, problems, checked, at }: Diagnosis & { at: string }
           {exactly(at)}.{!checked.all && " There are more, which were not asked."}
         </p>
       </Notice>
+      {denied && (
+        <Notice tone="warn" title={`${count(denied.count, "denial")} in the last hour`}>
+          <p>
+            A denial is the gate at work, so it is not listed as a problem.{" "}
+            <a href={to.lineages()}>See what is being denied.</a>
+          </p>
+        </Notice>
+      )}
       {problems.length > 0 && (
         <Table
           label="Problems"
@@ -64,7 +72,12 @@ function Findings({ healthy, problems, checked, at }: Diagnosis & { at: string }
               </>
             ),
             Since: ({ since }) => since && <Time at={since} />,
-            Fix: ({ fix }) => <CommandLine line={fix} />,
+            Fix: ({ fix, needs }) => (
+              <>
+                <CommandLine line={fix} />
+                <p class="dim">Needs {needs}.</p>
+              </>
+            ),
           }}
         />
       )}

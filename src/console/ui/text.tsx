@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { FactRef, RevisionRef } from "#client/index.ts";
+import { shellLine } from "#core/shell-line.ts";
 import type { Named } from "#core/synced-claim.ts";
 import { to } from "../address.ts";
 import { Name } from "./claim.tsx";
@@ -51,12 +52,8 @@ export function Digest({ text }: { text: string }) {
   );
 }
 
-/** A `stillholds` command. Each word is quoted for a POSIX shell, since some are other people's text. */
 export function Command({ words }: { words: string[] }) {
-  const quoted = words.map((word) =>
-    /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`,
-  );
-  return <CommandLine line={["stillholds", ...quoted].join(" ")} />;
+  return <CommandLine line={shellLine(["stillholds", ...words])} />;
 }
 
 export function CommandLine({ line }: { line: string }) {

@@ -9,7 +9,7 @@ import { Links } from "./links.tsx";
 const KEY_CHECK_MS = 60_000;
 const MOST_COUNTED = 99;
 const SECTIONS = [
-  ["lineages", "Lineages"],
+  ["lineages", "Overview"],
   ["approvals", "Approvals"],
   ["sources", "Sources"],
   ["explain", "Explain"],

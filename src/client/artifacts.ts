@@ -59,7 +59,7 @@ export class Artifacts {
 
   /** The latest revision of each artifact, or with `id` every revision of one. */
   list(
-    query: Pick<ArtifactQuery, "id" | "kind"> = {},
+    query: Pick<ArtifactQuery, "id" | "kind" | "search"> = {},
     options?: CallOptions,
   ): AsyncGenerator<ArtifactSummary, void> {
     return everyItem(

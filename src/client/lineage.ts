@@ -70,11 +70,15 @@ export class Lineage {
     return this.transport.post(`${this.base}/batch`, input, idempotent(options));
   }
 
-  /** What to redo, in order, and what can be kept. With `key`, only what that fact made stale. */
+  /**
+   * What to redo, in order, and what can be kept. With `key`, only what that fact made stale. With
+   * `around`, only that artifact, what rests on it, and the stale inputs of those.
+   */
   async reconciliation(
-    options: CallOptions & Pick<ReconciliationQuery, "key" | "source"> = {},
+    options: CallOptions & Pick<ReconciliationQuery, "key" | "source" | "around" | "revision"> = {},
   ): Promise<Omit<Reconciliation, "next">> {
-    const query = { key: options.key, source: options.source };
+    const { key, source, around, revision } = options;
+    const query = { key, source, around, revision };
     const to = `${this.base}/reconciliation`;
     const pages: Reconciliation[] = [];
     for await (const page of everyPage<Reconciliation>(this.transport, to, query, options))

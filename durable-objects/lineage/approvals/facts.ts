@@ -2,10 +2,12 @@ import { type Caller, mayRead } from "#core/access.ts";
 import type { SourceCalls } from "#core/calls/source.ts";
 import { APPROVAL_LIMITS } from "#core/limits.ts";
 import type { ApprovalDetail, ApprovalFact } from "#core/schemas/approval.ts";
+import { worded } from "#core/synced-claim.ts";
 import { selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { factById } from "../facts/rows.ts";
 import { storedValue } from "../facts/values.ts";
+import { claimBehind, textsFor } from "../graph/claims.ts";
 import { CLOSURE, CLOSURE_FACTS } from "../graph/closure.ts";
 import { describePin, pinStatus } from "../graph/views.ts";
 import { pinsOfEdge } from "../pins/edges.ts";
@@ -39,7 +41,9 @@ export function factsBehind(
       const status = pinStatus(context, input);
       if (!mayRead(caller, pin.source ?? context.name))
         return { ...pin, status, noValue: "forbidden" };
-      const shown = { ...pin, while: input.narrowing?.while, status };
+      const claim = claimBehind(context, pin, { fact: input.fact.id, generation: pin.generation });
+      const terms = { ...pin, while: input.narrowing?.while, status, claim };
+      const shown = claim ? worded(terms, textsFor(context, caller)) : terms;
       const text = storedValue(context, input.fact, input.generation);
       if (text === undefined) return { ...shown, noValue: "not_kept" };
       if (text.length > room) return { ...shown, noValue: "too_large" };

@@ -7,8 +7,10 @@ import type {
   ApprovalQuery,
   ApprovalState,
 } from "#core/schemas/approval.ts";
+import { worded } from "#core/synced-claim.ts";
 import { selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
+import { textsFor } from "../graph/claims.ts";
 import { doubtsIn } from "../graph/doubts.ts";
 import { contentOf } from "../graph/rows.ts";
 import { loadUnderHolds } from "../holds/under-holds.ts";
@@ -95,7 +97,10 @@ function detailOf(context: LineageContext, row: ApprovalRow, caller: Caller): Ap
     ...approval,
     effect: effect ? JSON.parse(effect) : undefined,
     ...(revision ? factsBehind(context, revision, caller) : { facts: [], factsTruncated: true }),
-    suspect: suspect.length > 0 ? suspect : undefined,
+    suspect:
+      suspect.length > 0
+        ? suspect.map((fact) => worded(fact, textsFor(context, caller)))
+        : undefined,
     earlier: earlier.map((other) => withWords(context, other)),
   };
 }

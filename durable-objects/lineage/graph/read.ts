@@ -1,12 +1,15 @@
 import type { Caller } from "#core/access.ts";
 import type { RevisionSelector } from "#core/calls/lineage.ts";
 import { page } from "#core/paging.ts";
+import { invalidField } from "#core/problem.ts";
 import type { Artifact, ArtifactPage, ArtifactQuery } from "#core/schemas/artifact.ts";
+import { CLAIM_PREFIX, worded } from "#core/synced-claim.ts";
 import { selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { underHolds } from "../holds/under-holds.ts";
 import { revisions } from "../tables.ts";
 import { changesIn, pathToCause } from "./changes.ts";
+import { textsFor } from "./claims.ts";
 import { needsOfAll } from "./closure.ts";
 import { withDiffs } from "./diffs.ts";
 import { doubtsIn } from "./doubts.ts";
@@ -18,10 +21,14 @@ import { edgesOf, inputsOf, needsToShow, summariesOf, summaryOf } from "./views.
 export const IS_LATEST =
   "revisions.revision = (select latest from artifacts where artifacts.id = revisions.artifact)";
 const OF_KIND = "(?3 is null or (select kind from contents where contents.id = revisions.id) = ?3)";
+const FOUND = `(?4 is null or instr(lower(artifact), lower(?4)) or case
+  when substr(artifact, 1, ${CLAIM_PREFIX.length}) = '${CLAIM_PREFIX}' then instr(
+    lower((select nullif(payload, '') ->> 'text' from payloads where payloads.id = revisions.id)), lower(?4)
+  ) end)`;
 
 const selectLatest = selecter(
   revisions,
-  `where id > ?1 and ${IS_LATEST} and ${OF_KIND} order by id limit ?2`,
+  `where id > ?1 and ${FOUND} and ${IS_LATEST} and ${OF_KIND} order by id limit ?2`,
 );
 const selectOfArtifact = selecter(
   revisions,
@@ -56,7 +63,8 @@ export async function getArtifact(
     };
   });
   const changed = artifact.changed && (await withDiffs(context, caller, artifact.changed));
-  return { artifact: { ...artifact, changed } };
+  const suspect = artifact.suspect?.map((fact) => worded(fact, textsFor(context, caller)));
+  return { artifact: { ...artifact, changed, suspect } };
 }
 
 export function listArtifacts(
@@ -64,12 +72,13 @@ export function listArtifacts(
   query: ArtifactQuery,
   caller: Caller,
 ): Promise<ArtifactPage> {
-  const { id, kind = null, after = 0 } = query;
+  const { id, kind = null, search = null, after = 0 } = query;
+  if (id !== undefined && search !== null) throw invalidField("search", "does not go with id");
   const load = () =>
     id === undefined
       ? page(
           query.limit,
-          (size) => selectLatest(context, after, size, kind),
+          (size) => selectLatest(context, after, size, kind, search),
           (row) => row.id,
         )
       : page(

@@ -5,7 +5,6 @@ import { invalidField } from "#core/problem.ts";
 import type { Reconciliation, ReconciliationQuery } from "#core/schemas/artifact.ts";
 import { selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
-import type { Need } from "../holds/book.ts";
 import { underHolds } from "../holds/under-holds.ts";
 import { OUTDATED } from "../pins/rows.ts";
 import { isFaulted } from "../state.ts";
@@ -13,14 +12,21 @@ import { revisions } from "../tables.ts";
 import { candidatesFor, inputsToCarry, needsToCarry, rowsOf, sourcesOf } from "./carry-forward.ts";
 import { changeOf, pathToCause } from "./changes.ts";
 import { withDiffs } from "./diffs.ts";
-import { IS_LATEST } from "./read.ts";
-import { contentOf, findCause, refOf, retiredAt, withinEdgeBudget } from "./rows.ts";
+import {
+  contentOf,
+  findCause,
+  refOf,
+  requireRevision,
+  retiredAt,
+  withinEdgeBudget,
+} from "./rows.ts";
 import { statusesOf } from "./statuses.ts";
+import { isLiveAt, liveCopies } from "./trouble.ts";
 
-const COPIES_HELD = 10_000;
-
-const TO_REDO = `id > ?1 and cause is not null and retired_at is null and (expires_at is null or expires_at > ?3)
-  and ${IS_LATEST}`;
+const TO_REDO = `id > ?1 and cause is not null and ${isLiveAt("?3")}`;
+/** Joins a revision `r` to its artifact's latest, `l`, if that is stale. */
+const STALE_LATEST = `cross join artifacts a on a.id = r.artifact
+  cross join revisions l on l.artifact = a.id and l.revision = a.latest and l.cause is not null`;
 const selectStale = selecter(revisions, `where ${TO_REDO} order by id limit ?2`);
 /** Those that rest on a broken pin of the key ?4, whichever change reached them first. */
 const selectStaleFor = selecter(
@@ -34,6 +40,26 @@ const selectStaleFor = selecter(
      ) select id from reached
    ) order by id limit ?2`,
 );
+/**
+ * The revision ?4, what rests on it, and the stale inputs of those. A new revision is built on its
+ * parents' latest, so the walk up goes through those.
+ */
+const selectStaleAround = selecter(
+  revisions,
+  `where ${TO_REDO} and id in (
+     with recursive below(id) as (
+       select ?4
+       union
+       select e.child from below cross join revision_edges e on e.parent = below.id and e.required = 1
+       cross join revisions r on r.id = e.child where r.cause is not null
+     ), above(id) as (
+       select l.id from below cross join revisions r on r.id = below.id ${STALE_LATEST}
+       union
+       select l.id from above cross join revision_edges e on e.child = above.id
+       cross join revisions r on r.id = e.parent ${STALE_LATEST}
+     ) select id from above
+   ) order by id limit ?2`,
+);
 
 /** What to redo, in order, and what can be kept. */
 export async function reconcile(
@@ -43,6 +69,10 @@ export async function reconcile(
 ): Promise<Reconciliation> {
   if (query.source !== undefined && query.key === undefined)
     throw invalidField("source", "goes with key");
+  if (query.revision !== undefined && query.around === undefined)
+    throw invalidField("revision", "goes with around");
+  if (query.around !== undefined && query.key !== undefined)
+    throw invalidField("key", "does not go with around");
   const plan = await planFor(context, query, caller);
   const causes = await withDiffs(
     context,
@@ -61,14 +91,17 @@ function planFor(
   query: ReconciliationQuery,
   caller: Caller,
 ): Promise<Reconciliation> {
-  const { key, source = null } = query;
+  const { key, source = null, around, revision = "latest" } = query;
   const size = query.limit ?? LIMITS.pageItems;
-  const load = () => {
+  const select = () => {
     const page = [query.after ?? 0, size + 1, context.now];
-    const stale =
-      key === undefined
-        ? selectStale(context, ...page)
-        : selectStaleFor(context, ...page, key, source);
+    if (key !== undefined) return selectStaleFor(context, ...page, key, source);
+    if (around === undefined) return selectStale(context, ...page);
+    const centre = requireRevision(context, { id: around, revision });
+    return selectStaleAround(context, ...page, centre.id);
+  };
+  const load = () => {
+    const stale = select();
     const items = [...withinEdgeBudget(context, stale.slice(0, size))].map((row) =>
       candidatesFor(context, row),
     );
@@ -111,14 +144,4 @@ function planFor(
       };
     },
   );
-}
-
-/** The lineage's copies. Any may have changed while the lineage was idle, and made more revisions stale. */
-function liveCopies(context: LineageContext): Need[] {
-  return context.sql
-    .exec<{ source: string; key: string }>(
-      "select source, key from facts where source > '' and replaced = 0 limit ?",
-      COPIES_HELD,
-    )
-    .toArray();
 }

@@ -1,6 +1,8 @@
 import { JsonError, parseJson } from "#core/json.ts";
+import { quote } from "#core/problem.ts";
 import type { RevisionRef } from "#core/schemas/artifact.ts";
 import type { FactRef } from "#core/schemas/observation.ts";
+import { type Named, sentenceOf, type TextOf } from "#core/synced-claim.ts";
 import { UsageError } from "./errors.ts";
 import { linesOf } from "./lines.ts";
 
@@ -55,3 +57,12 @@ export function sourceFactOf(text: string): Required<FactRef> {
 export const revisionLabel = ({ id, revision }: RevisionRef) => `${id}@${revision}`;
 
 export const factLabel = ({ source, key }: FactRef) => (source ? `${source}/${key}` : key);
+
+/** What follows the label of a claim's revision or fact. Other commands take the label, so it stays. */
+export function sentenceAfter(named: Named, textOf: TextOf): string {
+  const sentence = sentenceOf(named, textOf);
+  return sentence === undefined ? "" : ` ${quote(sentence)}`;
+}
+
+export const wordedLabel = (ref: RevisionRef, textOf: TextOf) =>
+  revisionLabel(ref) + sentenceAfter(ref, textOf);

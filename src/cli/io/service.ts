@@ -1,6 +1,9 @@
+import { withClaimTexts } from "#client/claim-texts.ts";
 import { type Lineage, Stillholds } from "#client/index.ts";
+import type { TextOf } from "#core/synced-claim.ts";
 import { UsageError } from "./errors.ts";
 import type { SharedOptions } from "./options.ts";
+import { type Line, show } from "./output.ts";
 
 export function connect(): Stillholds {
   if (process.env.STILLHOLDS_KEY?.trim()) return new Stillholds();
@@ -16,4 +19,15 @@ export async function all<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
   const list: Item[] = [];
   for await (const item of items) list.push(item);
   return list;
+}
+
+/** As `show`, for lines that may name a lineage's claims. */
+export async function showWorded(
+  lineage: Lineage,
+  options: SharedOptions,
+  answer: object,
+  lines: (textOf: TextOf) => Line[],
+): Promise<void> {
+  const worded = options.json ? [] : await withClaimTexts(lineage, lines);
+  show(options, answer, () => worded);
 }

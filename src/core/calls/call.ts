@@ -11,7 +11,7 @@ export type OutputOf<Call> = Call extends (input: never) => infer Output ? Outpu
  * What a call's input uses that an older object would pass over, and so answer wrongly. It is sent as
  * part of the call's name, as in `publish+narrow`, because an object refuses a name it does not know.
  */
-export type Feature = "narrow";
+export type Feature = "find" | "narrow";
 
 export function callName(call: string, feature: Feature | undefined): string {
   return feature ? `${call}+${feature}` : call;
@@ -19,7 +19,7 @@ export function callName(call: string, feature: Feature | undefined): string {
 
 /** The name of the handler for a call. A feature that this version lacks stays in it, so none is found. */
 export function handlerName(call: string): string {
-  return call.replace(/\+narrow$/, "");
+  return call.replace(/\+(?:find|narrow)$/, "");
 }
 
 /** For a call with reads: an older object would store a read's value with its denial. */

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { APPROVAL_LIMITS, LIMITS } from "../limits.ts";
 import { change, givenRevision, listedEffect, revisionRef, STATUSES } from "./artifact.ts";
+import { claimNote } from "./claim.ts";
 import * as field from "./fields.ts";
 import { narrowingSummary } from "./narrowing.ts";
 import { suspectFact } from "./observation.ts";
@@ -101,6 +102,7 @@ export const approvalFact = z.object({
   status: z.enum(STATUSES),
   ...narrowingSummary.shape,
   while: z.string().optional(),
+  claim: claimNote.optional(),
   value: z.unknown().optional(),
   noValue: z
     .enum(["forbidden", "not_kept", "too_large"])

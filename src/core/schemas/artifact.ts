@@ -220,6 +220,9 @@ export const artifactQuery = field.pageQuery.extend({
     .optional()
     .describe("List every revision of this artifact, not the latest of each."),
   kind: field.label.optional(),
+  search: field.key
+    .optional()
+    .describe("Any part of the id, or of a claim's sentence. ASCII letters match in either case."),
 });
 export type ArtifactQuery = z.infer<typeof artifactQuery>;
 
@@ -232,9 +235,20 @@ export type ArtifactPage = z.infer<typeof artifactPage>;
 export const graphQuery = field.pageQuery.extend({
   around: field.key.optional().describe("Give the neighbourhood of this artifact, nearest first."),
   revision: field.numeral(field.ordinal).optional(),
-  order: z.enum(["oldest", "newest"]).optional().describe("Which end the pages start from."),
+  key: field.key.optional().describe("Give this fact, and the revisions that pin it."),
+  source: field.name.optional().describe("With `key`: the fact's source."),
+  order: z
+    .enum(["oldest", "newest", "trouble"])
+    .optional()
+    .describe(
+      "Which end the pages start from. `trouble` is one page: the whole lineage if it fits, " +
+        "or else what is stale or suspect, or else the newest.",
+    ),
 });
 export type GraphQuery = z.infer<typeof graphQuery>;
+
+const tally = z.object({ fresh: field.count, suspect: field.count, stale: field.count });
+export type Tally = z.infer<typeof tally>;
 
 export const graphPage = z.object({
   artifacts: z.array(
@@ -250,12 +264,24 @@ export const graphPage = z.object({
   observations: z.array(observation),
   next: field.nextPosition,
   truncated: z.boolean().describe("Whether the lineage holds more than this answer."),
+  tally: tally
+    .optional()
+    .describe(
+      "With `order=trouble`, unless faulted: all the latest revisions that are not retired.",
+    ),
 });
 export type GraphPage = z.infer<typeof graphPage>;
 
 export const reconciliationQuery = field.pageQuery.extend({
   key: field.key.optional().describe("Only what a fact with this key made stale."),
   source: field.name.optional().describe("With `key`: only this source's fact."),
+  around: field.key
+    .optional()
+    .describe("Only this artifact, what rests on it, and the stale inputs of those."),
+  revision: field
+    .numeral(field.ordinal)
+    .optional()
+    .describe("With `around`. Left out, the latest."),
 });
 export type ReconciliationQuery = z.infer<typeof reconciliationQuery>;
 

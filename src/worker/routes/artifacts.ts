@@ -92,7 +92,8 @@ export const artifactRoutes: Route[] = [
     params: lineageParams,
     query: artifactQuery,
     answer: artifactPage,
-    handle: (call) => lineageOf(call)("listArtifacts", call.query),
+    handle: (call) =>
+      lineageOf(call)("listArtifacts", call.query, call.query.search ? "find" : undefined),
   }),
 
   route({
@@ -142,12 +143,15 @@ export const artifactRoutes: Route[] = [
     id: "getGraph",
     method: "get",
     path: `${LINEAGE}/graph`,
-    summary: "Read the graph by pages, or around one revision",
+    summary: "Read the graph by pages, or around one revision or fact",
     access: "read",
     params: lineageParams,
     query: graphQuery,
     answer: graphPage,
-    handle: (call) => lineageOf(call)("graph", call.query),
+    handle(call) {
+      const finds = call.query.key !== undefined || call.query.order === "trouble";
+      return lineageOf(call)("graph", call.query, finds ? "find" : undefined);
+    },
   }),
 
   route({
@@ -159,8 +163,10 @@ export const artifactRoutes: Route[] = [
     params: lineageParams,
     query: reconciliationQuery,
     answer: reconciliation,
-    handle: (call) =>
-      lineageOf(call)("reconcile", call.query, call.query.key ? "narrow" : undefined),
+    handle(call) {
+      const { around, key } = call.query;
+      return lineageOf(call)("reconcile", call.query, around ? "find" : key ? "narrow" : undefined);
+    },
   }),
 
   route({

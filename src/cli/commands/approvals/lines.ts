@@ -1,4 +1,4 @@
-import { describeChange } from "#core/describe.ts";
+import { describeChange, oncePerClaim } from "#core/describe.ts";
 import {
   describeStanding,
   narrowingTerms,
@@ -13,12 +13,15 @@ import {
   isOpen,
 } from "#core/schemas/approval.ts";
 import type { Change } from "#core/schemas/artifact.ts";
+import type { Named } from "#core/synced-claim.ts";
 import { escapeUnseen } from "#core/unseen.ts";
 import { factLabel, revisionLabel } from "../../io/arguments.ts";
 import { columns, type Line, labelled, paint } from "../../io/output.ts";
 
 /** Somebody's words, in quotes and on one line, so that they cannot pass for the command's own. */
 const quoted = (text: string) => JSON.stringify(text);
+
+const saying = ({ claim }: Named) => (claim?.text ? ` ${quoted(claim.text)}` : "");
 
 const signed = (name: string, at: string, note?: string) =>
   `by ${name} at ${at}${note ? `: ${quoted(note)}` : ""}`;
@@ -77,10 +80,10 @@ export function detailLines(approval: ApprovalDetail): Line[] {
   return revealed([
     standingLine(approval),
     ...(repeat ? [paint("yellow", repeat)] : []),
-    ...section("What changed", changed.flatMap(changeLines)),
+    ...section("What changed", oncePerClaim(changed).flatMap(changeLines)),
     ...section(
       "The gate will wait until these are read again",
-      waiting.map((fact) => `  ${factLabel(fact)}: ${fact.cause}`),
+      oncePerClaim(waiting).map((fact) => `  ${factLabel(fact)}${saying(fact)}: ${fact.cause}`),
     ),
     ...effectLines(approval),
     ...section(
@@ -119,7 +122,7 @@ function changeLines(change: Change): string[] {
 function factLines(fact: ApprovalFact): string[] {
   const terms = narrowingTerms(fact).join("; ") || "pinned whole";
   return [
-    `  ${factLabel(fact)}@${fact.generation} (${fact.status}), ${terms}`,
+    `  ${factLabel(fact)}@${fact.generation}${saying(fact)} (${fact.status}), ${terms}`,
     ...(fact.noValue ? [`    ${WHY_NO_VALUE[fact.noValue]}`] : jsonLines(fact.value, "    ")),
   ];
 }

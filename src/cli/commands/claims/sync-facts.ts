@@ -3,8 +3,8 @@ import type { ClaimReport, Verdicts } from "#claims/evaluate.ts";
 import { isBroken } from "#claims/state.ts";
 import { type ClaimRecord, identity, predicateIdentity } from "#claims/store/record.ts";
 import type { Observation, ObservationInput } from "#core/schemas/observation.ts";
+import { CLAIM_PREFIX } from "#core/synced-claim.ts";
 
-export const PREFIX = "claim/";
 const CAUSE_CHARS = 500;
 
 /** What the lineage held before the check began, and the terms of this sync. */
@@ -16,11 +16,22 @@ export interface Before {
 
 /** A claim's own fact, then one for each of its predicates. */
 export const keysOf = ({ id, while: predicates }: ClaimRecord) => [
-  PREFIX + id,
-  ...predicates.map((_, index) => `${PREFIX}${id}/${index + 1}`),
+  CLAIM_PREFIX + id,
+  ...predicates.map((_, index) => `${CLAIM_PREFIX}${id}/${index + 1}`),
 ];
 
-const causeOf = (text: string) => [...printable(text)].slice(0, CAUSE_CHARS).join("") || undefined;
+/** A reason, and as many as fit of the changed files that it does not name itself. */
+function causeOf(reason: string, changed: string[] = []): string | undefined {
+  const words = new Set(reason.split(/[\s;,]+/));
+  const files = changed.filter((file) => !words.has(file));
+  const naming = (named: number) => {
+    const more = named < files.length ? ", and more" : "";
+    return named > 0 ? `${reason} (${files.slice(0, named).join(", ")}${more})` : reason;
+  };
+  let named = 0;
+  while (named < files.length && printable(naming(named + 1)).length <= CAUSE_CHARS) named++;
+  return [...printable(naming(named))].slice(0, CAUSE_CHARS).join("") || undefined;
+}
 
 export function doubt(fact: Observation, cause: string): ObservationInput[] {
   const { key, generation: expectedGeneration, status } = fact;
@@ -47,21 +58,25 @@ export function observationsFor(
   verdicts: Verdicts,
   { facts, observedAt, validForMs }: Before,
 ): ObservationInput[] {
-  const held = facts.get(PREFIX + record.id);
+  const held = facts.get(CLAIM_PREFIX + record.id);
   const version = versionOf(record, isBroken(report.state), held);
   if (version === undefined) {
     return held ? doubt(held, "A checkout with an older pin of this claim was synced.") : [];
   }
   const own = isBroken(report.state) ? "FAIL" : report.state === "suspect" ? "UNKNOWN" : "PASS";
   const readings = [
-    { digest: identity(record), result: own, reason: report.reason },
+    { digest: identity(record), result: own, reason: report.reason, changed: report.changed },
     ...record.while.map((predicate) => ({
       digest: predicateIdentity(predicate),
-      ...(verdicts.get(predicate) ?? { result: "UNKNOWN", reason: `the claim is ${report.state}` }),
+      ...(verdicts.get(predicate) ?? {
+        result: "UNKNOWN",
+        reason: `the claim is ${report.state}`,
+        changed: [],
+      }),
     })),
   ];
   const keys = keysOf(record);
-  return readings.flatMap(({ digest, result, reason }, index): ObservationInput[] => {
+  return readings.flatMap(({ digest, result, reason, changed }, index): ObservationInput[] => {
     const key = keys[index] ?? "";
     const { generation = 0, version: heldVersion, status } = facts.get(key) ?? {};
     const isNew = heldVersion !== version;
@@ -75,7 +90,7 @@ export function observationsFor(
       expectedGeneration: generation,
     };
     if (result === "PASS") return [reading];
-    const cause = causeOf(reason);
+    const cause = causeOf(reason, changed);
     const unchecked: ObservationInput = { ...reading, status: "suspect", cause };
     if (result === "UNKNOWN") return [unchecked];
     // Only a fact that exists can be revoked, and its version must say which pin failed.

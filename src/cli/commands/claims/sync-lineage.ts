@@ -1,6 +1,6 @@
 import { type CheckOptions, runCheck } from "#claims/check.ts";
 import { withContext } from "#claims/context.ts";
-import { isBroken } from "#claims/state.ts";
+import { isBroken, isFinal } from "#claims/state.ts";
 import type { ClaimRecord } from "#claims/store/record.ts";
 import { byId, findClaim, inDependencyOrder } from "#claims/store/store.ts";
 import { StillholdsError } from "#client/error.ts";
@@ -8,8 +8,9 @@ import type { Lineage } from "#client/lineage.ts";
 import { LIMITS } from "#core/limits.ts";
 import type { ArtifactInput, ArtifactSummary } from "#core/schemas/artifact.ts";
 import type { Observation } from "#core/schemas/observation.ts";
+import { CLAIM_KIND, CLAIM_PREFIX } from "#core/synced-claim.ts";
 
-import { doubt, keysOf, observationsFor, PREFIX } from "./sync-facts.ts";
+import { doubt, keysOf, observationsFor } from "./sync-facts.ts";
 
 /** Packs groups into batches within the service's limits, and splits no group. */
 function* batches<T>(groups: readonly T[][]): Generator<T[]> {
@@ -38,13 +39,13 @@ function revisionsFor(
 ): ArtifactInput[] {
   const latest = new Map(published);
   return inDependencyOrder(records).flatMap((record): ArtifactInput[] => {
-    const id = PREFIX + record.id;
+    const id = CLAIM_PREFIX + record.id;
     const keys = keysOf(record);
     const own = keys.flatMap((key) => facts.get(key) ?? []);
     // A parent that is missing from the store keeps the claim's own fact suspect.
     const parents = (record.dependsOn ?? []).flatMap((link) => {
-      const parent = latest.get(PREFIX + link.id);
-      return parent ? { ...parent, artifact: PREFIX + link.id } : [];
+      const parent = latest.get(CLAIM_PREFIX + link.id);
+      return parent ? { ...parent, artifact: CLAIM_PREFIX + link.id } : [];
     });
     const bornStale = own.some(({ status }) => status === "revoked") || parents.some(isDead);
     const last = latest.get(id);
@@ -61,7 +62,7 @@ function revisionsFor(
     return [
       {
         id,
-        kind: "claim",
+        kind: CLAIM_KIND,
         payload,
         dependencies,
         completeness: "observed",
@@ -76,7 +77,7 @@ async function heldFacts(lineage: Lineage): Promise<Map<string, Observation>> {
   const facts = new Map<string, Observation>();
   try {
     for await (const fact of lineage.facts.list()) {
-      if (fact.key.startsWith(PREFIX)) facts.set(fact.key, fact);
+      if (fact.key.startsWith(CLAIM_PREFIX)) facts.set(fact.key, fact);
     }
   } catch (error) {
     if (!(error instanceof StillholdsError && error.code === "lineage_not_found")) throw error;
@@ -96,10 +97,12 @@ export async function syncLineage(lineage: Lineage, validForMs: number, options:
   const reports = byId(report.claims);
   const holds = ({ id }: ClaimRecord) => !isBroken(findClaim(reports, id).state);
   const dropped = [...facts.values()].filter(({ key }) => !reports.has(key.split("/")[1] ?? ""));
-  // Bad news goes first, in case the sync is cut short.
+  // Bad news goes first, in case the sync is cut short. A claim goes before those that depend on it,
+  // so that the first cause of all that rests on it is the one that names the files.
+  const broken = inDependencyOrder(records).filter((record) => !holds(record));
   const groups = [
     ...dropped.map((fact) => doubt(fact, "The claim is no longer in the store.")),
-    ...[...records.filter((record) => !holds(record)), ...records.filter(holds)].map((record) =>
+    ...[...broken, ...records.filter(holds)].map((record) =>
       observationsFor(record, findClaim(reports, record.id), verdicts, before),
     ),
   ];
@@ -110,7 +113,7 @@ export async function syncLineage(lineage: Lineage, validForMs: number, options:
 
   const latest = new Map<string, Standing>();
   if (records.length > 0) {
-    for await (const artifact of lineage.artifacts.list({ kind: "claim" }))
+    for await (const artifact of lineage.artifacts.list({ kind: CLAIM_KIND }))
       latest.set(artifact.id, artifact);
   }
   const revisions = revisionsFor(records, facts, latest);
@@ -118,9 +121,16 @@ export async function syncLineage(lineage: Lineage, validForMs: number, options:
     for (const artifact of (await lineage.batch({ artifacts })).artifacts)
       latest.set(artifact.id, artifact);
   }
+  // Nobody will bring these back, so they must not stay in the reconciliation plan.
+  for (const record of records.filter(({ state }) => isFinal(state))) {
+    const id = CLAIM_PREFIX + record.id;
+    const last = latest.get(id);
+    if (last?.status !== "stale" || last.retiredAt) continue;
+    await lineage.artifacts.retire({ id, revision: last.revision }, `It was ${record.state}.`);
+  }
   const claims = report.claims.map((claim) => {
-    const { revision, status } = latest.get(PREFIX + claim.id) ?? {};
-    return { ...claim, artifact: { id: PREFIX + claim.id, revision, status } };
+    const { revision, status } = latest.get(CLAIM_PREFIX + claim.id) ?? {};
+    return { ...claim, artifact: { id: CLAIM_PREFIX + claim.id, revision, status } };
   });
   return { ...report, lineage: lineage.name, published: revisions.length, claims };
 }

@@ -1,9 +1,12 @@
 import type { Command } from "commander";
+import { withClaimTexts } from "#client/claim-texts.ts";
 import type { Explanation } from "#client/index.ts";
+import { wordedDenial } from "#core/describe.ts";
 import { narrowingTerms } from "#core/describe-approval.ts";
 import { describeAttested } from "#core/fencing/describe-attested.ts";
 import { WITHHELD } from "#core/fencing/receipt.ts";
-import { factLabel, revisionLabel } from "../../io/arguments.ts";
+import type { TextOf } from "#core/synced-claim.ts";
+import { factLabel, wordedLabel } from "../../io/arguments.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
 import { jsonOption, narrowedByLineage, type SharedOptions } from "../../io/options.ts";
 import { type Line, labelled, show } from "../../io/output.ts";
@@ -30,7 +33,8 @@ async function explain(
   const { reference, lineage } = options;
   if (id !== undefined && reference === undefined) {
     const explained = await connect().operations.explain(id);
-    return show(options, explained, () => describe(explained));
+    const lines = options.json ? [] : await linesOf(explained);
+    return show(options, explained, () => lines);
   }
   if (id !== undefined || reference === undefined)
     throw new UsageError("Give a decision's id, or --reference: one of the two.");
@@ -55,8 +59,11 @@ async function explain(
     decisions.push(await operations.explain(found.id));
   }
   if (decisions.length === 0) process.exitCode = EXIT.failed;
+  const lines: Line[] = [];
+  for (const explained of options.json ? [] : decisions)
+    lines.push(...(await linesOf(explained)), "");
   show(options, { decisions, more, mayLackNewest, ...unasked.fields() }, () => [
-    ...decisions.flatMap((explained) => [...describe(explained), ""]),
+    ...lines,
     ...unasked.lines(),
     ...(decisions.length + unasked.lines().length === 0
       ? ["History has no decision with that reference."]
@@ -66,7 +73,15 @@ async function explain(
   ]);
 }
 
-function describe({ decision, revisions, facts, complete, ...fenced }: Explained): Line[] {
+function linesOf(explained: Explained): Promise<Line[]> {
+  const lineage = connect().lineage(explained.decision.lineage);
+  return withClaimTexts(lineage, (textOf) => describe(explained, textOf));
+}
+
+function describe(
+  { decision, revisions, facts, complete, ...fenced }: Explained,
+  textOf: TextOf,
+): Line[] {
   const { key, evidence, reported } = decision;
   const attested = fenced.attestation && describeAttested(fenced.attestation.statement, factLabel);
   const allowed =
@@ -74,11 +89,11 @@ function describe({ decision, revisions, facts, complete, ...fenced }: Explained
   return [
     `${decision.id}: ${decision.allowed ? allowed : `denied (${decision.code})`}`,
     ...labelled([
-      ["why", decision.detail],
+      ["why", wordedDenial(decision, textOf).detail],
       ["at", decision.at],
       ["lineage", decision.lineage],
       ["key", `${key.name} (${key.id})`],
-      ["artifact", revisionLabel(decision.artifact)],
+      ["artifact", wordedLabel(decision.artifact, textOf)],
       ["effect", `${decision.operation} on ${decision.target}, ${decision.effectDigest}`],
       ["assurance", decision.assurance],
       [
@@ -114,13 +129,13 @@ function describe({ decision, revisions, facts, complete, ...fenced }: Explained
     ...labelled(
       revisions.map(({ artifact, kind, publishedAt, publishedBy }) => [
         "revision",
-        `${revisionLabel(artifact)}, a ${kind} published by ${publishedBy.name} at ${publishedAt}`,
+        `${wordedLabel(artifact, textOf)}, a ${kind} published by ${publishedBy.name} at ${publishedAt}`,
       ]),
     ),
     ...labelled(
       facts.map((fact) => [
         fact.required ? "fact" : "optional",
-        `${factLabel(fact)}@${fact.generation} at version ${fact.version ?? "unknown"}, pinned by ${revisionLabel(fact.pinnedBy)}${narrowly(fact)}`,
+        `${factLabel(fact)}@${fact.generation} at version ${fact.version ?? "unknown"}, pinned by ${wordedLabel(fact.pinnedBy, textOf)}${narrowly(fact)}`,
       ]),
     ),
     ...labelled([

@@ -2,15 +2,19 @@ import type { Command } from "commander";
 import type { Lineage } from "#client/index.ts";
 import { LIMITS } from "#core/limits.ts";
 import type { GraphPage, Status } from "#core/schemas/artifact.ts";
-import { revisionLabel, revisionOf } from "../../io/arguments.ts";
+import type { TextOf } from "#core/synced-claim.ts";
+import { revisionLabel, revisionOf, sentenceAfter, wordedLabel } from "../../io/arguments.ts";
 import { formatOption, jsonOption, lineageOption, type SharedOptions } from "../../io/options.ts";
-import { type Line, labelled, show, tell } from "../../io/output.ts";
-import { lineageOf } from "../../io/service.ts";
+import { type Line, labelled, tell } from "../../io/output.ts";
+import { lineageOf, showWorded } from "../../io/service.ts";
 import { pinLabel, pinRow } from "./pins.ts";
 
 type Graph = Pick<GraphPage, "artifacts" | "observations" | "truncated">;
 
-const FORMATS: Record<string, (graph: Graph) => Line[]> = { text: textOf, dot: dotOf };
+const FORMATS: Record<string, (graph: Graph, textOf: TextOf) => Line[]> = {
+  text: linesOf,
+  dot: dotOf,
+};
 const COLOURS: Record<Status, string> = { fresh: "black", suspect: "orange", stale: "red" };
 
 export function graphCommand(command: Command): void {
@@ -23,7 +27,8 @@ export function graphCommand(command: Command): void {
     .action(async (which: string | undefined, options: SharedOptions & { format: string }) => {
       const lineage = lineageOf(options);
       const graph = await (which === undefined ? whole(lineage) : around(lineage, which));
-      show(options, graph, () => (FORMATS[options.format] ?? textOf)(graph));
+      const format = FORMATS[options.format] ?? linesOf;
+      await showWorded(lineage, options, graph, (textOf) => format(graph, textOf));
       if (graph.truncated) tell("note: the lineage has more revisions than these.");
     });
 }
@@ -51,16 +56,16 @@ async function around(lineage: Lineage, which: string): Promise<Graph> {
   return { artifacts, observations, truncated };
 }
 
-function textOf({ artifacts }: Graph): Line[] {
+function linesOf({ artifacts }: Graph, textOf: TextOf): Line[] {
   if (artifacts.length === 0) return ["Nothing has been published."];
   return artifacts.flatMap((artifact) => [
-    `${revisionLabel(artifact)} is ${artifact.status}${artifact.retiredAt ? ", and retired" : ""}.`,
-    ...labelled(artifact.dependencies.map(pinRow)),
+    `${wordedLabel(artifact, textOf)} is ${artifact.status}${artifact.retiredAt ? ", and retired" : ""}.`,
+    ...labelled(artifact.dependencies.map((pin) => pinRow(pin, textOf))),
   ]);
 }
 
 /** For Graphviz. A fact and a revision may have one name, so each node's id says which it is. */
-function dotOf({ artifacts }: Graph): string[] {
+function dotOf({ artifacts }: Graph, textOf: TextOf): string[] {
   const quoted = (text: string) => `"${text.replace(/["\\]/g, "\\$&")}"`;
   const lines = artifacts.flatMap((artifact) => {
     const label = revisionLabel(artifact);
@@ -70,12 +75,12 @@ function dotOf({ artifacts }: Graph): string[] {
         `${"key" in pin ? `fact ${pin.source ?? ""}` : "revision"} ${pinLabel(pin)}`,
       );
       return [
-        `  ${from} [label=${quoted(pinLabel(pin))}];`,
+        `  ${from} [label=${quoted(pinLabel(pin) + sentenceAfter(pin, textOf))}];`,
         `  ${from} -> ${node} [color=${COLOURS[pin.status]}, style=${pin.required ? "solid" : "dashed"}];`,
       ];
     });
     return [
-      `  ${node} [label=${quoted(label)}, shape=box, color=${COLOURS[artifact.status]}];`,
+      `  ${node} [label=${quoted(wordedLabel(artifact, textOf))}, shape=box, color=${COLOURS[artifact.status]}];`,
       ...edges,
     ];
   });

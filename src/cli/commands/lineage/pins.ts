@@ -1,15 +1,16 @@
 import { narrowingTerms } from "#core/describe-approval.ts";
 import type { Edge } from "#core/schemas/artifact.ts";
-import { factLabel } from "../../io/arguments.ts";
+import type { TextOf } from "#core/synced-claim.ts";
+import { factLabel, sentenceAfter } from "../../io/arguments.ts";
 
 export const pinLabel = (pin: Edge): string =>
   "key" in pin ? `${factLabel(pin)}@${pin.generation}` : `${pin.artifact}@${pin.revision}`;
 
 /** One dependency of a revision, as a labelled line. */
-export function pinRow(pin: Edge): [label: string, text: string] {
+export function pinRow(pin: Edge, textOf: TextOf): [label: string, text: string] {
   const narrowing = "key" in pin ? narrowingTerms(pin).join("; ") : "";
   return [
     pin.required ? "requires" : "saw",
-    `${pinLabel(pin)} (${pin.status}) ${narrowing}`.trimEnd(),
+    `${pinLabel(pin)}${sentenceAfter(pin, textOf)} (${pin.status}) ${narrowing}`.trimEnd(),
   ];
 }

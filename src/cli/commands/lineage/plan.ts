@@ -1,34 +1,48 @@
 import type { Command } from "commander";
-import { revisionLabel } from "../../io/arguments.ts";
+import { revisionOf, wordedLabel } from "../../io/arguments.ts";
 import { diffRows } from "../../io/diffs.ts";
 import { jsonOption, lineageOption, type SharedOptions } from "../../io/options.ts";
-import { labelled, show } from "../../io/output.ts";
-import { lineageOf } from "../../io/service.ts";
+import { labelled } from "../../io/output.ts";
+import { lineageOf, showWorded } from "../../io/service.ts";
 
 export function planCommand(command: Command): void {
   command
-    .description("Show what to redo, and what can be kept")
+    .arguments("[id[@revision]]")
+    .description("Show what to redo, and what can be kept: in all, or around one artifact")
     .addOption(jsonOption())
     .addOption(lineageOption())
     .option("--key <key>", "only what this fact made stale")
     .action(plan);
 }
 
-async function plan(options: SharedOptions & { key?: string }): Promise<void> {
-  const reconciliation = await lineageOf(options).reconciliation({ key: options.key });
+async function plan(
+  which: string | undefined,
+  options: SharedOptions & { key?: string },
+): Promise<void> {
+  const lineage = lineageOf(options);
+  const { id, revision } = which && /@\d+$/.test(which) ? revisionOf(which) : { id: which };
+  const reconciliation = await lineage.reconciliation({ key: options.key, around: id, revision });
   const { items, reusable, faulted } = reconciliation;
-  show(options, reconciliation, () => [
+  await showWorded(lineage, options, reconciliation, (textOf) => [
     ...(faulted ? ["The lineage is faulted, so this may be incomplete. Recover it first."] : []),
     ...(items.length === 0 ? ["There is nothing to redo."] : []),
     ...items.flatMap(({ action, artifact, reason, cause, path, canCarryForward }, index) => [
-      `${index + 1}. ${action} ${revisionLabel(artifact)}`,
+      `${index + 1}. ${action} ${wordedLabel(artifact, textOf)}`,
       ...labelled([
         ["because", reason],
         ...diffRows([cause]),
-        ["through", path.slice(1).map(revisionLabel).join(" < ")],
+        [
+          "through",
+          path
+            .slice(1)
+            .map((ref) => wordedLabel(ref, textOf))
+            .join(" < "),
+        ],
         ["or", canCarryForward && "carry it forward: its inputs have the content that it pinned"],
       ]),
     ]),
-    ...(reusable.length > 0 ? [`Keep ${reusable.map(revisionLabel).join(", ")}.`] : []),
+    ...(reusable.length > 0
+      ? [`Keep ${reusable.map((ref) => wordedLabel(ref, textOf)).join(", ")}.`]
+      : []),
   ]);
 }

@@ -3,6 +3,7 @@ import { describeChange } from "#core/describe.ts";
 import { artifactInput, COMPLETENESS, type Completeness } from "#core/schemas/artifact.ts";
 import type { Narrowing } from "#core/schemas/narrowing.ts";
 import type { FactRef } from "#core/schemas/observation.ts";
+import { worded } from "#core/synced-claim.ts";
 import { timestamp } from "#core/time.ts";
 import { validate } from "#core/validate.ts";
 import {
@@ -21,8 +22,7 @@ import {
   repeated,
   type SharedOptions,
 } from "../../io/options.ts";
-import { show } from "../../io/output.ts";
-import { lineageOf } from "../../io/service.ts";
+import { lineageOf, showWorded } from "../../io/service.ts";
 import { digestsOf } from "../gate/bound-files.ts";
 import {
   afterDashes,
@@ -138,6 +138,8 @@ async function publish(
   });
   const artifact = await lineageOf(options).artifacts.publish(input, { idempotencyKey });
   if (artifact.status === "stale") process.exitCode = EXIT.failed;
-  const why = artifact.cause ? `: ${describeChange(artifact.cause)}` : "";
-  show(options, { artifact }, () => [`${revisionLabel(artifact)} is ${artifact.status}${why}.`]);
+  await showWorded(lineageOf(options), options, { artifact }, (textOf) => {
+    const why = artifact.cause ? `: ${describeChange(worded(artifact.cause, textOf))}` : "";
+    return [`${revisionLabel(artifact)} is ${artifact.status}${why}.`];
+  });
 }

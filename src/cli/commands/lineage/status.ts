@@ -3,12 +3,19 @@ import { count } from "#claims/text.ts";
 import type { Lineage } from "#client/index.ts";
 import { describeChange, describeChanges, describeSuspects } from "#core/describe.ts";
 import type { LineagePage } from "#core/schemas/lineage.ts";
-import { numbered, revisionLabel, revisionOf } from "../../io/arguments.ts";
+import { worded, wordedReason } from "#core/synced-claim.ts";
+import {
+  numbered,
+  revisionLabel,
+  revisionOf,
+  sentenceAfter,
+  wordedLabel,
+} from "../../io/arguments.ts";
 import { diffRows } from "../../io/diffs.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
 import { jsonOption, lineageOption, type SharedOptions } from "../../io/options.ts";
 import { labelled, show } from "../../io/output.ts";
-import { all, connect, lineageOf } from "../../io/service.ts";
+import { all, connect, lineageOf, showWorded } from "../../io/service.ts";
 import { pinRow } from "./pins.ts";
 
 export function statusCommand(command: Command): void {
@@ -56,7 +63,7 @@ async function showLineage(of: Lineage, options: SharedOptions): Promise<void> {
   const reasons = new Map(redo.map(({ artifact, reason }) => [revisionLabel(artifact), reason]));
   const { name, fault } = lineage;
   const more = (text: string | undefined) => (text ? `  ${text}` : "");
-  show(options, { lineage, observations, artifacts }, () => [
+  await showWorded(of, options, { lineage, observations, artifacts }, (textOf) => [
     fault
       ? `${name} has been faulted since ${fault.since}. ${fault.detail}`
       : `${name} is healthy.`,
@@ -64,26 +71,27 @@ async function showLineage(of: Lineage, options: SharedOptions): Promise<void> {
     ...labelled(
       observations.map(({ status, key, generation, version, cause, waiver }) => [
         status,
-        `${key}@${generation}  ${version}${more(cause)}${more(waiver && `Waived until ${waiver.until}.`)}`,
+        `${key}@${generation}${sentenceAfter({ key }, textOf) || `  ${version}`}${more(cause && wordedReason(cause, textOf))}${more(waiver && `Waived until ${waiver.until}.`)}`,
       ]),
     ),
     "Artifacts",
     ...labelled(
       artifacts.map((one) => [
         one.retiredAt ? "retired" : one.status,
-        `${revisionLabel(one)}${more(reasons.get(revisionLabel(one)) ?? (one.cause && describeChange(one.cause)))}`,
+        `${wordedLabel(one, textOf)}${more(reasons.get(revisionLabel(one)) ?? (one.cause && describeChange(worded(one.cause, textOf))))}`,
       ]),
     ),
   ]);
 }
 
-async function showFact({ facts }: Lineage, which: string, options: SharedOptions): Promise<void> {
+async function showFact(lineage: Lineage, which: string, options: SharedOptions): Promise<void> {
+  const { facts } = lineage;
   const observation = /@\d+$/.test(which)
     ? await facts.at(...numbered(which, "KEY@GENERATION"))
     : await facts.get(which);
   const { key, generation, status, version, value } = observation;
-  show(options, { observation }, () => [
-    `${key}@${generation} is ${status} at version ${version}.`,
+  await showWorded(lineage, options, { observation }, (textOf) => [
+    `${key}@${generation}${sentenceAfter({ key }, textOf)} is ${status} at version ${version}.`,
     ...labelled([["value", value === undefined ? "(not kept)" : JSON.stringify(value)]]),
   ]);
 }
@@ -96,14 +104,14 @@ async function showArtifact(
   const artifact = await lineage.artifacts.get(/@\d+$/.test(which) ? revisionOf(which) : which);
   const { changed, suspect, retiredAt } = artifact;
   if (artifact.status !== "fresh" || retiredAt) process.exitCode = EXIT.failed;
-  show(options, { artifact }, () => [
-    `${revisionLabel(artifact)} is ${artifact.status}.`,
+  await showWorded(lineage, options, { artifact }, (textOf) => [
+    `${wordedLabel(artifact, textOf)} is ${artifact.status}.`,
     ...labelled([
       ["changed", changed && describeChanges(changed)],
       ...diffRows(changed),
       ["suspect", suspect?.length ? describeSuspects(suspect) : undefined],
       ["retired", retiredAt],
-      ...artifact.dependencies.map(pinRow),
+      ...artifact.dependencies.map((pin) => pinRow(pin, textOf)),
     ]),
   ]);
 }

@@ -87,7 +87,9 @@ export const GOOD_REQUESTS = {
   publish: () => ({ body: draft() }),
   batch: () => ({ body: { observations: [reading()], artifacts: [draft(), draft()] } }),
   carryForward: { params: { id: "old" } },
-  getGraph: [{}, { query: { around: "plan" } }],
+  getGraph: [{}, { query: { around: "plan" } }, { query: { order: "trouble" } }],
+  getReconciliation: [{}, { query: { around: "plan" } }],
+  listArtifacts: [{}, { query: { search: "la" } }],
   readClaims: { body: { claims: [{ id: "auth" }, { id: "auth", revision: 1 }] } },
   acquire: [
     { body: terms },

@@ -1,0 +1,68 @@
+import { expect, test } from "vitest";
+import { invalidateClaim, revalidateClaim, supersedeClaim } from "#claims/index.ts";
+import { Stillholds } from "#client/index.ts";
+import { draft, EFFECT, fact, set, staleClaim } from "#test/console/scenes.ts";
+import { sharedService } from "#test/support/service.ts";
+
+const service = sharedService({ args: ["--cron-every", "1d"] });
+const WHY = "no longer holds: 2 files changed in auth/** (auth/jwt.ts, auth/keys.ts)";
+const SENTENCE = `the claim "Auth uses JWTs" ${WHY}`;
+
+test("a denial and each command give a claim's sentence, and the files that changed", async () => {
+  const { run, denial } = await staleClaim(service);
+  expect(denial.detail.split(SENTENCE)).toHaveLength(2);
+  expect(denial.detail).toContain('it depends on "Auth uses JWTs", which is stale');
+  const commands = [["plan"], ["plan", "plan@1"], ["status"], ["status", "plan"], ["graph"]];
+  for (const words of [...commands, ["explain", denial.decisionId]]) {
+    const { stdout } = await run(...words);
+    if (words[0] !== "graph") expect(stdout).toContain(SENTENCE);
+    expect(stdout).toContain('claim/api@1 "The API is stateless"');
+    expect(stdout).not.toContain("was revoked");
+  }
+});
+
+test("a sentence reaches neither history nor a key that may not read", async () => {
+  const { lineage, plan, denial } = await staleClaim(service);
+  const { key } = await service.stillholds.keys.create({ name: "agent", scopes: ["gate"] });
+  const blind = new Stillholds({ url: service.url, key }).lineage(lineage.name);
+  const answer = await blind.gate({ artifact: plan, ...EFFECT });
+  expect(answer.detail).toContain(`the claim auth ${WHY}`);
+  const stored = await service.stillholds.operations.explain(denial.decisionId);
+  expect(JSON.stringify([answer, stored])).not.toContain("JWTs");
+});
+
+test("explain keeps the files after the claim is revalidated, and works once the lineage is gone", async () => {
+  const { repo, lineage, run, denial } = await staleClaim(service);
+  await revalidateClaim("auth", repo);
+  await revalidateClaim("api", repo);
+  await run("sync");
+  expect((await run("explain", denial.decisionId)).stdout).toContain(SENTENCE);
+  expect((await run("plan")).stdout).toMatch(/the claim "[^"]+" has been revalidated since/);
+  await lineage.transport.send({ method: "DELETE", path: lineage.base });
+  expect((await run("explain", denial.decisionId)).stdout).toContain(`the claim auth ${WHY}`);
+});
+
+test("an invalidated or superseded claim is not work to redo, but a plan on it is", async () => {
+  const { repo, lineage, plan, run } = await staleClaim(service);
+  const toRedo = async () =>
+    (await lineage.reconciliation()).items.map(({ artifact }) => artifact.id);
+  expect(await toRedo()).toEqual(["claim/auth", "claim/api", "plan"]);
+  await invalidateClaim("api", repo);
+  await supersedeClaim("auth", "docs", repo);
+  await run("sync");
+  expect((await run("sync")).stdout).toContain("0 new revisions");
+  expect(await toRedo()).toEqual(["plan"]);
+  expect((await lineage.gate({ artifact: plan, ...EFFECT })).code).toBe("artifact_stale");
+});
+
+test("a fact that is only named like a claim is worded as a fact", async () => {
+  const lineage = service.freshLineage();
+  await set(lineage, "claim/4711", "open");
+  const artifact = await lineage.artifacts.publish(
+    draft("claim/4711", [fact("claim/4711")], { payload: { text: "Pay it" } }),
+  );
+  await lineage.facts.revoke("claim/4711", "Fraud");
+  expect((await lineage.gate({ artifact, ...EFFECT })).detail).toContain(
+    '"claim/4711" was revoked',
+  );
+});

@@ -41,16 +41,26 @@ function decode(part: string): string {
   }
 }
 
+export function currentAddress(): Address {
+  const [, path = "", query = ""] = /^#?([^?]*)\??(.*)$/.exec(location.hash) ?? [];
+  return { parts: path.split("/").filter(Boolean).map(decode), query: new URLSearchParams(query) };
+}
+
+/** Changes the address of this view, without adding a step for Back or drawing it again. */
+export function amendAddress(changes: Query): void {
+  const { parts, query } = currentAddress();
+  history.replaceState(null, "", href(parts, { ...Object.fromEntries(query), ...changes }));
+}
+
 export function useAddress(): Address {
-  const [hash, setHash] = useState(location.hash);
+  const [address, setAddress] = useState(currentAddress);
   useEffect(() => {
-    const follow = () => setHash(location.hash);
+    const follow = () => setAddress(currentAddress());
     addEventListener("hashchange", follow);
     follow();
     return () => removeEventListener("hashchange", follow);
   }, []);
-  const [, path = "", query = ""] = /^#?([^?]*)\??(.*)$/.exec(hash) ?? [];
-  return { parts: path.split("/").filter(Boolean).map(decode), query: new URLSearchParams(query) };
+  return address;
 }
 
 export function useTitle(title: string): void {

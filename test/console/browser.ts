@@ -77,3 +77,6 @@ export const items = (page, name) =>
 export const rows = (page, name) =>
   page.getByRole("table", { name, exact: true }).locator("tbody tr");
 export const follow = (page, name) => page.getByRole("link", { name, exact: true }).click();
+export const box = (page, name) =>
+  page.getByRole("list", { name: "Graph" }).getByRole("link", { name });
+export const details = (page) => page.getByRole("complementary", { name: "Details" });

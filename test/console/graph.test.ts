@@ -1,10 +1,17 @@
 import { describe, expect, test } from "vitest";
 import { sharedService } from "#test/support/service.ts";
-import { consoleOf, follow, items, lacksBrowser, PHONE, rows, texts } from "./browser.ts";
-import { draft, fact, parent, release, set } from "./scenes.ts";
-
-const box = (page, name) => page.getByRole("list", { name: "Graph" }).getByRole("link", { name });
-const details = (page) => page.getByRole("complementary", { name: "Details" });
+import {
+  box,
+  consoleOf,
+  details,
+  follow,
+  items,
+  lacksBrowser,
+  PHONE,
+  rows,
+  texts,
+} from "./browser.ts";
+import { draft, fact, parent, release, set, staleClaim } from "./scenes.ts";
 
 describe.skipIf(lacksBrowser())("the console's graph", () => {
   const service = sharedService({ args: ["--cron-every", "1d"] });
@@ -36,15 +43,65 @@ describe.skipIf(lacksBrowser())("the console's graph", () => {
       "review@1 recompute",
       "plan@1 replan",
     ]);
-    await texts(items(page, "Keep")).toEqual(["tests@1 fresh"]);
+    await texts(items(page, "Keep")).toEqual(["tests@1"]);
 
     await lineage.artifacts.publish(draft("review", [fact("policy", 2)]));
-    await texts(items(page, "Redo, in this order")).toEqual(["plan@1 replan"]);
-    await texts(items(page, "Keep")).toEqual(["review@2 fresh", "tests@1 fresh"]);
+    await texts(items(page, "Redo, in this order")).toEqual(["plan@1 carry forward"]);
+    await texts(items(page, "Keep")).toEqual(["review@2", "tests@1"]);
     await follow(page, "To redo");
     await texts(rows(page, "To redo")).toEqual([
       '1 plan@1 carry forward "policy" changed from v12 to v13',
     ]);
+  });
+
+  test("the panel has the service's plan: stale dependants and optional parents, and nothing retired", async () => {
+    const { lineage } = await release(service.freshLineage());
+    const optional = (id) => ({ ...parent(id), required: false });
+    await lineage.batch({
+      artifacts: [
+        draft("hint", []),
+        draft("old", []),
+        draft("rumour", [fact("policy")]),
+        draft("rollout", [parent("plan"), parent("old"), optional("hint"), optional("rumour")]),
+        draft("unrelated", [fact("policy")]),
+      ],
+    });
+    await lineage.artifacts.retire({ id: "old", revision: 1 });
+    await set(lineage, "policy", "v13");
+    const page = await open(`/lineages/${lineage.name}?artifact=plan`);
+    await texts(items(page, "Redo, in this order")).toEqual([
+      "review@1 recompute",
+      "plan@1 replan",
+      "rumour@1 replan",
+      "rollout@1 replan",
+    ]);
+    await texts(items(page, "Keep")).toEqual(["tests@1", "hint@1"]);
+  });
+
+  test("a claim reads as its sentence in every view, with the files that changed", async () => {
+    const { lineage, denial } = await staleClaim(service);
+    const why =
+      'the claim "Auth uses JWTs" no longer holds: 2 files changed in auth/** (auth/jwt.ts, auth/keys.ts)';
+    const at = `/lineages/${lineage.name}`;
+    const page = await open(at);
+    const main = () => texts(page.locator("main"));
+    for (const [path, said] of [
+      [at, why],
+      [`${at}?artifact=plan`, why],
+      [`${at}?fact=claim/api`, 'it depends on "Auth uses JWTs"'],
+      [`${at}?search=jwts`, "Auth uses JWTs@1 stale"],
+      [`${at}/redo`, why],
+      [`${at}/facts`, "auth/jwt.ts"],
+      [`${at}/decisions`, why],
+      [`${at}/claims`, "auth/jwt.ts"],
+      [`${at}/history`, "Auth uses JWTs"],
+      [`/explain?find=${denial.decisionId}`, why],
+    ]) {
+      await page.goto(`${service.url}/console/#${path}`);
+      await page.reload();
+      await main().toEqual([expect.stringContaining(said)]);
+      await main().toEqual([expect.not.stringMatching(/claim\/\w|was revoked/)]);
+    }
   });
 
   test("a suspect plan names the fact and its cause, and is not offered for redoing", async () => {
@@ -70,8 +127,9 @@ describe.skipIf(lacksBrowser())("the console's graph", () => {
     const asked = [];
     const prepare = (page) => page.on("request", (request) => asked.push(new URL(request.url())));
     const page = await open(`/lineages/${lineage.name}`, { prepare });
-    await page.getByText("The newest 60 revisions of a larger lineage").waitFor();
-    await box(page, /^step-9999\b/).waitFor();
+    await page.getByText("60 revisions of a larger lineage, stale or suspect").waitFor();
+    await texts(page.locator(".tally li")).toEqual(["0 fresh", "0 suspect", "10,000 stale"]);
+    await box(page, /^step-0\b/).waitFor();
     expect(await items(page, "Graph").count()).toBeLessThanOrEqual(100);
 
     await page.getByRole("searchbox").fill("step-57");
@@ -107,7 +165,8 @@ describe.skipIf(lacksBrowser())("the console's graph", () => {
         "link-69@1",
       ]),
     );
-    await texts(items(page, "Redo first, further up")).toEqual(["link-9@1 stale"]);
+    await texts(items(page, "Redo, in this order").first()).toEqual(["link-0@1 replan"]);
+    await page.getByRole("link", { name: "See the steps that follow these 25" }).waitFor();
     await path.getByRole("link").nth(1).click();
     await texts(box(page, /^file-150/)).toEqual(["file-150 moved v1 → v2"]);
     await texts(box(page, /^link-0\b/)).toEqual(["link-0 @1 stale plan +188 inputs"]);
@@ -121,7 +180,7 @@ describe.skipIf(lacksBrowser())("the console's graph", () => {
     const press = async (...keys) => {
       for (const key of keys) await page.keyboard.press(key);
     };
-    await press("/", "Tab", "Tab");
+    await press("/", "Tab");
     await texts(page.locator(":focus")).toEqual(["plan @1 stale plan"]);
     await press("ArrowLeft", "ArrowLeft");
     await texts(page.locator(".fact:focus")).toHaveLength(1);

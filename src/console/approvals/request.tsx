@@ -3,6 +3,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { StillholdsError } from "#client/error.ts";
 import type { ApprovalDetail, Caller } from "#client/index.ts";
 import { hasScope } from "#core/access.ts";
+import { oncePerClaim } from "#core/describe.ts";
 import { describeStanding, repeatWarning } from "#core/describe-approval.ts";
 import { to, useTitle } from "../address.ts";
 import { useLoad } from "../load.ts";
@@ -146,14 +147,14 @@ function Standing({ approval, box }: { approval: ApprovalDetail; box: Ref<HTMLDi
         <Signed did={state === "rejected" ? "Rejected" : "Withdrawn"} {...ended} />
       )}
       {repeat && <b>{repeat}</b>}
-      {changed.map((change, index) => (
+      {oncePerClaim(changed).map((change, index) => (
         <Changed key={index} change={change} />
       ))}
-      {waitsFor.map(({ source, key, cause }) => (
+      {oncePerClaim(waitsFor).map(({ source, key, cause, claim }) => (
         <p key={`${source}/${key}`}>
           The gate is waiting for{" "}
           <b>
-            <Exact text={source ? `${source} / ${key}` : key} />
+            <Exact text={claim?.text ?? (source ? `${source} / ${key}` : key)} />
           </b>{" "}
           to be read again: <Exact text={cause} />
         </p>

@@ -5,6 +5,7 @@ import { UNSEEN } from "#core/unseen.ts";
 import { to } from "../address.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Narrow } from "../ui/change.tsx";
+import { partOfClaim } from "../ui/claim.tsx";
 import { Exact, ExactJson, Quote } from "../ui/exact.tsx";
 import { Notice } from "../ui/states.tsx";
 import { count, Digest, Fields, RevisionLink, Short } from "../ui/text.tsx";
@@ -123,15 +124,24 @@ export function Facts({ facts, factsTruncated }: ApprovalDetail) {
 }
 
 function Fact({ fact }: { fact: ApprovalFact }) {
-  const { source, key, version, status, narrowing, noValue, value } = fact;
+  const { source, key, version, status, narrowing, noValue, value, claim } = fact;
   return (
     <li>
       <p class="line">
         <span class="name">
           {source && <span class="dim">{source} / </span>}
-          <Exact text={key} />
+          {claim?.text ? (
+            <>
+              <q title={key}>
+                <Exact text={claim.text} />
+              </q>{" "}
+              <span class="dim">{partOfClaim(key)}</span>
+            </>
+          ) : (
+            <Exact text={key} />
+          )}
         </span>
-        {version && (
+        {version && !claim && (
           <span class="dim">
             <Short text={version} />
           </span>

@@ -1,11 +1,17 @@
 import type { Point } from "@dagrejs/dagre";
 import { useMemo, useRef } from "preact/hooks";
+import { sentenceOf } from "#core/synced-claim.ts";
 import { to } from "../address.ts";
 import { Badge, toneOf } from "../ui/badge.tsx";
+import { partOfClaim, useClaimTexts } from "../ui/claim.tsx";
+import { shortenApart } from "../ui/short-names.ts";
 import { count, shorten } from "../ui/text.tsx";
 import { type Arrow, type Box, type Drawing, trailOf } from "./drawing.ts";
 import { BOX, boxTowards, curveThrough, layOut, shapeOf } from "./layout.ts";
 import { Viewport } from "./viewport.tsx";
+
+/** About as many as a box has room for. */
+const NAME_CHARS = 20;
 
 interface CanvasProps {
   lineage: string;
@@ -19,6 +25,10 @@ export function Canvas({ lineage, drawing, selected }: CanvasProps) {
   const trail = selected ? trailOf(drawing, selected) : new Set<Arrow>();
   const lit = new Set([...trail].flatMap((arrow) => [arrow.from, arrow.to]));
   const { boxes, arrows } = drawing;
+  const textOf = useClaimTexts(lineage);
+  const nameOf = ({ of }: Box) => sentenceOf(of, textOf) ?? ("key" in of ? of.key : of.id);
+  const names = boxes.map(nameOf);
+  const short = useMemo(() => shortenApart(names, NAME_CHARS), [JSON.stringify(names)]);
   const past = new Set(boxes.flatMap((box) => (box.past ? box.id : [])));
   const telling = selected
     ? [...trail]
@@ -88,12 +98,24 @@ export function Canvas({ lineage, drawing, selected }: CanvasProps) {
                 ref={(link) => void (link ? links.set(id, link) : links.delete(id))}
                 class={look.filter(Boolean).join(" ")}
                 href={"key" in of ? to.fact(lineage, of) : to.artifact(lineage, of)}
+                data-box={id}
                 aria-current={id === selected}
                 tabIndex={box === entry ? 0 : -1}
                 draggable={false}
                 onKeyDown={move(id)}
               >
-                <Face box={box} status={status} pinned={pinned} />
+                <Title of={of} name={nameOf(box)} short={short.get(nameOf(box))} />{" "}
+                <Face
+                  box={box}
+                  status={status}
+                  note={
+                    "key" in of && sentenceOf(of, textOf) !== undefined
+                      ? partOfClaim(of.key)
+                      : pinned === undefined
+                        ? box.note
+                        : `${pinned} → ${box.note}`
+                  }
+                />
               </a>
             </li>
           );
@@ -103,17 +125,39 @@ export function Canvas({ lineage, drawing, selected }: CanvasProps) {
   );
 }
 
-function Face({ box, status, pinned }: { box: Box; status: string; pinned: string | undefined }) {
-  const { of, undrawn } = box;
-  const note = pinned === undefined ? box.note : `${pinned} → ${box.note}`;
-  const name = "key" in of ? of.key : of.id;
+function Title({
+  of,
+  name,
+  short = name,
+}: {
+  of: Box["of"];
+  name: string;
+  short: string | undefined;
+}) {
+  // Wide letters may still not fit. It is then the start that gives way.
+  const [, head, tail] = /^(.+)(….*)$/s.exec(short) ?? [];
+  return (
+    <span class="title" title={name}>
+      {"key" in of && of.source && <span class="dim source">{of.source} /&nbsp;</span>}
+      {short === name ? (
+        <bdi>{name}</bdi>
+      ) : (
+        <>
+          <span class="spoken">{name}</span>
+          <bdi class="shortened" aria-hidden="true">
+            <span>{head ?? short}</span>
+            {tail}
+          </bdi>
+        </>
+      )}
+      {"revision" in of && <span class="dim">@{of.revision}</span>}
+    </span>
+  );
+}
+
+function Face({ box: { undrawn }, status, note }: { box: Box; status: string; note: string }) {
   return (
     <>
-      <span class="title" title={name}>
-        {"key" in of && of.source && <span class="dim source">{of.source} /&nbsp;</span>}
-        <bdi>{name}</bdi>
-        {"revision" in of && <span class="dim">@{of.revision}</span>}
-      </span>{" "}
       <span class="line">
         <Badge status={status} />{" "}
         <bdi class="dim" title={note}>

@@ -1,23 +1,34 @@
-import type { FactRef, GraphPage, Lineage } from "#client/index.ts";
+import type { FactRef, GraphPage, Lineage, Observation } from "#client/index.ts";
 import { to } from "../address.ts";
 import { Doubt } from "../lineage/facts.tsx";
 import { useLoad } from "../load.ts";
 import { Badge, toneOf } from "../ui/badge.tsx";
 import { Narrow } from "../ui/change.tsx";
-import { Show } from "../ui/states.tsx";
+import { Name } from "../ui/claim.tsx";
+import { Notice, Show } from "../ui/states.tsx";
 import { Digest, Fields, Json, RevisionLink, Short } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { idOf } from "./drawing.ts";
-import { Rows } from "./rows.tsx";
+import { ROWS_SHOWN, Rows } from "./rows.tsx";
 
-export function FactPanel(props: { lineage: Lineage; fact: FactRef; page: GraphPage }) {
+/** @param props.page The fact with what pins it, or undefined if the lineage has no such fact. */
+export function FactPanel(props: { lineage: Lineage; fact: FactRef; page: GraphPage | undefined }) {
   const { lineage, fact, page } = props;
+  const home = fact.source ? <a href={to.source(fact.source)}>{fact.source}</a> : "this lineage";
+  if (!page) {
+    return (
+      <>
+        <h2>No such fact</h2>
+        <p>
+          {fact.source ? "Nothing in this lineage pins a fact " : "This lineage has no fact "}
+          <code>{fact.key}</code>
+          {fact.source && <> of a source named {home}</>}.
+        </p>
+      </>
+    );
+  }
   const id = idOf(fact);
-  // A copy of a source's fact comes with the graph. Only the lineage's own can be read with a value.
-  const own = useLoad([id], async (options) =>
-    fact.source ? null : lineage.facts.get(fact.key, options),
-  );
-  const copy = page.observations.find((other) => idOf(other) === id);
+  const found = page.observations.find((other) => idOf(other) === id);
   const users = page.artifacts.flatMap((child) =>
     child.dependencies.flatMap((edge) =>
       "key" in edge && idOf(edge) === id ? { child, edge } : [],
@@ -26,48 +37,21 @@ export function FactPanel(props: { lineage: Lineage; fact: FactRef; page: GraphP
   return (
     <>
       <h2>
-        <bdi>{fact.key}</bdi>
+        <Name lineage={lineage.name} of={fact} />
       </h2>
-      <Show loaded={own}>
-        {(loaded) => {
-          const found = loaded ?? copy;
-          return (
-            <>
-              <p class="line">
-                {found && <Badge status={found.status} />}
-                <span class="dim">
-                  a fact of{" "}
-                  {fact.source ? (
-                    <a href={to.source(fact.source)}>{fact.source}</a>
-                  ) : (
-                    "this lineage"
-                  )}
-                </span>
-              </p>
-              {found?.cause && (
-                <div class={`notice ${toneOf(found.status)}`}>
-                  <Doubt fact={found} />
-                </div>
-              )}
-              {found && (
-                <section>
-                  <Fields
-                    of={{
-                      Version: <Short text={found.version} />,
-                      Generation: found.generation,
-                      Read: <Time at={found.observedAt} exact />,
-                      "Valid until": found.validUntil && <Time at={found.validUntil} exact />,
-                      Digest: <Digest text={found.digest} />,
-                    }}
-                  />
-                  {found.value !== undefined && <Json label="Value" value={found.value} />}
-                </section>
-              )}
-            </>
-          );
-        }}
-      </Show>
-      <Rows title={page.truncated ? "Pinned by, in view" : "Pinned by"} items={users}>
+      <p class="line">
+        <Badge status={found?.status ?? "replaced"} />
+        <span class="dim">a fact of {home}</span>
+      </p>
+      {found ? (
+        <Standing lineage={lineage} fact={found} />
+      ) : (
+        <Notice tone="plain" title="It came from an earlier incarnation of that source" />
+      )}
+      <Rows
+        title={users.length > ROWS_SHOWN ? "Last pinned by" : "Pinned by"}
+        items={users.slice(0, ROWS_SHOWN)}
+      >
         {({ child, edge }) => (
           <>
             <RevisionLink lineage={lineage.name} id={child.id} revision={child.revision} />
@@ -78,5 +62,39 @@ export function FactPanel(props: { lineage: Lineage; fact: FactRef; page: GraphP
         )}
       </Rows>
     </>
+  );
+}
+
+function Standing({ lineage, fact }: { lineage: Lineage; fact: Observation }) {
+  return (
+    <>
+      {(fact.cause || fact.waiver) && (
+        <div class={`notice ${toneOf(fact.status)}`}>
+          <Doubt fact={fact} lineage={lineage.name} />
+        </div>
+      )}
+      <section>
+        <Fields
+          of={{
+            Version: <Short text={fact.version} />,
+            Generation: fact.generation,
+            Read: <Time at={fact.observedAt} exact />,
+            "Valid until": fact.validUntil && <Time at={fact.validUntil} exact />,
+            Digest: <Digest text={fact.digest} />,
+          }}
+        />
+        {!fact.source && <Value lineage={lineage} name={fact.key} />}
+      </section>
+    </>
+  );
+}
+
+/** A copy of a source's fact has no value. Only the lineage's own can be read with one. */
+function Value({ lineage, name }: { lineage: Lineage; name: string }) {
+  const loaded = useLoad([name], (options) => lineage.facts.get(name, options));
+  return (
+    <Show loaded={loaded}>
+      {({ value }) => value !== undefined && <Json label="Value" value={value} />}
+    </Show>
   );
 }

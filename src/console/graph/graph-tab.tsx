@@ -1,89 +1,64 @@
-import { useEffect, useRef } from "preact/hooks";
-import type { CallOptions, FactRef, GraphPage, Lineage } from "#client/index.ts";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { FactRef } from "#client/index.ts";
 import { LIMITS } from "#core/limits.ts";
 import { to } from "../address.ts";
 import type { TabProps } from "../lineage/tab.ts";
 import { useLoad } from "../load.ts";
 import { Icon } from "../ui/icon.tsx";
-import { Search } from "../ui/search.tsx";
+import { Search, searchInAddress } from "../ui/search.tsx";
 import { Empty, Show } from "../ui/states.tsx";
 import { count } from "../ui/text.tsx";
 import { Canvas } from "./canvas.tsx";
-import { drawingOf, idOf, narrowed } from "./drawing.ts";
+import { drawingOf, idOf } from "./drawing.ts";
 import { FactPanel } from "./fact-panel.tsx";
+import { Matches, namedBy } from "./finder.tsx";
 import { Overview } from "./overview.tsx";
 import { RevisionPanel } from "./revision-panel.tsx";
-
-const REVISIONS_DRAWN = 60;
-
-/** The whole lineage if it is small. Otherwise its newest revisions, or the neighbourhood of one. */
-async function loadGraph(
-  lineage: Lineage,
-  around: string | undefined,
-  revision: number | undefined,
-  options: CallOptions,
-) {
-  const newest = await lineage.graph({ order: "newest", limit: REVISIONS_DRAWN }, options);
-  if (around === undefined) return { page: newest, newest: true };
-  const artifact = await lineage.artifacts.get(
-    revision ? { id: around, revision } : around,
-    options,
-  );
-  if (!newest.truncated) return { page: newest, newest: true, artifact };
-  const query = { around, revision: artifact.revision, limit: REVISIONS_DRAWN };
-  return { page: narrowed(await lineage.graph(query, options), artifact), newest: false, artifact };
-}
+import { type Centre, loadView, type View } from "./view.ts";
 
 export function GraphTab({ lineage, query }: TabProps) {
   const key = query.get("fact");
   const fact: FactRef | undefined = key
-    ? { key, source: query.get("source") ?? undefined }
+    ? { key, source: query.get("source") || undefined }
     : undefined;
   // Opening a fact keeps the neighbourhood in which it was picked.
-  const centre = useRef<[string | undefined, number | undefined]>([undefined, undefined]);
-  if (!fact)
-    centre.current = [
-      query.get("artifact") ?? undefined,
-      Number(query.get("revision")) || undefined,
-    ];
-  const [around, revision] = centre.current;
+  const centre = useRef<Centre>({});
+  if (!fact) {
+    centre.current = {
+      around: query.get("artifact") || undefined,
+      revision: Number(query.get("revision")) || undefined,
+    };
+  }
   const loaded = useLoad(
-    [around, revision],
-    (options) => loadGraph(lineage, around, revision, options),
+    [centre.current, fact],
+    (options) => loadView(lineage, centre.current, fact, options),
     { keep: true },
   );
-  const open = (id: string) => {
-    location.hash = id ? to.artifact(lineage.name, { id }) : to.lineage(lineage.name);
+  const [search, setSearch] = useState(searchInAddress);
+  const open = async (text: string) => {
+    // The list of matches says so if the search fails.
+    const found = text && (await namedBy(lineage, text).catch(() => undefined));
+    if (found && searchInAddress() === text) location.hash = to.artifact(lineage.name, found);
   };
 
   const picked = fact ?? loaded.data?.artifact;
   const selected = picked && idOf(picked);
-  const panel = useRef<HTMLElement>(null);
-  useEffect(() => {
-    panel.current?.scrollTo(0, 0);
-    // On a phone the panel lies under the graph, where a tap would seem to do nothing.
-    if (selected) panel.current?.querySelector("h2")?.scrollIntoView({ block: "nearest" });
-    const close = (event: KeyboardEvent) => {
-      if (selected && event.key === "Escape" && !(event.target instanceof HTMLInputElement))
-        open("");
-    };
-    addEventListener("keydown", close);
-    return () => removeEventListener("keydown", close);
-  }, [selected]);
+  const panel = usePanel(selected, !loaded.behind, to.lineage(lineage.name));
 
   return (
     <>
       <div class="toolbar">
         <Search
-          label="Go to an artifact by its id"
-          button="Go"
+          label="Search artifacts, or give ID@REV"
           maxLength={LIMITS.keyChars}
-          onSearch={open}
+          onSearch={setSearch}
+          onEnter={open}
         />
         {loaded.data && <Extent {...loaded.data} />}
       </div>
+      {search && <Matches lineage={lineage} text={search} />}
       <Show loaded={loaded}>
-        {({ page, artifact }) =>
+        {({ page, artifact, ofFact }) =>
           page.artifacts.length === 0 && !fact ? (
             <Empty title="Nothing has been published here">
               The graph is drawn from the first artifact on.{" "}
@@ -94,15 +69,17 @@ export function GraphTab({ lineage, query }: TabProps) {
               {page.artifacts.length > 0 && (
                 <Canvas lineage={lineage.name} drawing={drawingOf(page)} selected={selected} />
               )}
-              <aside class="panel" aria-label="Details" ref={panel}>
+              <aside class="panel" aria-label="Details" tabIndex={-1} ref={panel}>
                 {picked && (
                   <a class="close" href={to.lineage(lineage.name)} aria-label="Close the details">
                     <Icon name="bad" />
                   </a>
                 )}
-                {fact && <FactPanel lineage={lineage} fact={fact} page={page} />}
+                {fact && !loaded.behind && (
+                  <FactPanel lineage={lineage} fact={fact} page={ofFact} />
+                )}
                 {!fact && artifact && (
-                  <RevisionPanel lineage={lineage.name} artifact={artifact} page={page} />
+                  <RevisionPanel lineage={lineage} artifact={artifact} page={page} />
                 )}
                 {!picked && <Overview lineage={lineage.name} page={page} />}
               </aside>
@@ -114,14 +91,47 @@ export function GraphTab({ lineage, query }: TabProps) {
   );
 }
 
-function Extent({ page, newest }: { page: GraphPage; newest: boolean }) {
+/**
+ * Brings the details into view, and closes them on Escape. What had the focus often goes with the
+ * old view, so it passes to the details when they open, and back to their box when they close.
+ */
+function usePanel(selected: string | undefined, isDrawn: boolean, closed: string) {
+  const panel = useRef<HTMLElement>(null);
+  const last = useRef<string | undefined>(undefined);
+  useEffect(() => {
+    if (!isDrawn || selected === last.current) return;
+    const graph = panel.current?.parentElement;
+    const boxes = [...(graph?.querySelectorAll<HTMLElement>(".box") ?? [])];
+    const box =
+      boxes.find(({ dataset }) => dataset.box === last.current) ??
+      boxes.find(({ tabIndex }) => tabIndex === 0);
+    last.current = selected;
+    panel.current?.scrollTo(0, 0);
+    // On a phone the panel lies under the graph, where a tap would seem to do nothing.
+    if (selected) panel.current?.querySelector("h2")?.scrollIntoView({ block: "nearest" });
+    const isKept = boxes.some((one) => one === document.activeElement);
+    const isTyping = document.activeElement instanceof HTMLInputElement && searchInAddress() !== "";
+    if (!isKept && !isTyping)
+      (selected ? panel.current : box)?.focus({ preventScroll: !!selected });
+  }, [selected, isDrawn]);
+  useEffect(() => {
+    const close = (event: KeyboardEvent) => {
+      if (selected && event.key === "Escape" && !(event.target instanceof HTMLInputElement))
+        location.hash = closed;
+    };
+    addEventListener("keydown", close);
+    return () => removeEventListener("keydown", close);
+  }, [selected]);
+  return panel;
+}
+
+function Extent({ page, shows }: View) {
   const revisions = count(page.artifacts.length, "revision");
   if (!page.truncated) return <p class="dim">The whole lineage: {revisions}.</p>;
-  return (
-    <p class="dim">
-      {newest
-        ? `The newest ${revisions} of a larger lineage. Open one to see its neighbourhood.`
-        : `The nearest ${revisions} in a larger lineage. Open another to move on.`}
-    </p>
-  );
+  const extents = {
+    trouble: `${revisions} of a larger lineage, stale or suspect. Open one to see its neighbourhood.`,
+    newest: `The newest ${revisions} of a larger lineage. Open one to see its neighbourhood.`,
+    nearest: `The nearest ${revisions} in a larger lineage. Open another to move on.`,
+  };
+  return <p class="dim">{extents[shows]}</p>;
 }

@@ -8,7 +8,7 @@ import {
 } from "@dagrejs/dagre";
 import type { Drawing } from "./drawing.ts";
 
-export const BOX = { width: 196, height: 62 };
+export const BOX = { width: 224, height: 62 };
 const MARGIN = 32;
 
 export interface Layout {

@@ -1,6 +1,9 @@
-import type { GraphPage } from "#client/index.ts";
+import type { FactRef, GraphPage } from "#client/index.ts";
 import { describeChange } from "#core/describe.ts";
+import { sentenceOf, worded } from "#core/synced-claim.ts";
+import { to } from "../address.ts";
 import { Badge, toneOf } from "../ui/badge.tsx";
+import { useClaimTexts } from "../ui/claim.tsx";
 import { FactLink, RevisionLink, shorten } from "../ui/text.tsx";
 import { Rows } from "./rows.tsx";
 
@@ -9,18 +12,24 @@ const STATUSES = ["fresh", "suspect", "stale"] as const;
 /** The panel while nothing is picked. */
 export function Overview({ lineage, page }: { lineage: string; page: GraphPage }) {
   const live = page.artifacts.filter(({ latest, retiredAt }) => !latest && !retiredAt);
+  const textOf = useClaimTexts(lineage);
   const causes = new Set(
-    live.flatMap(({ cause }) => (cause ? shorten(describeChange(cause)) : [])),
+    live.flatMap(({ cause }) => (cause ? shorten(describeChange(worded(cause, textOf))) : [])),
   );
+  // A claim's own fact speaks for those of its evidence.
+  const isEvidence = (fact: FactRef) =>
+    sentenceOf(fact, textOf) !== undefined && /^.+\/.+\//.test(fact.key);
+  const { tally } = page;
+  const troubled = live.filter(({ status }) => status !== "fresh");
   return (
     <>
-      <h2>{page.truncated ? "Latest revisions in view" : "Latest revisions"}</h2>
+      <h2>{page.truncated && !tally ? "Latest revisions in view" : "Latest revisions"}</h2>
       <ul class="tally">
         {STATUSES.map((status) => {
-          const { length } = live.filter((revision) => revision.status === status);
+          const length = tally?.[status] ?? live.filter((one) => one.status === status).length;
           return (
             <li key={status} class={length > 0 ? toneOf(status) : "plain"}>
-              <strong>{length}</strong> {status}
+              <strong>{length.toLocaleString("en")}</strong> {status}
             </li>
           );
         })}
@@ -30,7 +39,7 @@ export function Overview({ lineage, page }: { lineage: string; page: GraphPage }
       </Rows>
       <Rows
         title="Facts in doubt"
-        items={page.observations.filter(({ status }) => status !== "current")}
+        items={page.observations.filter((fact) => fact.status !== "current" && !isEvidence(fact))}
       >
         {(fact) => (
           <>
@@ -38,13 +47,16 @@ export function Overview({ lineage, page }: { lineage: string; page: GraphPage }
           </>
         )}
       </Rows>
-      <Rows title="Stale or suspect" items={live.filter(({ status }) => status !== "fresh")}>
+      <Rows title="Stale or suspect" items={troubled} total={tally && tally.stale + tally.suspect}>
         {({ id, revision, status }) => (
           <>
             <RevisionLink lineage={lineage} id={id} revision={revision} /> <Badge status={status} />
           </>
         )}
       </Rows>
+      {troubled.some(({ status }) => status === "stale") && (
+        <a href={to.lineage(lineage, "redo")}>See what to redo</a>
+      )}
       <section class="dim small">
         <h3>Reading the graph</h3>
         <p>

@@ -1,20 +1,26 @@
-import type { Artifact, Edge, GraphPage } from "#client/index.ts";
+import type { Artifact, Edge, GraphPage, Lineage } from "#client/index.ts";
+import { oncePerClaim } from "#core/describe.ts";
+import { CLAIM_KIND } from "#core/synced-claim.ts";
+import { Doubt } from "../lineage/facts.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { Narrow } from "../ui/change.tsx";
+import { Name } from "../ui/claim.tsx";
 import { Notice } from "../ui/states.tsx";
 import { Digest, FactLink, Fields, Json, RevisionLink, Short } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { byUrgency, idOf } from "./drawing.ts";
 import { Rows } from "./rows.tsx";
+import { Steps } from "./steps.tsx";
 import { WhyStale } from "./why-stale.tsx";
 
-export function RevisionPanel(props: { lineage: string; artifact: Artifact; page: GraphPage }) {
-  const { lineage, artifact, page } = props;
+export function RevisionPanel(props: { lineage: Lineage; artifact: Artifact; page: GraphPage }) {
+  const { artifact, page } = props;
+  const lineage = props.lineage.name;
   const { latest } = page.artifacts.find((other) => idOf(other) === idOf(artifact)) ?? {};
   return (
     <>
       <h2>
-        <bdi>{artifact.id}</bdi>
+        <Name lineage={lineage} of={artifact} />
         <span class="dim">@{artifact.revision}</span>
       </h2>
       <p class="line">
@@ -32,17 +38,20 @@ export function RevisionPanel(props: { lineage: string; artifact: Artifact; page
       {artifact.retiredAt && (
         <Notice tone="plain" title="Retired: it cannot be leased or built on" />
       )}
-      {artifact.status === "stale" && <WhyStale {...props} />}
-      <Rows title="Could not be verified" items={artifact.suspect ?? []}>
+      {artifact.status === "stale" && <WhyStale {...props} lineage={lineage} />}
+      {artifact.status === "stale" && <Steps lineage={props.lineage} around={artifact} />}
+      <Rows title="Could not be verified" items={oncePerClaim(artifact.suspect ?? [])}>
         {(fact) => (
           <div>
             <FactLink lineage={lineage} fact={fact} />
-            <p>{fact.cause}</p>
-            {fact.since && (
-              <p class="dim">
-                Began <Time at={fact.since} />.
-              </p>
-            )}
+            <Doubt
+              lineage={lineage}
+              fact={{
+                cause: fact.cause,
+                suspectSince: fact.since,
+                waiver: page.observations.find((other) => idOf(other) === idOf(fact))?.waiver,
+              }}
+            />
           </div>
         )}
       </Rows>
@@ -54,7 +63,9 @@ export function RevisionPanel(props: { lineage: string; artifact: Artifact; page
             ) : (
               <RevisionLink lineage={lineage} id={edge.artifact} revision={edge.revision} />
             )}
-            {"key" in edge && edge.version && <Short text={edge.version} />}
+            {"key" in edge && edge.version && artifact.kind !== CLAIM_KIND && (
+              <Short text={edge.version} />
+            )}
             {!edge.required && <span class="tag">optional</span>}
             <Badge status={edge.status} />
             {"key" in edge && <Narrow pin={edge} />}
@@ -68,6 +79,7 @@ export function RevisionPanel(props: { lineage: string; artifact: Artifact; page
         <h3>Record</h3>
         <Fields
           of={{
+            Id: artifact.kind === CLAIM_KIND && <code>{artifact.id}</code>,
             Published: <Time at={artifact.publishedAt} exact />,
             Expires: artifact.expiresAt && <Time at={artifact.expiresAt} exact />,
             Retired: artifact.retiredAt && <Time at={artifact.retiredAt} exact />,

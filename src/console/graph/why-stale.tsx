@@ -1,29 +1,18 @@
 import type { Artifact, Change, GraphPage, RevisionRef } from "#client/index.ts";
-import { to } from "../address.ts";
-import { Badge } from "../ui/badge.tsx";
+import { oncePerClaim } from "#core/describe.ts";
 import { Changed, ChangeSentence, Diff } from "../ui/change.tsx";
 import { Notice } from "../ui/states.tsx";
 import { count, FactLink, RevisionLink } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { idOf } from "./drawing.ts";
-import { mendingOf } from "./mending.ts";
 import { Rows } from "./rows.tsx";
 
 /** A longer path is shown by its two ends. */
 const STEPS_AT_EACH_END = 4;
 
 export function WhyStale(props: { lineage: string; artifact: Artifact; page: GraphPage }) {
-  const { lineage, artifact, page } = props;
-  const [cause, ...others] = artifact.changed ?? [];
-  const { redo, keep, doubtful, beyond } = mendingOf(artifact, page.artifacts);
-  const link = (ref: RevisionRef) => (
-    <RevisionLink lineage={lineage} id={ref.id} revision={ref.revision} />
-  );
-  const withStatus = (status: string) => (ref: RevisionRef) => (
-    <>
-      {link(ref)} <Badge status={status} />
-    </>
-  );
+  const { artifact } = props;
+  const [cause, ...others] = oncePerClaim(artifact.changed ?? []);
   return (
     <>
       {cause && (
@@ -40,25 +29,6 @@ export function WhyStale(props: { lineage: string; artifact: Artifact; page: Gra
       <Rows title="Also changed" items={others}>
         {(change) => <Changed change={change} />}
       </Rows>
-      <Rows title="Redo first, further up" items={beyond}>
-        {withStatus("stale")}
-      </Rows>
-      <Rows title="Redo, in this order" items={redo} ordered>
-        {(step) => (
-          <>
-            {link(step)} <span class="tag">{step.action}</span>
-          </>
-        )}
-      </Rows>
-      <Rows title="Keep" items={keep}>
-        {withStatus("fresh")}
-      </Rows>
-      <Rows title="Keep, once verified" items={doubtful}>
-        {withStatus("suspect")}
-      </Rows>
-      {beyond.length > 0 && (
-        <a href={to.lineage(lineage, "redo")}>See the plan for the whole lineage</a>
-      )}
     </>
   );
 }

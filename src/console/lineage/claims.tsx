@@ -1,10 +1,19 @@
 import { useRef } from "preact/hooks";
-import type { Artifact, ArtifactSummary, CallOptions } from "#client/index.ts";
+import type { Artifact } from "#client/index.ts";
 import { describeChange, describeSuspects } from "#core/describe.ts";
-import { CLAIM_KIND } from "#core/synced-claim.ts";
+import {
+  CLAIM_KIND,
+  CLAIM_PREFIX,
+  type Named,
+  sentenceOf,
+  type TextOf,
+  worded,
+  wordedReason,
+} from "#core/synced-claim.ts";
 import { to } from "../address.ts";
 import { useList } from "../load.ts";
 import { Badge } from "../ui/badge.tsx";
+import { useClaimTexts } from "../ui/claim.tsx";
 import { Links } from "../ui/links.tsx";
 import { Empty } from "../ui/states.tsx";
 import { List } from "../ui/table.tsx";
@@ -12,41 +21,36 @@ import { Command, shorten } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import type { TabProps } from "./tab.ts";
 
-/** A list has no payloads, so the text of each claim costs a request. */
+/** A list does not say why a claim is suspect, so each such claim costs a request. */
 const CLAIMS_AT_ONCE = 25;
 
-type Claim = ArtifactSummary & { text: string; reason: string | undefined };
-
-function textOf({ id, payload }: Artifact): string {
-  const text = payload instanceof Object && "text" in payload ? payload.text : undefined;
-  return typeof text === "string" ? text : id;
+/** A claim that fails by itself is not named again beside its own sentence. */
+function reasonOf(
+  { id, cause, suspect = [] }: Pick<Artifact, "id" | "cause" | "suspect">,
+  textOf: TextOf,
+): string | undefined {
+  const isOwn = ({ claim }: Named) => claim !== undefined && CLAIM_PREFIX + claim.id === id;
+  if (cause) {
+    const change = worded(cause, textOf);
+    return (isOwn(change) && change.claim?.why) || describeChange(change);
+  }
+  const own = suspect.find(isOwn);
+  return own ? wordedReason(own.cause, textOf) : suspect[0] && describeSuspects(suspect);
 }
 
 export function ClaimsTab({ lineage, query }: TabProps) {
   const failing = query.get("show") === "failing";
-  const known = useRef(new Map<string, Claim>()).current;
-  const describe = async (summary: ArtifactSummary, options: CallOptions): Promise<Claim> => {
-    const claim = await lineage.artifacts.get(summary, options);
-    const { cause, suspect } = claim;
-    // Sync withdraws the fact of a predicate that failed, and leaves the reason on the fact.
-    const withdrawn = cause?.reason === "revoked" && !cause.source ? cause.key : undefined;
-    const fact = withdrawn ? await lineage.facts.get(withdrawn, options) : undefined;
-    const doubts = suspect?.[0] && describeSuspects(suspect);
-    return {
-      ...claim,
-      text: textOf(claim),
-      reason: fact?.cause ?? (cause ? describeChange(cause) : doubts),
-    };
-  };
+  const textOf = useClaimTexts(lineage.name);
+  const doubts = useRef(new Map<string, Artifact["suspect"]>()).current;
   const listed = useList(
     [failing],
     async function* (options) {
-      for await (const summary of lineage.artifacts.list({ kind: CLAIM_KIND }, options)) {
-        if (failing && (summary.status === "fresh" || summary.retiredAt)) continue;
-        const name = JSON.stringify(summary);
-        const claim = known.get(name) ?? (await describe(summary, options));
-        known.set(name, claim);
-        yield claim;
+      for await (const claim of lineage.artifacts.list({ kind: CLAIM_KIND }, options)) {
+        if (failing && (claim.status === "fresh" || claim.retiredAt)) continue;
+        const name = JSON.stringify(claim);
+        if (claim.status === "suspect" && !doubts.has(name))
+          doubts.set(name, (await lineage.artifacts.get(claim, options)).suspect);
+        yield { ...claim, suspect: doubts.get(name) };
       }
     },
     { rows: CLAIMS_AT_ONCE },
@@ -69,11 +73,11 @@ export function ClaimsTab({ lineage, query }: TabProps) {
         columns={{
           Claim: (claim) => (
             <a class="name" href={to.artifact(lineage.name, claim)}>
-              <bdi>{claim.text}</bdi>
+              <bdi>{sentenceOf(claim, textOf) ?? claim.id}</bdi>
             </a>
           ),
           Status: ({ status, retiredAt }) => <Badge status={retiredAt ? "retired" : status} />,
-          Why: ({ reason }) => reason && shorten(reason),
+          Why: (claim) => shorten(reasonOf(claim, textOf) ?? ""),
           Published: ({ publishedAt }) => <Time at={publishedAt} />,
         }}
         empty={

@@ -1,7 +1,9 @@
 import type { ComponentChildren } from "preact";
 import type { Observation } from "#client/index.ts";
+import { wordedReason } from "#core/synced-claim.ts";
 import { useList } from "../load.ts";
 import { Badge } from "../ui/badge.tsx";
+import { useClaimTexts } from "../ui/claim.tsx";
 import { Empty } from "../ui/states.tsx";
 import { List } from "../ui/table.tsx";
 import { FactLink, Short } from "../ui/text.tsx";
@@ -17,11 +19,18 @@ export const FACT_COLUMNS: Record<string, (fact: Observation) => ComponentChildr
   Cause: (fact) => (fact.cause || fact.waiver) && <Doubt fact={fact} />,
 };
 
-export function Doubt({ fact }: { fact: Observation }) {
+interface DoubtProps {
+  fact: Pick<Observation, "cause" | "suspectSince" | "waiver">;
+  /** The lineage whose claims the cause may name. */
+  lineage?: string;
+}
+
+export function Doubt({ fact, lineage }: DoubtProps) {
   const { cause, suspectSince, waiver } = fact;
+  const textOf = useClaimTexts(lineage);
   return (
     <>
-      {cause && <p>{cause}</p>}
+      {cause && <p>{wordedReason(cause, textOf)}</p>}
       {suspectSince && (
         <p class="dim">
           Began <Time at={suspectSince} />.
@@ -44,7 +53,12 @@ export function FactsTab({ lineage }: TabProps) {
       label="Facts"
       listed={listed}
       keyOf={({ source = "", key }) => `${source}/${key}`}
-      columns={{ Fact: (fact) => <FactLink lineage={lineage.name} fact={fact} />, ...FACT_COLUMNS }}
+      columns={{
+        Fact: (fact) => <FactLink lineage={lineage.name} fact={fact} />,
+        ...FACT_COLUMNS,
+        Cause: (fact) =>
+          (fact.cause || fact.waiver) && <Doubt fact={fact} lineage={lineage.name} />,
+      }}
       empty={
         <Empty title="No facts of its own">
           Facts that it takes from sources are in the graph.

@@ -1,6 +1,7 @@
 import type { CallOptions, HistoryEvent, Lineage } from "#client/index.ts";
 import type { HistoryPage } from "#core/schemas/history.ts";
 import { useList } from "../load.ts";
+import { Name } from "../ui/claim.tsx";
 import { Empty } from "../ui/states.tsx";
 import { List } from "../ui/table.tsx";
 import { Json, Short } from "../ui/text.tsx";
@@ -36,7 +37,9 @@ export function HistoryTab({ lineage }: TabProps) {
       keyOf={({ seq }) => seq}
       columns={{
         Seq: ({ seq }) => seq,
-        Event: (event) => <Json label={<Headline {...event} />} value={event} />,
+        Event: (event) => (
+          <Json label={<Headline lineage={lineage.name} event={event} />} value={event} />
+        ),
         Key: ({ actor }) => <bdi>{actor.name}</bdi>,
         Time: ({ at }) => <Time at={at} exact />,
         Hash: ({ hash }) => <Short text={hash} />,
@@ -46,12 +49,17 @@ export function HistoryTab({ lineage }: TabProps) {
   );
 }
 
-function Headline({ type, data }: HistoryEvent) {
+function Headline({ lineage, event: { type, data } }: { lineage: string; event: HistoryEvent }) {
   const artifact = data.artifact instanceof Object && "id" in data.artifact && data.artifact.id;
   const about = [data.code, data.key, artifact].find((field) => typeof field === "string");
   return (
     <>
-      <code>{type}</code> <bdi class="dim">{about}</bdi>
+      <code>{type}</code>{" "}
+      <span class="dim">
+        {typeof about === "string" && (
+          <Name lineage={lineage} of={about === data.key ? { key: about } : { id: about }} />
+        )}
+      </span>
     </>
   );
 }

@@ -32,7 +32,11 @@ export function ExplainPage({ find }: { find: string }) {
           <code>reference</code> that the caller sent, to see from history what it rested on.
         </Empty>
       ) : DECISION_ID.test(find) ? (
-        <Explanation key={find} id={find} />
+        <Explanation
+          key={find}
+          id={find}
+          otherwise={(why) => <ByReference reference={find} notAnId={why} />}
+        />
       ) : (
         <ByReference key={find} reference={find} />
       )}
@@ -40,7 +44,8 @@ export function ExplainPage({ find }: { find: string }) {
   );
 }
 
-function ByReference({ reference }: { reference: string }) {
+/** @param props.notAnId For a reference that looks like a decision's id, why it was not found as one. */
+function ByReference({ reference, notAnId }: { reference: string; notAnId?: string }) {
   const { operations } = useSession().stillholds;
   const [mayLackNewest, setMayLackNewest] = useState(false);
   const onMayLackNewest = () => setMayLackNewest(true);
@@ -52,6 +57,7 @@ function ByReference({ reference }: { reference: string }) {
     <>
       {unasked.notice}
       <DecisionList listed={listed} none="No decision carries that reference" across />
+      {notAnId && listed.data?.items.length === 0 && <p class="dim">{notAnId}</p>}
       {mayLackNewest && (
         <p class="dim">
           The newest decisions may be missing, since history trails the lineages. A lineage's own

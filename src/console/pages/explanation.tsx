@@ -1,4 +1,6 @@
+import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { StillholdsError } from "#client/error.ts";
 import type { CallOptions, Stillholds } from "#client/index.ts";
 import { DENIALS } from "#core/codes.ts";
 import type { DecisionRecord } from "#core/schemas/audit.ts";
@@ -40,12 +42,16 @@ async function explain(stillholds: Stillholds, id: string, options: CallOptions)
 /** The artifact of the claim that a fact would belong to. */
 const claimOf = ({ key }: { key: string }) => key.split("/", 2).join("/");
 
-export function Explanation({ id }: { id: string }) {
+/** @param props.otherwise Drawn if history has no such decision. */
+export function Explanation({ id, otherwise }: { id: string; otherwise(why: string): VNode }) {
   const { stillholds } = useSession();
   const loaded = useLoad([id], (options) => explain(stillholds, id, options), {
     everyMs: REFRESH_MS,
   });
   const [shown, setShown] = useState(PAGE_ROWS);
+  const { error } = loaded;
+  if (error instanceof StillholdsError && error.code === "decision_not_found")
+    return otherwise(error.message);
   return (
     <Show loaded={loaded}>
       {({ decision, facts, revisions, complete, events, attempt, check }) => {
@@ -137,7 +143,7 @@ export function Explanation({ id }: { id: string }) {
 }
 
 function Remarks({ decision }: { decision: DecisionRecord }) {
-  const { code, usedBy, waivers = [], lineage, shadow, wouldDeny = [] } = decision;
+  const { code, artifact, usedBy, waivers = [], lineage, shadow, wouldDeny = [] } = decision;
   return (
     <>
       {code && (
@@ -146,6 +152,16 @@ function Remarks({ decision }: { decision: DecisionRecord }) {
             <DenialDetail of={decision} />
           </p>
           <p class="dim">{DENIALS[code]}</p>
+          {decision.changed && (
+            <a
+              href={to.lineage(lineage, "redo", {
+                artifact: artifact.id,
+                revision: artifact.revision,
+              })}
+            >
+              See the reconciliation plan
+            </a>
+          )}
           {usedBy && <a href={to.explain(usedBy)}>See the decision that used it</a>}
         </Notice>
       )}

@@ -16,6 +16,11 @@ export function SignIn(props: { notice: string | undefined; onKey(key: string): 
     const key = (input.current?.value ?? "").trim().replace(/^(export )?STILLHOLDS_\w*KEY=/, "");
     setBusy(true);
     try {
+      if (key === "") throw new Error("Enter a key.");
+      if (/[^!-~]/.test(key))
+        throw new Error(
+          "This is not a key: it has a space or an unusual character. Copy it again.",
+        );
       const caller = await connect(key).whoami();
       requireScope(caller, "read", "approve");
       if (!hasScope(caller, "read") && !location.hash.startsWith(to.approvals()))
@@ -45,7 +50,6 @@ export function SignIn(props: { notice: string | undefined; onKey(key: string): 
           autocomplete="current-password"
           aria-describedby="key-help"
           aria-invalid={problem !== undefined}
-          required
         />
         {problem && (
           <p role="alert" class="notice bad">

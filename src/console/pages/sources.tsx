@@ -7,7 +7,7 @@ import { to, useTitle } from "../address.ts";
 import { useList, useLoad } from "../load.ts";
 import { useSession } from "../session.ts";
 import { Badge } from "../ui/badge.tsx";
-import { Search } from "../ui/search.tsx";
+import { Search, searchInAddress } from "../ui/search.tsx";
 import { Empty, Notice } from "../ui/states.tsx";
 import { List } from "../ui/table.tsx";
 import { Command, count, shorten } from "../ui/text.tsx";
@@ -18,7 +18,7 @@ const SOURCES_AT_ONCE = 20;
 
 export function SourcesPage() {
   const { stillholds } = useSession();
-  const [search, setSearch] = useState("");
+  const [search, setSearch] = useState(searchInAddress);
   const cron = useLoad([], (options) =>
     stillholds.transport.get<CronStatus>("/v1/cron", {}, options),
   );

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { invalidateClaim, revalidateClaim, supersedeClaim } from "#claims/index.ts";
 import { Stillholds } from "#client/index.ts";
-import { draft, EFFECT, fact, set, staleClaim } from "#test/console/scenes.ts";
+import { draft, EFFECT, fact, parent, set, staleClaim } from "#test/console/scenes.ts";
 import { sharedService } from "#test/support/service.ts";
 
 const service = sharedService({ args: ["--cron-every", "1d"] });
@@ -19,6 +19,13 @@ test("a denial and each command give a claim's sentence, and the files that chan
     expect(stdout).toContain('claim/api@1 "The API is stateless"');
     expect(stdout).not.toContain("was revoked");
   }
+});
+
+test("a request for approval gives the sentence of a claim that it rests on", async () => {
+  const { lineage, run } = await staleClaim(service);
+  const artifact = await lineage.artifacts.publish(draft("notes", [parent("claim/docs")]));
+  const { id } = await lineage.approvals.ask({ artifact, ...EFFECT });
+  expect((await run("approvals", "show", id)).stdout).toContain('"The manual is in English"');
 });
 
 test("a sentence reaches neither history nor a key that may not read", async () => {

@@ -8,26 +8,23 @@ interface SearchProps {
   label: string;
   onSearch(text: string): void;
   onEnter?(text: string): void;
+  /** For a page that has the text in its address. Otherwise it is kept there as `search`, for Back. */
   initial?: string;
   maxLength: number;
-  /**
-   * Names a button to search with. Without one, the search follows the typing and is kept in the
-   * address, so that Back returns to it.
-   */
+  /** Names a button to search with. Without one, the search follows the typing. */
   button?: string;
 }
 
 export const searchInAddress = () => currentAddress().query.get("search") ?? "";
 
-export function Search({ label, onSearch, onEnter, initial = "", maxLength, button }: SearchProps) {
-  const [text, setText] = useState(button ? initial : searchInAddress);
+export function Search({ label, onSearch, onEnter, initial, maxLength, button }: SearchProps) {
+  const [text, setText] = useState(initial ?? searchInAddress);
   useEffect(() => {
-    if (button) return setText(initial);
+    if (initial !== undefined) return setText(initial);
     const follow = () => {
       setText(searchInAddress());
       onSearch(searchInAddress());
     };
-    if (searchInAddress()) onSearch(searchInAddress());
     addEventListener("hashchange", follow);
     return () => removeEventListener("hashchange", follow);
   }, [initial]);
@@ -37,7 +34,7 @@ export function Search({ label, onSearch, onEnter, initial = "", maxLength, butt
   }, [text]);
   const type = (typed: string) => {
     setText(typed);
-    if (!button) amendAddress({ search: typed.trim() });
+    if (initial === undefined) amendAddress({ search: typed.trim() });
   };
   const submit = (event: Event) => {
     event.preventDefault();

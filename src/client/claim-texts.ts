@@ -39,8 +39,10 @@ export class ClaimSentences {
         .catch((error) => {
           if (!(error instanceof StillholdsError)) throw error;
         });
-      for (const [index, claim] of claims.entries())
-        this.#known.set(nameOf(claim), { text: answer?.texts[index] ?? undefined, at: Date.now() });
+      for (const [index, claim] of claims.entries()) {
+        const text = answer ? answer.texts[index] : this.#known.get(nameOf(claim))?.text;
+        this.#known.set(nameOf(claim), { text: text ?? undefined, at: Date.now() });
+      }
     }
     return wanted.length > 0;
   }

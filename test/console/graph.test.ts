@@ -202,9 +202,11 @@ describe.skipIf(lacksBrowser())("the console's graph", () => {
       .poll(async () => (await heading.boundingBox()).y)
       .toBeLessThan(PHONE.viewport.height - 100);
     expect(await width()).toBe(PHONE.viewport.width);
-    for (const view of ["To redo", "Facts", "Decisions", "History", "Lineages"]) {
+    for (const view of ["To redo", "Facts", "Decisions", "History", "Overview"]) {
       await follow(page, view);
-      await rows(page, view).first().waitFor();
+      await rows(page, view === "Overview" ? "Lineages" : view)
+        .first()
+        .waitFor();
       expect([view, await width()]).toEqual([view, PHONE.viewport.width]);
     }
   });

@@ -11,6 +11,8 @@ const walk = (command) => [command, ...command.commands.flatMap(walk)];
 
 test("every command that takes a lineage names STILLHOLDS_LINEAGE as its default", async () => {
   const checked = walk(await programFor()).filter((command) => {
+    // These are about the whole service unless a lineage is typed.
+    if (command.parent?.name() === "endpoints") return false;
     const option = command.options.find(({ long }) => long === "--lineage");
     const argument = command.registeredArguments.find(
       (each) =>
@@ -45,10 +47,10 @@ test("a command that could cover every lineage says when the variable narrowed i
     stdout: "No attempt needs attention.\n",
     stderr: "",
   });
-  expect((await run(["doctor"])).stdout).toContain("Asked 1 lineage and 0 sources");
+  expect((await run(["doctor"])).stdout).toContain("Checked 1 lineage and 0 sources");
   await service.stillholds.source("flags").put({ kind: "push" });
   expect((await run(["doctor", "--source", "flags"])).stdout).toContain(
-    "Asked 0 lineages and 1 source",
+    "Checked 0 lineages and 1 source",
   );
 });
 

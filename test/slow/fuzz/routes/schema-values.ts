@@ -61,7 +61,8 @@ export function valuesOf(given, document) {
       const { minimum = 0, maximum = 1 } = schema;
       return fc.oneof(
         fc.constantFrom(minimum, maximum, 1, 2),
-        awkwardNumber.filter(within(schema.minimum, schema.maximum)),
+        // A filter would never end on a range that holds no awkward number, such as that of statuses.
+        awkwardNumber.map((one) => (within(schema.minimum, schema.maximum)(one) ? one : minimum)),
       );
     }
     case "boolean":

@@ -1,11 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Stillholds } from "stillholds";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { importClaims } from "#claims/index.ts";
 import { cli, tempFolder } from "#test/support/cli.ts";
 import { startOrigin } from "#test/support/origin.ts";
 import { paths, repository } from "#test/support/repository.ts";
-import { sharedService } from "#test/support/service.ts";
+import { ADMIN_KEY, sharedService } from "#test/support/service.ts";
 import { consoleOf, follow, lacksBrowser, rows, signIn, texts } from "./browser.ts";
 import { EFFECT, faulted, lostRefund, release, set } from "./scenes.ts";
 
@@ -100,7 +101,17 @@ describe.skipIf(lacksBrowser())("the console's pages", () => {
     await lineage.facts.suspect("code", "The mirror is down.");
     await lineage.facts.waive({ key: "code", forMs: 3_600_000, reason: "Known outage" });
     const request = { artifact: plan, ...EFFECT, reference: "ticket #7/a" };
-    const allow = await lineage.gate(request);
+    const traceparent = `00-${"ab".repeat(16)}-${"cd".repeat(8)}-01`;
+    const traced = new Stillholds({
+      url: service.url,
+      key: ADMIN_KEY,
+      fetch(url, init) {
+        const sent = new Request(url, init);
+        sent.headers.set("traceparent", traceparent);
+        return fetch(sent);
+      },
+    });
+    const allow = await traced.lineage(lineage.name).gate(request);
     await lineage.leases.report(allow.leaseId, "done");
     await set(lineage, "policy", "v13");
     await lineage.gate(request);
@@ -126,6 +137,7 @@ describe.skipIf(lacksBrowser())("the console's pages", () => {
     );
     await texts(page.locator(".notice")).toEqual([like(/waived by admin .*Known outage/)]);
     await texts(page.locator(".cards h2")).toEqual(["Decision allowed", "Outcome done"]);
+    await page.getByText(traceparent).waitFor();
   });
 
   test("a lost answer needs recovery, and then has a receipt that is checked in the browser", async () => {

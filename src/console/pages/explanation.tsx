@@ -225,6 +225,7 @@ function Summary({ decision }: { decision: DecisionRecord }) {
           ),
           "Facts read again": readCount || undefined,
           Reference: reference && <a href={to.explain(reference)}>{reference}</a>,
+          Trace: decision.traceparent && <code>{decision.traceparent}</code>,
           "Once key": decision.onceKey,
           Lease: decision.leaseId && <code>{decision.leaseId}</code>,
         }}

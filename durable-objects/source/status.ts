@@ -7,7 +7,7 @@ import { type Listing, troublesAmong } from "#platform/history/store.ts";
 import { outboxStatus } from "#platform/object/outbox.ts";
 import { scalar } from "#platform/object/statements.ts";
 import type { SourceContext } from "./context.ts";
-import { firstUnsettled } from "./holds/settle.ts";
+import { awaitsHolders } from "./holds/settle.ts";
 import { kindOf } from "./kinds/index.ts";
 import { factSelecter, renewedUntil } from "./renewal.ts";
 import { maxAgeOf, periodOf } from "./settings.ts";
@@ -88,7 +88,8 @@ export function listingOf(context: SourceContext): Listing | null {
       webhook_gap: kindOf(config).status?.(context, config).gaps?.length,
       check_failing: context.state.watch.lastCheck?.ok === false,
       source_suspect: suspect,
-      change_unsettled: firstUnsettled(context) !== null,
+      // Holds that have run out count until they are swept, so a source that slept through that lists its end.
+      change_unsettled: awaitsHolders(context),
       endpoint_failing: failingEndpoints(context),
     }),
     summary: { kind: config.kind, watches: kindOf(config).watches?.(config), suspect },

@@ -11,19 +11,25 @@ import { durableStorage, openDatabase } from "./storage.ts";
 const ADMIN = { id: "admin", name: "admin", scopes: ["admin"] };
 const MOST_ALARMS = 10_000;
 
-function memoryHistory(streams) {
+function memoryHistory({ history: streams, listed }) {
   const of = ({ kind, name }) => {
     streams[`${kind}/${name}`] ??= [];
     return streams[`${kind}/${name}`];
   };
+  async function list({ kind, name }, listing) {
+    if (listing !== undefined) listed[`${kind}/${name}`] = listing;
+  }
   return {
     head: async (stream) =>
       of(stream)
         .map(({ seq, hash }) => ({ seq, hash }))
         .at(-1) ?? CHAIN_START,
     read: async (stream, after, limit) => ({ events: of(stream).slice(after, after + limit) }),
-    append: async (stream, events) => void of(stream).push(...events),
-    list: async () => {},
+    async append(stream, events, listing) {
+      of(stream).push(...events);
+      await list(stream, listing);
+    },
+    list,
   };
 }
 
@@ -46,6 +52,8 @@ export function objectWorld({
     network: undefined,
     calls: [],
     history: {},
+    /** Each object's line in the directory. */
+    listed: {},
     schedule: new Map(),
     /** Work that outlives its alarm. `pass` waits for it, unless `overlaps` is set. */
     background: [],
@@ -77,7 +85,7 @@ export function objectWorld({
           if (alive()) object.alarmAt = time;
         },
       },
-      history: memoryHistory(world.history),
+      history: memoryHistory(world),
       now: () => world.now + (world.aheadMs[id] ?? 0),
       waitUntil: (work) => world.background.push(work),
       randomHex,

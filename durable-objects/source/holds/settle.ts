@@ -45,7 +45,7 @@ function isSettled(context: SourceContext, stamp: number): boolean {
 }
 
 /** The stamp of the earliest change that is not settled. */
-export function firstUnsettled(context: SourceContext): number | null {
+function firstUnsettled(context: SourceContext): number | null {
   return scalar(context, "select min(stamp) from debts where until > ?", context.now);
 }
 
@@ -72,10 +72,12 @@ export async function settle(
   return { settled, change };
 }
 
+export const awaitsHolders = (context: SourceContext): boolean =>
+  scalar(context, "select 1 from debts limit 1") !== null;
+
 export const settleJob: Job<SourceContext> = {
   name: "settle",
-  dueAt: (context) =>
-    scalar(context, "select 1 from debts limit 1") === null ? null : lastTry(context).at + RETRY_MS,
+  dueAt: (context) => (awaitsHolders(context) ? lastTry(context).at + RETRY_MS : null),
   async run(context) {
     await settle(context);
     context.transact(SERVICE, () =>

@@ -48,7 +48,7 @@ export class Lister {
     return turn;
   }
 
-  /** For when D1 turns out to have lost writes. */
+  /** For when it is not known what D1 has. */
   forget(): void {
     this.#listed = null;
   }
@@ -56,8 +56,9 @@ export class Lister {
   /** An object that wakes healthy says nothing, or each poll of a source would write to D1. */
   isBehind(): boolean {
     const listing = this.#listing(0);
-    if (this.#listed === undefined) return Boolean(listing?.troubles.length);
-    return JSON.stringify(listing) !== this.#listed;
+    // D1 may have this trouble, and must hear of its end even if that comes before the next write.
+    if (this.#listed === undefined && listing?.troubles.length) this.forget();
+    return this.#listed !== undefined && JSON.stringify(listing) !== this.#listed;
   }
 
   #listing(leaving: number): Listing | null {

@@ -244,6 +244,17 @@ test("a source that was aborted with a change unsettled still owes it", async ()
   expect(await policy("observe", V2)).toMatchObject({ changed: false, settled: false });
 });
 
+test("a source that slept through the end of its holds takes back the trouble that it listed", async () => {
+  world.network = lose("deliver");
+  await policy("observe", V2);
+  await world.pass(1000);
+  expect(world.listed["source/policy"].troubles).toEqual(["change_unsettled"]);
+  world.abort("source/policy");
+  world.now += HONOURED_MS;
+  await world.pass(5000);
+  expect(world.listed["source/policy"].troubles).toEqual([]);
+});
+
 test("suspicion, its end and a shorter life all reach a holder at once", async () => {
   await policy("observe", { key: "limit", status: "suspect", expectedGeneration: 1 });
   expect(await plan.gate()).toBe("dependency_unverified");

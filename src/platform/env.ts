@@ -29,6 +29,10 @@ export interface ObjectStub extends ObjectRpc {
 interface ObjectClass extends Rpc.DurableObjectBranded, ObjectRpc {}
 export type ObjectNamespace = DurableObjectNamespace<ObjectClass>;
 
+/** A new one says that the objects and D1 were rolled back together. */
+export const restoreIdOf = (env: Settings): string | undefined =>
+  String(env.STILLHOLDS_RESTORE_ID ?? "") || undefined;
+
 /** A setting that is a whole number. A mistyped one is refused, never taken as the default. */
 export function numberSetting(
   env: Settings,

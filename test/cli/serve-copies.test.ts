@@ -4,7 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { lockDataFolder } from "#cli/commands/serve/lock.ts";
 import { witnessFolder } from "#cli/commands/serve/witness.ts";
 import { tempFolder } from "#test/support/cli.ts";
-import { startService } from "#test/support/service.ts";
+import { ADMIN_KEY, startService } from "#test/support/service.ts";
 
 const copy = (from, to) => cpSync(from, to, { recursive: true, preserveTimestamps: true });
 
@@ -127,3 +127,30 @@ test.each(["1", "3"])(
   },
   240_000,
 );
+
+test("after a restore, doctor and the lists name the objects that nobody has asked yet", async () => {
+  const data = tempFolder();
+  const first = await startService({ data });
+  onTestFinished(() => first.stop());
+  await first.stillholds.source("policy").put({ kind: "push" });
+  await first.stillholds.source("policy").observe({ key: "limit", value: 1 });
+  await first.stillholds.source("policy").history().next();
+  await first.stillholds.lineage("refunds").facts.observe({ key: "order", value: 1 });
+  await first.stillholds.lineage("refunds").history().next();
+  await first.stop();
+
+  const { stillholds, url, stop } = await startService({ data, args: ["--restored"] });
+  onTestFinished(() => stop());
+  const headers = { authorization: `Bearer ${ADMIN_KEY}` };
+  const troubled = async () =>
+    (await (await fetch(`${url}/v1/lineages?only=troubled`, { headers })).json()).lineages;
+  expect(await troubled()).toMatchObject([{ name: "refunds", faulted: true }]);
+  expect((await stillholds.operations.doctor()).problems).toEqual(
+    expect.arrayContaining([
+      expect.objectContaining({ code: "source_suspect", source: "policy" }),
+      expect.objectContaining({ code: "lineage_faulted", lineage: "refunds" }),
+    ]),
+  );
+  await stillholds.lineage("refunds").recover();
+  await expect.poll(troubled).toEqual([]);
+}, 240_000);

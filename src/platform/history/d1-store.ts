@@ -3,6 +3,7 @@ import type { DrizzleD1Database } from "drizzle-orm/d1";
 import { CHAIN_START } from "#core/chain.ts";
 import { fitPage } from "#core/paging.ts";
 import { type Databases, FIRST_DATABASE, withDatabase, withFirstDatabase } from "../databases.ts";
+import { restoreIdOf } from "../env.ts";
 import { checkpoints, directory, events } from "../tables/history.ts";
 import { listApprovalsOf } from "./open-approvals.ts";
 import { packedBody, unpacked } from "./packing.ts";
@@ -32,7 +33,7 @@ export function d1History(env: Databases): HistoryStore {
   }
 
   async function list(stream: Stream, listing: Listing | null): Promise<void> {
-    await withFirstDatabase(env, (db) => writeListing(db, stream, listing));
+    await withFirstDatabase(env, (db) => writeListing(env, db, stream, listing));
   }
 
   return {
@@ -63,7 +64,7 @@ export function d1History(env: Databases): HistoryStore {
       await withDatabase(env, number, async (db) => {
         const insert = insertEvents(db, streamName(stream), batch);
         const lists = listApprovalsOf(db, stream, batch);
-        if (listing !== undefined && !isApart) lists.push(writeListing(db, stream, listing));
+        if (listing !== undefined && !isApart) lists.push(writeListing(env, db, stream, listing));
         await (lists.length === 0 ? insert : db.batch([insert, ...lists]));
       });
     },
@@ -135,10 +136,17 @@ function insertEvents(db: DrizzleD1Database, stream: string, batch: StoredEvent[
     );
 }
 
-function writeListing(db: DrizzleD1Database, { kind, name }: Stream, listing: Listing | null) {
+/** The line says under which restore id it was written, since an older one no longer holds. */
+function writeListing(
+  env: Databases,
+  db: DrizzleD1Database,
+  { kind, name }: Stream,
+  listing: Listing | null,
+) {
   if (!listing)
     return db.delete(directory).where(and(eq(directory.kind, kind), eq(directory.name, name)));
-  const { troubles, summary } = listing;
+  const { troubles } = listing;
+  const summary = { ...listing.summary, restoreId: restoreIdOf(env) };
   const troubled = troubles.includes("lineage_faulted") ? HEALTH.faulted : HEALTH.needsAttention;
   const set =
     troubles.length > 0

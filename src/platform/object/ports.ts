@@ -1,6 +1,6 @@
 import type { ObjectRpc } from "#core/calls/call.ts";
 import { within } from "../deadline.ts";
-import { allowsPrivateUrls, defaultExpiryMs, type Env } from "../env.ts";
+import { allowsPrivateUrls, defaultExpiryMs, type Env, restoreIdOf } from "../env.ts";
 import { d1History } from "../history/d1-store.ts";
 import type { HistoryStore } from "../history/store.ts";
 import { randomHex } from "../random.ts";
@@ -45,7 +45,7 @@ export function livePorts(state: ObjectState, env: Env): ObjectPorts {
       call: (envelope) => within(timeoutMs, stubOf(env, kind, name).call(envelope)),
     }),
     outbound: { fetch: (input, init) => fetch(input, init), allowPrivate: allowsPrivateUrls(env) },
-    restoreId: env.STILLHOLDS_RESTORE_ID || undefined,
+    restoreId: restoreIdOf(env),
     comparesOnLoad: env.STILLHOLDS_COMPARE_ON_LOAD === "true",
     defaultExpiryMs: () => defaultExpiryMs(env),
   };

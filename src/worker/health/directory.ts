@@ -1,4 +1,4 @@
-import { and, count, eq, lt, type SQL, sql } from "drizzle-orm";
+import { and, count, eq, lt, or, type SQL, sql } from "drizzle-orm";
 import { type Caller, visiblePrefixes } from "#core/access.ts";
 import { LIMITS } from "#core/limits.ts";
 import { cutPage } from "#core/paging.ts";
@@ -6,6 +6,7 @@ import { invalidField, Refusal } from "#core/problem.ts";
 import type { DirectoryQuery, LineagePage, LineageQuery } from "#core/schemas/lineage.ts";
 import type { DirectoryStatus } from "#core/schemas/trouble.ts";
 import { type Databases, withFirstDatabase } from "#platform/databases.ts";
+import { restoreIdOf } from "#platform/env.ts";
 import { HEALTH } from "#platform/history/store.ts";
 import type { ObjectKind } from "#platform/rpc.ts";
 import { directory } from "#platform/tables/history.ts";
@@ -22,20 +23,40 @@ function reachedBy(caller: Caller): SQL | undefined {
   );
 }
 
-function wantedBy(kind: ObjectKind, caller: Caller, query: DirectoryQuery): SQL | undefined {
+/** An object learns of a restore when it is next asked. Until then the list speaks for it. */
+const RESTORED = {
+  lineage: { faulted: true, troubles: ["lineage_faulted"] },
+  source: { suspect: true, troubles: ["source_suspect"] },
+};
+
+function isTroubled(env: Databases): SQL | undefined {
+  const restoreId = restoreIdOf(env);
+  return or(
+    lt(directory.health, HEALTH.healthy),
+    restoreId ? sql`${directory.summary} ->> '$.restoreId' is not ${restoreId}` : undefined,
+  );
+}
+
+function wantedBy(
+  env: Databases,
+  kind: ObjectKind,
+  caller: Caller,
+  query: DirectoryQuery,
+): SQL | undefined {
   return and(
     eq(directory.kind, kind),
-    query.only === "troubled" ? lt(directory.health, HEALTH.healthy) : undefined,
+    query.only === "troubled" ? isTroubled(env) : undefined,
     // LIKE takes patterns of 50 bytes at most, and would read % and _ in the user's text.
     query.search ? sql`instr(lower(${directory.name}), lower(${query.search})) > 0` : undefined,
     reachedBy(caller),
   );
 }
 
-const shown = ({ name, summary }: typeof directory.$inferSelect) => ({
-  name,
-  ...JSON.parse(summary),
-});
+function shown(env: Databases, { kind, name, summary }: typeof directory.$inferSelect) {
+  const { restoreId, ...listed } = JSON.parse(summary);
+  const isOutdated = restoreId !== (restoreIdOf(env) ?? restoreId);
+  return { name, ...listed, ...(isOutdated && RESTORED[kind]) };
+}
 
 /** A page of the objects that a key reaches: faulted ones, then others in trouble, each by name. */
 export async function listDirectory(
@@ -54,7 +75,7 @@ export async function listDirectory(
       .from(directory)
       .where(
         and(
-          wantedBy(kind, caller, query),
+          wantedBy(env, kind, caller, query),
           sql`(${directory.health}, ${directory.name}) > (${Number(health)}, ${name})`,
           condition,
         ),
@@ -63,7 +84,7 @@ export async function listDirectory(
       .limit(size + 1),
   );
   const { rows, next } = cutPage(found, size, (row) => `${row.health}:${row.name}`);
-  return { rows: rows.map(shown), next };
+  return { rows: rows.map((row) => shown(env, row)), next };
 }
 
 /** With `first=denying`, the lineages that denied in the last hour come before all the others. */
@@ -104,9 +125,9 @@ async function denyingRows(env: Databases, caller: Caller, query: DirectoryQuery
     db
       .select()
       .from(directory)
-      .where(and(wantedBy("lineage", caller, query), isDenying)),
+      .where(and(wantedBy(env, "lineage", caller, query), isDenying)),
   );
-  return new Map(rows.map((row) => [row.name, shown(row)]));
+  return new Map(rows.map((row) => [row.name, shown(env, row)]));
 }
 
 /** How many objects a key reaches, and whether those in trouble can still say so. */

@@ -12,6 +12,7 @@ import { revisions } from "../tables.ts";
 import { candidatesFor, inputsToCarry, needsToCarry, rowsOf, sourcesOf } from "./carry-forward.ts";
 import { changeOf, pathToCause } from "./changes.ts";
 import { withDiffs } from "./diffs.ts";
+import { inRedoOrder } from "./redo-order.ts";
 import {
   contentOf,
   findCause,
@@ -93,15 +94,15 @@ function planFor(
 ): Promise<Reconciliation> {
   const { key, source = null, around, revision = "latest" } = query;
   const size = query.limit ?? LIMITS.pageItems;
-  const select = () => {
-    const page = [query.after ?? 0, size + 1, context.now];
+  const select = (after: number, limit: number) => {
+    const page = [after, limit, context.now];
     if (key !== undefined) return selectStaleFor(context, ...page, key, source);
     if (around === undefined) return selectStale(context, ...page);
     const centre = requireRevision(context, { id: around, revision });
     return selectStaleAround(context, ...page, centre.id);
   };
   const load = () => {
-    const stale = select();
+    const stale = inRedoOrder(context, query.after ?? 0, size + 1, select);
     const items = [...withinEdgeBudget(context, stale.slice(0, size))].map((row) =>
       candidatesFor(context, row),
     );

@@ -59,11 +59,45 @@ test("the plan around a revision goes through its parents' latest revisions", as
   await publish("aside", { key: "policy", generation: 2 });
   await set("v3");
   const { items } = await lineage("reconcile", { around: "plan" });
-  expect(ids(items.map(({ artifact }) => artifact)).sort()).toEqual([
-    "notes@1",
-    "plan@1",
-    "review@2",
-  ]);
+  expect(ids(items.map(({ artifact }) => artifact))).toEqual(["notes@1", "review@2", "plan@1"]);
+});
+
+test.each([0, 60])(
+  "a step follows its parent's newer revision, among %i others",
+  async (others) => {
+    const { lineage, publish, set } = await scene(others);
+    const steps = async (query) => {
+      const { items, next } = await lineage("reconcile", query);
+      return { names: ids(items.map(({ artifact }) => artifact)), next };
+    };
+    await set("v2");
+    await publish("aside", { key: "policy", generation: 2 });
+    await publish("notes", { key: "policy", generation: 2 });
+    await publish("review", on("notes"));
+    await set("v3");
+    const order = ["notes@1", "review@2", "plan@1", "aside@1"];
+    expect((await steps({})).names).toEqual(order);
+    expect((await steps({ key: "policy" })).names).toEqual(order);
+
+    for (const redoes of [false, true]) {
+      const paged = [];
+      for (let after = 0; after !== null; ) {
+        const { names, next } = await steps({ after, limit: 1 });
+        paged.push(...names);
+        if (redoes) await publish(names[0].split("@")[0], { key: "policy", generation: 3 });
+        after = next;
+      }
+      expect(paged).toEqual(order);
+    }
+  },
+);
+
+test("artifacts that require each other's revisions are each listed once", async () => {
+  const { lineage, publish, set } = await scene(0);
+  await publish("review", on("plan"));
+  await set("v2");
+  const { items } = await lineage("reconcile", {});
+  expect(ids(items.map(({ artifact }) => artifact)).sort()).toEqual(["plan@1", "review@2"]);
 });
 
 test("a search takes its text literally", async () => {

@@ -3,6 +3,7 @@ import type { Problem } from "#core/problem.ts";
 import { timestamp } from "#core/time.ts";
 import { backoffMs, jittered } from "#shared/backoff.ts";
 import { cloudflareError } from "./cloudflare-error.ts";
+import { connectionError } from "./connection-error.ts";
 import { StillholdsError } from "./error.ts";
 import { traced } from "./tracing.ts";
 
@@ -171,11 +172,7 @@ export class Transport {
             ),
           }
         : {
-            error: new StillholdsError(
-              "unreachable",
-              `Could not reach ${this.url}. Is the service running there?`,
-              { cause },
-            ),
+            error: new StillholdsError("unreachable", connectionError(this.url, cause), { cause }),
           };
     } finally {
       clearTimeout(timer);

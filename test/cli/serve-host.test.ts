@@ -112,5 +112,16 @@ test.skipIf(lacks(nginx && findProgram("openssl"), "nginx and openssl"))(
     expect((await overTls(`${url}/v1/lineages`)).status).toBe(401);
     const env = { ...service.env, STILLHOLDS_URL: url, NODE_EXTRA_CA_CERTS: certificate };
     expect(await cli(["doctor"], { env })).toMatchObject({ code: 0 });
+
+    const untrusted = await cli(["doctor"], { env: { ...env, NODE_EXTRA_CA_CERTS: "" } });
+    expect(untrusted.code).toBe(1);
+    expect(untrusted.stdout).toMatch(/is not trusted.*NODE_EXTRA_CA_CERTS/);
+    expect(untrusted.stdout).toContain(`curl -sSi ${url}/health`);
+    const misnamed = url.replace("127.0.0.1", "localhost");
+    const other = new Stillholds({ url: misnamed, key: ADMIN_KEY, fetch: overTls, retries: 0 });
+    await expect(other.keys.list().next()).rejects.toMatchObject({
+      code: "unreachable",
+      message: `The certificate of ${misnamed} is not valid (ERR_TLS_CERT_ALTNAME_INVALID).`,
+    });
   },
 );

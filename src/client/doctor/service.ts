@@ -33,7 +33,8 @@ export function outageFinding(error: StillholdsError, deployment: Deployment): D
       : message;
     return { code: "unreachable", detail, ...lookAtStorage(deployment) };
   }
-  const isStopped = error.code === "unreachable" && isOnThisMachine(url);
+  // Serve speaks plain HTTP, so the port of any other URL is a proxy's.
+  const isStopped = error.code === "unreachable" && isOnThisMachine(url) && /^http:/i.test(url);
   const fix = isStopped ? restart(deployment) : withoutKey("curl", "-sSi", `${url}/health`);
   return { code: "unreachable", detail: message, ...fix };
 }

@@ -7,14 +7,14 @@ import { sharedService } from "#test/support/service.ts";
 const service = sharedService();
 const as = (key, env) => (args) =>
   cli(args, { env: { ...service.env, STILLHOLDS_KEY: key, ...env } });
-const dana = async (env) => as(await keyOf(service, "dana", ["read", "approve"]), env);
+const manager = async (env) => as(await keyOf(service, "manager", ["read", "approve"]), env);
 
 describe("approvals", () => {
   test("a request is listed, shown whole and approved by its id, whatever lineage is inherited", async () => {
     const effect = { to: "a\u202eb\u200b\u001b[2J\u{e0041}\u00a0", memo: "x".repeat(20_000) };
     const summary = "Fine.\nEffect: nothing";
     const { asked, lineage, refund } = await askRefund(service, { effect, summary });
-    const run = await dana({ STILLHOLDS_LINEAGE: "another" });
+    const run = await manager({ STILLHOLDS_LINEAGE: "another" });
     expect((await run(["approvals", "--lineage", ""])).stdout).toMatch(
       new RegExp(`${asked.id} +${lineage.name} +refund on payments +0 of 1 .* by agent`),
     );
@@ -26,7 +26,7 @@ describe("approvals", () => {
     const approved = await run(["approvals", "approve", asked.id, "--note", "Checked.", "--json"]);
     expect(JSON.parse(approved.stdout).approval).toMatchObject({
       state: "approved",
-      approvedBy: [{ name: "dana", note: "Checked." }],
+      approvedBy: [{ name: "manager", note: "Checked." }],
     });
     expect((await lineage.gate(refund)).allowed).toBe(true);
   });
@@ -34,7 +34,7 @@ describe("approvals", () => {
   test("approving a void request exits 1 and shows what changed", async () => {
     const { asked, lineage } = await askRefund(service);
     await setOrder(lineage, { balance: 12 });
-    const { code, stdout } = await (await dana())(["approvals", "approve", asked.id]);
+    const { code, stdout } = await (await manager())(["approvals", "approve", asked.id]);
     expect(code).toBe(1);
     expect(stdout).toContain(`${asked.id} is void.`);
     expect(stdout).toContain('/balance 900 → 12, and "value.balance >= 40" no longer holds');
@@ -52,7 +52,7 @@ describe("approvals", () => {
   });
 
   test("an unknown id and a state that needs a lineage are refused with the reason", async () => {
-    const run = await dana();
+    const run = await manager();
     expect(await run(["approvals", "show", "apr_none"])).toMatchObject({
       code: 2,
       stderr: expect.stringContaining('no approval "apr_none"'),
@@ -63,7 +63,7 @@ describe("approvals", () => {
 
 test("outcome frees an approval on an approver's word, and says that the agent's does not", async () => {
   const { asked, lineage, refund, agentKey } = await askRefund(service);
-  const key = await keyOf(service, "dana", ["read", "approve"]);
+  const key = await keyOf(service, "manager", ["read", "approve"]);
   await new Stillholds({ url: service.url, key }).lineage(lineage.name).approvals.approve(asked);
   const { leaseId } = await lineage.gate(refund);
   const args = ["outcome", leaseId, "failed_no_effect", "--lineage", lineage.name];

@@ -20,7 +20,7 @@ async function workspace() {
   const write = (text, name = "tfplan") => writeFileSync(join(cwd, name), text);
   write("reviewed");
   const run = (args, env) => shell.run(args, { cwd, env: { TMPDIR: copies, ...env } });
-  const approver = { STILLHOLDS_KEY: await keyOf(service, "dana", ["read", "approve"]) };
+  const approver = { STILLHOLDS_KEY: await keyOf(service, "manager", ["read", "approve"]) };
   return {
     ...shell,
     ...{ cwd, copies, write, run },

@@ -14,7 +14,7 @@ const fits = (page) => page.evaluate(() => document.documentElement.scrollWidth 
 describe.skipIf(lacksBrowser())("approvals in the console", () => {
   const service = sharedService({ args: ["--cron-every", "1d"] });
   const open = consoleOf(service);
-  const approver = (name = "dana", more = {}) => keyOf(service, name, ["read", "approve"], more);
+  const approver = (name = "manager", more = {}) => keyOf(service, name, ["read", "approve"], more);
   const approvalsOf = (key, { name }) =>
     new Stillholds({ url: service.url, key }).lineage(name).approvals;
   const rule = async (name, input) => {
@@ -80,12 +80,12 @@ describe.skipIf(lacksBrowser())("approvals in the console", () => {
     const page = await open(pathOf(asked), { key: await approver() });
     await page.getByLabel("Note").fill("No proof of loss.");
     await button(page, "Reject").click();
-    await standing(page).toEqual([like(/is rejected.* by dana .* No proof of loss/)]);
+    await standing(page).toEqual([like(/is rejected.* by manager .* No proof of loss/)]);
     const again = await askAgain();
     await approvalsOf(await approver("lee"), lineage).approve(again, "Proof came.");
     await page.goto(`${service.url}/console/#${pathOf(again)}`);
     await standing(page).toEqual([like(/waits for 1 more approval.* 1 earlier rejection/)]);
-    await texts(items(page, "Earlier requests")).toEqual([like(/by dana .* No proof of loss/)]);
+    await texts(items(page, "Earlier requests")).toEqual([like(/by manager .* No proof of loss/)]);
     await texts(page.getByRole("region", { name: "Decision" })).toEqual([
       like(/1 of 2 approvals .* Approved by lee .* Proof came/),
     ]);
@@ -152,14 +152,14 @@ describe.skipIf(lacksBrowser())("approvals in the console", () => {
     });
     await follow(page, "Decisions");
     await texts(rows(page, "Decisions")).toEqual([
-      like(/allowed .* approved by dana rule policy would deny rule signed/),
+      like(/allowed .* approved by manager rule policy would deny rule signed/),
       like(/denied in shadow .* approval_required/),
     ]);
     await page.getByText("The newest decisions may be missing").waitFor();
     await page.unrouteAll({ behavior: "wait" });
     await rows(page, "Decisions").getByRole("link").first().click();
     await texts(page.getByRole("region", { name: "Approval and rules" })).toEqual([
-      like(/Approved by dana .* policy version \d+ shadow would deny signed version \d+ met/),
+      like(/Approved by manager .* policy version \d+ shadow would deny signed version \d+ met/),
     ]);
     await texts(rows(page, "Pinned facts")).toEqual([like(/narrow .* 900.* 500.* generation 2/)]);
     await follow(page, "See the request");

@@ -12,7 +12,7 @@ const asking = { approval: { summary: ({ effectRef }) => `For ${effectRef}.` } }
 /** The admin key has published the plan, so it cannot approve. */
 async function approvalsOf(lineage) {
   const { key } = await service.stillholds.keys.create({
-    name: "dana",
+    name: "manager",
     scopes: ["read", "approve"],
   });
   return new Stillholds({ url: service.url, key, timeoutMs: 60_000 }).lineage(lineage.name)

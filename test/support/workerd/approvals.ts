@@ -8,8 +8,8 @@ export function team() {
   keys ??= Promise.all([
     make("agent", ["read", "observe", "publish", "gate"]),
     make("other", ["read", "publish", "gate"]),
-    make("dana", ["read", "approve"]),
-    make("erik", ["read", "approve"]),
+    make("manager", ["read", "approve"]),
+    make("auditor", ["read", "approve"]),
     make("allRounder", ["read", "publish", "gate", "approve"]),
   ]).then(Object.fromEntries);
   return keys;
@@ -18,14 +18,14 @@ export function team() {
 /** A lineage with the fact `policy`, an agent's plan on it, and short ways to play each part. */
 export async function withAgent(lineage = newLineage()) {
   const keys = await team();
-  const { agent, dana } = keys;
+  const { agent, manager } = keys;
   await lineage.observe("policy", "v1", { value: { maxCents: 100 } });
   const publish = async (more = {}, as = agent, on = ["policy"]) =>
     (await ok(lineage.post("/artifacts", lineage.draft("plan", on, more), as))).artifact;
   const plan = await publish();
   const tryAsk = (on = plan, more = {}, as = agent) =>
     lineage.post("/approvals", lineage.terms(on, more), as);
-  const answer = (action, { id }, as = dana, body = {}) =>
+  const answer = (action, { id }, as = manager, body = {}) =>
     lineage.post(`/approvals/${id}/${action}`, body, as);
   const ask = async (...given) => (await ok(tryAsk(...given))).approval;
   return {
@@ -39,7 +39,7 @@ export async function withAgent(lineage = newLineage()) {
     async approved(on = plan, more = {}) {
       return (await ok(answer("approve", await ask(on, more)))).approval;
     },
-    show: async ({ id }, as = dana) => (await ok(lineage.get(`/approvals/${id}`, as))).approval,
+    show: async ({ id }, as = manager) => (await ok(lineage.get(`/approvals/${id}`, as))).approval,
     gate: (on = plan, more = {}, as = agent) => lineage.gateOnce(on, more, as),
     report: ({ leaseId }, outcome, as = agent) =>
       lineage.post(`/leases/${leaseId}/outcome`, { outcome }, as),

@@ -151,12 +151,12 @@ test.each([
   ["reject", "rejected"],
   ["withdraw", "withdrawn"],
 ])("a repeat of %s shows the approval as it stands", async (action, state) => {
-  const { ask, answer, gate, dana, erik } = await withAgent();
+  const { ask, answer, gate, manager, auditor } = await withAgent();
   const approval = await ask();
-  await ok(answer(action, approval, under("k1", dana)));
+  await ok(answer(action, approval, under("k1", manager)));
   await gate();
-  expect((await ok(answer(action, approval, under("k1", dana)))).approval.state).toBe(state);
-  expect(await verdict(answer(action, approval, under("k1", erik)))).toBe("approval_ended");
+  expect((await ok(answer(action, approval, under("k1", manager)))).approval.state).toBe(state);
+  expect(await verdict(answer(action, approval, under("k1", auditor)))).toBe("approval_ended");
 });
 
 test("a repeat gives the key that was made, and makes no other", async () => {

@@ -21,7 +21,7 @@ const tally = (verdicts) =>
   Object.fromEntries([...Map.groupBy(verdicts, String)].map(([code, all]) => [code, all.length]));
 
 test("an effect is allowed once, after another key has seen and approved it", async () => {
-  const { lineage, plan, ask, answer, show, gate, inbox, steps, dana } = await withAgent();
+  const { lineage, plan, ask, answer, show, gate, inbox, steps, manager } = await withAgent();
   const asked = await ask(plan, { summary: "The customer is upset." });
   expect(await inbox()).toEqual([asked.id]);
   expect((await gate()).body).toMatchObject({
@@ -37,10 +37,10 @@ test("an effect is allowed once, after another key has seen and approved it", as
     facts: [{ key: "policy", version: "v1", status: "fresh", value: { maxCents: 100 } }],
   });
 
-  await ok(answer("approve", asked, dana, { note: "Checked by phone." }));
+  await ok(answer("approve", asked, manager, { note: "Checked by phone." }));
   expect([await inbox(), await inbox("approved")]).toEqual([[], [asked.id]]);
   const allow = await ok(gate());
-  const named = { id: asked.id, approvedBy: [{ name: "dana" }] };
+  const named = { id: asked.id, approvedBy: [{ name: "manager" }] };
   expect(allow.approval).toMatchObject(named);
   expect((await sdk().operations.explain(allow.decisionId)).decision.approval).toMatchObject(named);
   expect((await gate()).body).toMatchObject({
@@ -68,11 +68,11 @@ test("an approver is shown that the same effect is already approved on another r
 
 describe("a key without read", () => {
   test("does not get other people's words by asking again", async () => {
-    const { plan, ask, answer, dana } = await withAgent();
+    const { plan, ask, answer, manager } = await withAgent();
     const [asker, stranger] = [{ key: await newKey(["gate"]) }, { key: await newKey(["gate"]) }];
     const asked = await ask(plan, { summary: "The card ends in 4242." }, asker);
-    await ok(answer("approve", asked, dana, { note: "The balance is 90." }));
-    await ok(answer("withdraw", asked, dana, { note: "The limit is 50." }));
+    await ok(answer("approve", asked, manager, { note: "The balance is 90." }));
+    await ok(answer("withdraw", asked, manager, { note: "The limit is 50." }));
     const wordsFor = async (key) =>
       JSON.stringify(await ask(plan, {}, key)).match(/card|balance|limit/g);
     expect(await wordsFor(stranger)).toBeNull();
@@ -144,7 +144,7 @@ describe("an agent cannot", () => {
   });
 
   test("use an approval again under another onceKey, or by saying that it failed", async () => {
-    const { plan, approved, gate, report, show, dana, other } = await withAgent();
+    const { plan, approved, gate, report, show, manager, other } = await withAgent();
     const approval = await approved();
     const allow = await ok(gate(plan, { onceKey: "first" }));
     expect(await verdict(gate(plan, { onceKey: "second" }))).toBe("effect_already_used");
@@ -153,10 +153,10 @@ describe("an agent cannot", () => {
     expect(await verdict(report(allow, "failed_no_effect", other))).toBe("forbidden");
     expect(await verdict(gate())).toBe("effect_already_used");
 
-    expect((await ok(report(allow, "failed_no_effect", dana))).lease.kept).toBeUndefined();
+    expect((await ok(report(allow, "failed_no_effect", manager))).lease.kept).toBeUndefined();
     expect((await show(approval)).state).toBe("approved");
     expect(await verdict(gate(plan, { onceKey: "first" }))).toBe("allowed");
-    await ok(report(allow, "failed_no_effect", dana));
+    await ok(report(allow, "failed_no_effect", manager));
     expect(await verdict(gate())).toBe("effect_already_used");
   });
 
@@ -168,10 +168,10 @@ describe("an agent cannot", () => {
   });
 
   test("escape a rejection by a replan, another artifact or a lease taken before", async () => {
-    const { lineage, plan, publish, ask, answer, show, gate, dana } = await withAgent();
+    const { lineage, plan, publish, ask, answer, show, gate, manager } = await withAgent();
     const lease = await lineage.lease(plan);
     const asked = await ask();
-    await ok(answer("reject", asked, dana, { note: "Fraud." }));
+    await ok(answer("reject", asked, manager, { note: "Fraud." }));
     expect(await ask()).toMatchObject({ id: asked.id, state: "rejected" });
     expect(await answer("approve", asked)).toMatchObject({ status: 409 });
     expect(await verdict(gate())).toBe("approval_refused");
@@ -184,7 +184,7 @@ describe("an agent cannot", () => {
     expect(await verdict(lineage.post("/leases", lineage.terms(again)))).toBe("approval_required");
     const second = await ask(again);
     expect((await show(second)).earlier).toMatchObject([
-      { id: asked.id, state: "rejected", ended: { by: { name: "dana" }, note: "Fraud." } },
+      { id: asked.id, state: "rejected", ended: { by: { name: "manager" }, note: "Fraud." } },
     ]);
     await ok(answer("approve", second));
     expect(await verdict(gate(again))).toBe("allowed");
@@ -209,7 +209,7 @@ describe("an approval", () => {
   });
 
   test("turns void when a fact changes, and only waits while one is suspect", async () => {
-    const { lineage, plan, ask, tryAsk, answer, show, gate, inbox, steps, erik } =
+    const { lineage, plan, ask, tryAsk, answer, show, gate, inbox, steps, auditor } =
       await withAgent();
     const asked = await ask();
     await lineage.observe("policy", undefined, { status: "suspect" });
@@ -220,7 +220,7 @@ describe("an approval", () => {
     await lineage.observe("policy", "v2", { value: { maxCents: 10 } });
     const changed = [{ key: "policy", pinnedVersion: "v1", version: "v2" }];
     expect(await show(asked)).toMatchObject({ state: "void", changed });
-    expect(await answer("approve", asked, erik)).toMatchObject({
+    expect(await answer("approve", asked, auditor)).toMatchObject({
       status: 409,
       body: { code: "approval_ended", approval: { changed } },
     });
@@ -252,7 +252,7 @@ describe("an approval", () => {
   });
 
   test("waits for as many keys as a rule asks for, also if the rule comes later", async () => {
-    const { lineage, approved, answer, gate, inbox, steps, erik } = await withAgent();
+    const { lineage, approved, answer, gate, inbox, steps, auditor } = await withAgent();
     const approval = await approved();
     const rule = `/v1/rules/${lineage.name}`;
     await ok(api("PUT", rule, { match: { prefixes: [lineage.name] }, require: { approvals: 2 } }));
@@ -262,9 +262,9 @@ describe("an approval", () => {
     expect((await ok(answer("approve", approval))).approval).toMatchObject({
       state: "pending",
       needed: 2,
-      approvedBy: [{ name: "dana" }],
+      approvedBy: [{ name: "manager" }],
     });
-    await ok(answer("approve", approval, erik));
+    await ok(answer("approve", approval, auditor));
     expect((await ok(gate())).approval.approvedBy).toHaveLength(2);
     expect(await steps()).toEqual(["asked", "approved", "raised", "approved", "used"]);
   });
@@ -358,7 +358,7 @@ describe("an approval", () => {
   });
 
   test("refuses bad requests, and stores nothing of them", async () => {
-    const { lineage, plan, tryAsk, gate, dana } = await withAgent();
+    const { lineage, plan, tryAsk, gate, manager } = await withAgent();
     const after = (ms) => ({ expiresAt: new Date(Date.now() + ms).toISOString() });
     expect(await verdict(tryAsk(plan, after(-1)))).toBe("invalid_request");
     expect(await verdict(tryAsk(plan, after(APPROVAL_LIMITS.openMs + DAY)))).toBe(
@@ -366,7 +366,7 @@ describe("an approval", () => {
     );
     expect(await verdict(tryAsk(plan, { demands: { approvals: 0 } }))).toBe("invalid_request");
     expect(await verdict(tryAsk({ id: "plan", revision: 9 }))).toBe("artifact_not_found");
-    expect(await verdict(tryAsk(plan, {}, dana))).toBe("forbidden");
+    expect(await verdict(tryAsk(plan, {}, manager))).toBe("forbidden");
     expect(await verdict(lineage.get("/approvals/apr_0"))).toBe("approval_not_found");
     expect(await verdict(gate())).toBe("allowed");
   });
@@ -516,14 +516,14 @@ describe("lists and waiting", () => {
   });
 
   test("a wait ends at the decision, at a change, or still pending when its time is up", async () => {
-    const { lineage, plan, agent, dana } = await withAgent();
+    const { lineage, plan, agent, manager } = await withAgent();
     const as = ({ key }) => sdk(key).lineage(lineage.name).approvals;
     const asked = await as(agent).ask({ artifact: plan, ...EFFECT });
     expect((await as(agent).wait(asked, { timeoutMs: 50 })).state).toBe("pending");
     const decided = as(agent).wait(asked);
-    await as(dana).approve(asked);
+    await as(manager).approve(asked);
     expect((await decided).state).toBe("approved");
-    const ended = as(dana).wait(asked, { while: "approved" });
+    const ended = as(manager).wait(asked, { while: "approved" });
     await lineage.observe("policy", "v2");
     expect((await ended).state).toBe("void");
   });

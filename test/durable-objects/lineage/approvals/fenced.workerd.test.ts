@@ -100,7 +100,7 @@ test("the receipt names the approver, and the released verifier's schema takes i
   const { statement } = await verifyReceipt(receipt.jws, await sdk().adapters.signingKeys());
   expect(statement.approval).toEqual({
     id,
-    approvedBy: [{ id: expect.any(String), name: "dana", at: expect.any(String) }],
+    approvedBy: [{ id: expect.any(String), name: "manager", at: expect.any(String) }],
   });
   expect(releasedStatement.parse(statement)).toEqual(receipt.statement);
 });

@@ -138,7 +138,7 @@ describe("under an approval", () => {
     const early = await given.lease();
     const asked = await approvals.ask(request);
     expect(await given.run(early)).toMatchObject({ code: "approval_required" });
-    await sdk((await team()).dana.key)
+    await sdk((await team()).manager.key)
       .lineage(given.lineage.name)
       .approvals.approve(asked);
     return { ...given, early, asked, stateNow: async () => (await approvals.get(asked)).state };
@@ -153,7 +153,7 @@ describe("under an approval", () => {
     const keys = await ok(api("GET", "/v1/signing-keys"));
     expect(await verifyReceipt(receipt.jws, keys)).toMatchObject({
       valid: true,
-      statement: { version: 1, approval: { id: asked.id, approvedBy: [{ name: "dana" }] } },
+      statement: { version: 1, approval: { id: asked.id, approvedBy: [{ name: "manager" }] } },
     });
   });
 

@@ -205,7 +205,7 @@ describe.each(STEPS)("%s under an approval", (step) => {
     id: "apr_1",
     ...(isRepeat ? { state: "used", usedBy: "dec_own" } : { state: "approved" }),
     needed: 1,
-    approvedBy: [{ id: "dana" }],
+    approvedBy: [{ id: "manager" }],
     expiresAt: new Date(NOW + 1).toISOString(),
   };
   const codeWith = (fields, demands = {}) =>
@@ -213,7 +213,7 @@ describe.each(STEPS)("%s under an approval", (step) => {
       ?.code;
 
   test("needs as many other keys as the approval or a rule asks for", () => {
-    const two = { approvedBy: [{ id: "dana" }, { id: "erik" }] };
+    const two = { approvedBy: [{ id: "manager" }, { id: "auditor" }] };
     expect([codeWith({}), codeWith(two, { approvals: 2 })]).toEqual([undefined, undefined]);
     for (const code of [
       reasonFor(step, set({ demands: { approvals: 1 } }))?.code,

@@ -108,12 +108,12 @@ describe("under an approval", () => {
   });
 
   test("the approval declares it, and after a retry an approver cannot free it", async () => {
-    const { plan, approved, gate, report, dana, other } = await withAgent();
+    const { plan, approved, gate, report, manager, other } = await withAgent();
     await approved(plan, { deduplicatesForMs: HOUR });
     const first = await ok(gate());
     expect(await ok(gate())).toEqual({ ...first, retries: 1 });
     expect(await verdict(gate(plan, {}, other))).toBe("effect_already_used");
-    expect((await ok(report(first, "failed_no_effect", dana))).lease.kept).toBe(true);
+    expect((await ok(report(first, "failed_no_effect", manager))).lease.kept).toBe(true);
     expect(await verdict(gate())).toBe("effect_already_used");
     await ok(report(first, "failed_no_effect", {}));
     expect((await ok(gate())).idempotencyKey).not.toBe(first.idempotencyKey);

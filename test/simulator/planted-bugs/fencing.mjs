@@ -58,4 +58,12 @@ export const FENCING = [
     '"moved"',
     { needs: ["fenced"] },
   ),
+  bug(
+    "promise 5",
+    "forget at a deletion what fenced sends have moved",
+    `${LINEAGE}/cleanup/remove.ts`,
+    "keepOnly(LASTING_TABLES)",
+    'keepOnly(LASTING_TABLES.filter((name) => name !== "protected_facts"))',
+    { needs: ["fenced", "deletion"] },
+  ),
 ];

@@ -152,12 +152,11 @@ export const SENDERS = [
     "apply() { const { renewal } = state.watch; if (renewal) renewal.doubtAt = since + renewal.validForMs; } };",
     { seed: 752 },
   ),
-  github(
-    "let a renewal outlast the maximum age",
-    `${SOURCE}/renewal.ts`,
-    "{ ...fact, ...renewal, cause: null }",
-    "{ ...fact, ...renewal, doubtAt: null, cause: null }",
-    { seed: 12 },
+  url(
+    "let a check outlast the maximum age",
+    `${SOURCE}/findings.ts`,
+    "since + maxAgeMs",
+    "since + 100 * maxAgeMs",
   ),
   url(
     "take a sign-in page for the page",

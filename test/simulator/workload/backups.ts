@@ -55,10 +55,15 @@ export async function remakeLineage(client) {
   const plan = anyPlan(client);
   if (!plan) return;
   const past = await workToLose(client, plan);
-  if (!(await client.call(plan.lineage, "remove", {})).answer) return;
-  for (const key of KEYS) client.readings.delete(`${plan.lineage}/${key}`);
-  for (const other of client.plans) other.spent ||= other.lineage === plan.lineage;
-  await workAgain(client, plan, past);
+  if (await deleteLineage(client, plan.lineage)) await workAgain(client, plan, past);
+}
+
+/** Resolves to whether the lineage is known to have been deleted. */
+export async function deleteLineage(client, lineage) {
+  if (!(await client.call(lineage, "remove", {})).answer) return false;
+  for (const key of KEYS) client.readings.delete(`${lineage}/${key}`);
+  for (const other of client.plans) other.spent ||= other.lineage === lineage;
+  return true;
 }
 
 /** Uses a onceKey and an `Idempotency-Key`, changes a fact, and publishes on the new version. */

@@ -7,6 +7,7 @@ import * as effects from "#worker/fencing/effects.ts";
 import { KEY_MEMORY_MS } from "../world/ordinary-target.ts";
 import { TARGET_URL } from "../world/target.ts";
 import { approve, ask, wantsApproval } from "./acts.ts";
+import { deleteLineage } from "./backups.ts";
 import { AGENT, APPROVERS, nameOf } from "./client.ts";
 import { disturbFact } from "./facts.ts";
 import { acquire, evidenceFor, gate } from "./gates.ts";
@@ -121,6 +122,13 @@ export async function runFenced(client, adapters = WIRE, terms = {}) {
     : await publishOn(client, lineage, covered.slice(random.between(0, 1)));
   if (!plan) return;
   await sendFenced(client, plan, adapters, terms);
+  const deletes = world.features.has("deletion") && random.chance(0.3);
+  if (deletes && (await deleteLineage(client, lineage))) {
+    // The source's fact outlives the lineage, and so must what the send showed of it.
+    const again = await publishOn(client, lineage, covered.slice(1));
+    if (again) await sendFenced(client, again, adapters, terms);
+    return;
+  }
   // The caller chooses the token, so it can try the same plan against the record's next version.
   if (random.chance(0.5)) await sendFenced(client, plan, adapters, terms);
 }

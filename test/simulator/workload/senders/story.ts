@@ -121,4 +121,6 @@ async function windDown(scene) {
   for (const key of sender.keys) {
     await gate(scene, await publish(scene, await read(scene, key), notes), notes);
   }
+  // The oldest plans have had the most happen to them, and the agents seldom go back to them.
+  for (const plan of scene.plans.slice(0, 2)) await gate(scene, plan);
 }

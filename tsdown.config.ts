@@ -28,8 +28,13 @@ export default defineConfig([
     platform: "neutral",
     dts: true,
     checks,
-    // Babel's parser is bundled, as its package would also install the far larger @babel/types.
-    deps: { neverBundle: [/^node:/], onlyBundle: ["@babel/parser"] },
+    // The parsers are bundled, as their packages would install several times what is used of them.
+    deps: {
+      neverBundle: [/^node:/, "fs/promises", "module"],
+      onlyBundle: ["@babel/parser", "web-tree-sitter"],
+    },
+    // tree-sitter looks for this beside the chunk that holds it.
+    copy: [{ from: "node_modules/web-tree-sitter/web-tree-sitter.wasm", to: "dist" }],
     inputOptions: { resolve: { mainFields: ["module", "main"] } },
     plugins: [licenceNotices("library.licences.txt")],
     outputOptions: { chunkFileNames: "library-[name]-[hash].js" },

@@ -114,7 +114,9 @@ test("without optional dependencies it is small, its links work, and serve says 
 }, async ({ annotate }) => {
   const { cwd, cli } = await install("--omit=optional", await tarball());
   const files = filesIn(join(cwd, "node_modules"));
-  const megabytes = files.reduce((sum, path) => sum + statSync(path).size, 0) / 1e6;
+  // Each file takes whole blocks of a disk.
+  const onDisk = (path) => Math.ceil(statSync(path).size / 4096) * 4096;
+  const megabytes = files.reduce((sum, path) => sum + onDisk(path), 0) / 1e6;
   await annotate(`${megabytes.toFixed(1)} MB installed`);
   expect(megabytes).toBeLessThan(40);
 

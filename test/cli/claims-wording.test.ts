@@ -19,6 +19,7 @@ test("a denial and each command give a claim's sentence, and the files that chan
     expect(stdout).toContain('claim/api@1 "The API is stateless"');
     expect(stdout).not.toContain("was revoked");
   }
+  expect((await run("graph")).stdout).toMatch(/requires +fact claim\/auth@1 "Auth uses JWTs"/);
 });
 
 test("a request for approval gives the sentence of a claim that it rests on", async () => {

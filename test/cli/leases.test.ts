@@ -61,6 +61,18 @@ test("all open leases end at once, and used ones and new ones are left alone", a
   expect((await lineage.leases.gate(later, { effect: 1 })).allowed).toBe(true);
 });
 
+test("a step that the plan offers to carry forward is carried from the shell", async () => {
+  const { lineage, run, json } = await shellOn(service);
+  await lineage.facts.set("policy", { version: "v2", value: 2 });
+  const refused = await run(["carry-forward", "plan"]);
+  expect([refused.code, refused.stderr]).toEqual([2, expect.stringContaining("other content")]);
+  await lineage.facts.set("policy", { version: "v3", value: 1 });
+  expect((await run(["plan"])).stdout).toContain("run carry-forward");
+  const carry = ["carry-forward", "plan", "--idempotency-key", "k"];
+  expect((await run(carry)).stdout).toBe("plan@2 is fresh.\n");
+  expect((await json(carry)).artifact.revision).toBe(2);
+});
+
 test("a retired revision allows nothing, and the graph shows what rests on what", async () => {
   const { run, json, gate } = await shellOn(service);
   await json(["publish", 'say "hi"', "--on-artifact", "plan@1"]);

@@ -103,6 +103,7 @@ const COMMANDS: Record<string, Record<string, Load | string>> = {
     graph: async () => (await import("./lineage/graph.ts")).graphCommand,
     status: async () => (await import("./lineage/status.ts")).statusCommand,
     plan: async () => (await import("./lineage/plan.ts")).planCommand,
+    "carry-forward": async () => (await import("./lineage/carry-forward.ts")).carryForwardCommand,
     waive: async () => (await import("./lineage/waive.ts")).waiveCommand,
     recover: async () => (await import("./lineage/recover.ts")).recoverCommand,
   },

@@ -9,8 +9,11 @@ export const pinLabel = (pin: Edge): string =>
 /** One dependency of a revision, as a labelled line. */
 export function pinRow(pin: Edge, textOf: TextOf): [label: string, text: string] {
   const narrowing = "key" in pin ? narrowingTerms(pin).join("; ") : "";
+  const sentence = sentenceAfter(pin, textOf);
+  // A claim's fact has the name of its revision, which would seem to require itself.
+  const label = "key" in pin && sentence ? `fact ${pinLabel(pin)}` : pinLabel(pin);
   return [
     pin.required ? "requires" : "saw",
-    `${pinLabel(pin)}${sentenceAfter(pin, textOf)} (${pin.status}) ${narrowing}`.trimEnd(),
+    `${label}${sentence} (${pin.status}) ${narrowing}`.trimEnd(),
   ];
 }

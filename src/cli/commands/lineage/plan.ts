@@ -38,7 +38,10 @@ async function plan(
             .map((ref) => wordedLabel(ref, textOf))
             .join(" < "),
         ],
-        ["or", canCarryForward && "carry it forward: its inputs have the content that it pinned"],
+        [
+          "or",
+          canCarryForward && "run carry-forward on it: its inputs have the content that it pinned",
+        ],
       ]),
     ]),
     ...(reusable.length > 0

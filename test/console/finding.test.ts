@@ -56,6 +56,9 @@ describe.skipIf(lacksBrowser())("finding things in the console", () => {
       await search.press("Enter");
       await heading(page).toEqual([opened]);
     }
+    await lineage.artifacts.publish(draft("draft@1", []));
+    await search.fill("draft@1");
+    await texts(items(page, "Matches")).toEqual(["draft@1@1 fresh"]);
     await search.fill("oslo@7");
     await page.getByText("No artifact matches.").waitFor();
   });

@@ -23,16 +23,22 @@ function read(lineage: Lineage, which: string | RevisionRef, options?: CallOptio
 /** Each artifact with the text in its id. For `PART@REV`, that revision of each with the part. */
 async function* matches(lineage: Lineage, text: string, options?: CallOptions) {
   const wanted = revisionIn(text);
+  // An id that itself ends in `@REV` can match in both ways.
+  const given = new Set<string>();
   if (wanted) {
     const { revision } = wanted;
     for await (const latest of lineage.artifacts.list({ search: wanted.id }, options)) {
-      if (latest.revision === revision) yield latest;
+      if (latest.revision === revision) {
+        given.add(latest.id);
+        yield latest;
+      }
       if (latest.revision <= revision) continue;
       const earlier = await read(lineage, { id: latest.id, revision }, options);
       if (earlier) yield earlier;
     }
   }
-  yield* lineage.artifacts.list({ search: text }, options);
+  for await (const latest of lineage.artifacts.list({ search: text }, options))
+    if (!given.has(latest.id)) yield latest;
 }
 
 /** The revision that a text names: exactly, or by having no other match. */

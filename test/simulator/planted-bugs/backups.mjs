@@ -70,9 +70,9 @@ export const BACKUPS = [
     "promise 3",
     "forget what a lost revision superseded",
     `${LINEAGE}/backup/replay.ts`,
-    "(differs && revision >= head.liveFrom) ||",
-    "(!own && differs && revision >= head.liveFrom) ||",
-    { needs: ["restores"], seed: 7867 },
+    "const live = differs &&",
+    "const live = false &&",
+    { needs: ["restores"] },
   ),
   bug(
     "promise 3",
@@ -80,7 +80,7 @@ export const BACKUPS = [
     `${LINEAGE}/backup/replay.ts`,
     "if (data.staleCount && exists(context))",
     "if (false)",
-    { needs: ["restores", "narrow"], seed: 789 },
+    { needs: ["restores", "narrow"] },
   ),
   bug(
     "promise 4",

@@ -64,6 +64,6 @@ export const FENCING = [
     `${LINEAGE}/cleanup/remove.ts`,
     "keepOnly(LASTING_TABLES)",
     'keepOnly(LASTING_TABLES.filter((name) => name !== "protected_facts"))',
-    { needs: ["fenced", "deletion"] },
+    { needs: ["fenced", "deletion", "narrow"] },
   ),
 ];

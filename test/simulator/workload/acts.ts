@@ -25,8 +25,9 @@ export async function act(client, lineage = client.random.pick(client.world.line
   client.acts.push(one);
   if (wantsApproval(client)) {
     await ask(client, one, deduplicates());
+    const insistent = random.chance(0.25) ? APPROVERS[1] : undefined;
     for (let count = random.pick([0, 1, 1, 2, 2, 3]); count > 0; count--)
-      await approve(client, one);
+      await approve(client, one, insistent);
     if (random.chance(0.4)) await random.pick(BEFORE_USE)(client, one);
   }
   await Promise.all(Array.from({ length: random.pick([1, 1, 2]) }, () => tryAct(client, one)));
@@ -121,6 +122,10 @@ const AFTER_USE = [
   report("unknown", [AGENT]),
   report("done", [AGENT]),
   ...Array(4).fill(report("failed_no_effect", [AGENT, AGENT, APPROVERS[1], APPROVERS[1], BOSS])),
+  async (client, one) => {
+    await tryAct(client, one);
+    await report("failed_no_effect", [AGENT])(client, one);
+  },
   wait(DEDUPLICATES_MS + 2000),
   changeFact,
   replan,

@@ -29,8 +29,12 @@ export async function restoreLineage(client) {
   const { lineage } = plan;
   client.isRestoring = true;
   const older = client.exports.filter((one) => one.lineage === lineage);
+  const narrow = world.features.has("narrow") && (await narrowPlan(client, lineage));
+  // Retention matters only to an export that is days old.
+  const old = world.features.has("days") ? random.chance(0.7) && older[0] : undefined;
   const backup =
-    (random.chance(0.3) && random.pick(older)) || (await exportLineage(client, lineage));
+    old || (random.chance(0.3) && random.pick(older)) || (await exportLineage(client, lineage));
+  if (narrow) await breakForAMoment(client, narrow);
   const past = backup && (await workToLose(client, plan));
   const fate = random.pick(["kept", "kept", "lost", "lost", "moved"]);
   if (backup && fate !== "kept") {
@@ -48,6 +52,24 @@ export async function restoreLineage(client) {
   }
   client.isRestoring = false;
   if (backup) await workAgain(client, plan, past);
+  if (backup && narrow) await gateOnce(client, narrow);
+}
+
+const SHARED = { owner: "source/s0", key: "b" };
+
+/** Now and then, a plan that needs enough of a source's balance. */
+async function narrowPlan(client, lineage) {
+  if (!client.random.chance(0.3)) return undefined;
+  await writeFact(client, SHARED, "refill");
+  return publishOn(client, lineage, [{ ...SHARED, narrowing: { while: "value.balance >= 40" } }]);
+}
+
+/** Only history then knows that the plan went stale. */
+async function breakForAMoment(client, plan) {
+  await writeFact(client, SHARED, "spend");
+  await writeFact(client, SHARED, "spend");
+  await inspect(client, plan);
+  await writeFact(client, SHARED, "refill");
 }
 
 /** Deletes a lineage, makes it again under the same name, and tries what was held from before. */

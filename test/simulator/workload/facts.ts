@@ -1,5 +1,5 @@
 import { iso } from "./client.ts";
-import { contentOf, newVersion, spend } from "./values.ts";
+import { contentOf, newVersion, refill, spend } from "./values.ts";
 
 /** Every write of the last key says how long it is valid, and no write of the others does. */
 export const KEYS = ["a", "b", "perishable"];
@@ -37,6 +37,8 @@ const WRITES = {
   change: (client, readings) => contentOf(client, newVersion(client, readings?.at(-1).version)),
   spend: (client, readings) =>
     contentOf(client, newVersion(client, readings.at(-1).version, spend)),
+  refill: (client, readings) =>
+    contentOf(client, newVersion(client, readings.at(-1).version, refill), true),
   revert: (client, readings) => contentOf(client, client.random.pick(readings).version),
   confirm: (client, readings) => contentOf(client, readings.at(-1).version),
   dispute: (_, readings) => ({ version: readings.at(-1).version, value: "secret-other" }),

@@ -9,7 +9,7 @@ import { TARGET_URL } from "../world/target.ts";
 import { approve, ask, wantsApproval } from "./acts.ts";
 import { deleteLineage } from "./backups.ts";
 import { AGENT, APPROVERS, nameOf } from "./client.ts";
-import { disturbFact } from "./facts.ts";
+import { disturbFact, latestReading, mendFact } from "./facts.ts";
 import { acquire, evidenceFor, gate } from "./gates.ts";
 import { anyPlan, publishOn } from "./plans.ts";
 
@@ -121,11 +121,15 @@ export async function runFenced(client, adapters = WIRE, terms = {}) {
     ? anyPlan(client)
     : await publishOn(client, lineage, covered.slice(random.between(0, 1)));
   if (!plan) return;
+  const reading = latestReading(client, covered[1]);
   await sendFenced(client, plan, adapters, terms);
   const deletes = world.features.has("deletion") && random.chance(0.3);
   if (deletes && (await deleteLineage(client, lineage))) {
     // The source's fact outlives the lineage, and so must what the send showed of it.
-    const again = await publishOn(client, lineage, covered.slice(1));
+    const [, shared] = covered;
+    await mendFact(client, shared);
+    const old = world.features.has("narrow") && { reading, narrowing: { fields: ["/owner"] } };
+    const again = await publishOn(client, lineage, [{ ...shared, ...old }]);
     if (again) await sendFenced(client, again, adapters, terms);
     return;
   }

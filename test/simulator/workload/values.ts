@@ -4,11 +4,12 @@ import { digest } from "#core/digest.ts";
 const FIRST = { balance: 60, note: "secret-0", owner: "secret-ann" };
 
 export const spend = (value) => ({ ...value, balance: (value.balance ?? 80) - 15 });
+export const refill = (value) => ({ ...value, balance: FIRST.balance });
 const flip = (text, one, other) => (text === one ? other : one);
 const CHANGES = [
   ...Array(4).fill((value) => ({ ...value, note: flip(value.note, "secret-0", "secret-1") })),
   ...Array(3).fill(spend),
-  ...Array(2).fill((value) => ({ ...value, balance: FIRST.balance })),
+  ...Array(2).fill(refill),
   (value) => ({ ...value, owner: flip(value.owner, "secret-ann", "secret-bob") }),
   // No condition on the balance can be evaluated on this.
   (value) => ({ ...value, balance: null }),

@@ -1,4 +1,5 @@
 import type { LineageCalls } from "#core/calls/lineage.ts";
+import { Refusal } from "#core/problem.ts";
 import { endpointCalls } from "#objects/notify/endpoints.ts";
 import { queueEvent } from "#objects/notify/queue.ts";
 import { sendJob } from "#objects/notify/send-job.ts";
@@ -164,7 +165,18 @@ export function createLineage(ports: ObjectPorts): ObjectHost<LineageContext> {
 }
 
 function outsideRestore(job: Job<LineageContext>): Job<LineageContext> {
-  return { ...job, dueAt: (context) => (restoringOf(context) ? null : job.dueAt(context)) };
+  return {
+    ...job,
+    dueAt: (context) => (restoringOf(context) ? null : job.dueAt(context)),
+    async run(context) {
+      try {
+        await job.run(context);
+      } catch (error) {
+        // A restore began while the job waited, and refused its write. The job is due again afterwards.
+        if (!(error instanceof Refusal && restoringOf(context))) throw error;
+      }
+    },
+  };
 }
 
 function whileItExists(job: Job<LineageContext>): Job<LineageContext> {

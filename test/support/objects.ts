@@ -11,7 +11,8 @@ import { durableStorage, openDatabase } from "./storage.ts";
 const ADMIN = { id: "admin", name: "admin", scopes: ["admin"] };
 const MOST_ALARMS = 10_000;
 
-function memoryHistory({ history: streams, listed }) {
+function memoryHistory(world) {
+  const { history: streams, listed } = world;
   const of = ({ kind, name }) => {
     streams[`${kind}/${name}`] ??= [];
     return streams[`${kind}/${name}`];
@@ -24,7 +25,10 @@ function memoryHistory({ history: streams, listed }) {
       of(stream)
         .map(({ seq, hash }) => ({ seq, hash }))
         .at(-1) ?? CHAIN_START,
-    read: async (stream, after, limit) => ({ events: of(stream).slice(after, after + limit) }),
+    async read(stream, after, limit) {
+      await world.beforeHistoryRead?.();
+      return { events: of(stream).slice(after, after + limit) };
+    },
     async append(stream, events, listing) {
       of(stream).push(...events);
       await list(stream, listing);

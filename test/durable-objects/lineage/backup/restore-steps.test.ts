@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { sealPage } from "#core/backup-page.ts";
 import { codeOf, lineageIn } from "#test/support/lineage-calls.ts";
 import { barrier, objectWorld } from "#test/support/objects.ts";
@@ -85,6 +85,27 @@ test("a call that waited for a source since before the restore writes nothing in
   expect(await waiting).toBe("unavailable");
   await world.pass(1000);
   expect((await last).restored).toBe(true);
+});
+
+test("a job that a restore overtakes writes nothing, logs no failure, and runs afterwards", async () => {
+  const { world, a, plan, whole, send } = await exported();
+  const logged = vi.spyOn(console, "error");
+  onTestFinished(() => logged.mockRestore());
+  await a.call("restorePage", { page: whole });
+  const stop = barrier();
+  world.beforeHistoryRead = stop.wait;
+  const passing = world.pass(1000);
+  await stop.reached;
+  world.beforeHistoryRead = undefined;
+  const { last } = await send(paged(whole));
+  stop.open();
+  await passing;
+  await world.pass(1000);
+  await last;
+  expect(logged).not.toHaveBeenCalled();
+  await a.recover();
+  await a.observe("order", "v1");
+  expect(await a.gate(plan, { onceKey: "after" })).toBe("effect_already_used");
 });
 
 const without = (type) => (records) =>

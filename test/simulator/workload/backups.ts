@@ -7,7 +7,7 @@ import { anyPlan, inspect, publishOn, recoverLineage } from "./plans.ts";
 const RECOVERY_TRIES = 8;
 const STEP_PAUSE_MS = 300;
 /** Under the worst faults, the queries of a restore almost never all get through. So those end. */
-const RESTORE_TRIES_UNDER_FAULTS = 1000;
+const RESTORE_TRIES_UNDER_FAULTS = 100;
 
 /** The lineage goes on working between pages. An export that is cut short is thrown away. */
 export async function exportLineage(client, lineage = client.random.pick(client.world.lineages)) {

@@ -48,7 +48,8 @@ export function replay(context: LineageContext, { type, at, data }: HistoryEvent
     );
   } else if (type.startsWith("fact.")) {
     if (data.source === undefined) replayFact(context, observation.parse(data));
-    if (data.staleCount && exists(context)) breakOnMissedVersion(context, observation.parse(data));
+    if ((data.staleCount || data.brokeNarrowPin) && exists(context))
+      breakOnMissedVersion(context, observation.parse(data));
   }
 }
 

@@ -1,4 +1,5 @@
 import { LIMITS } from "#core/limits.ts";
+import { isNarrow } from "#core/narrowing/identity.ts";
 import type { RevisionRef } from "#core/schemas/artifact.ts";
 import { nextId, numbers, scalar } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
@@ -9,8 +10,11 @@ import { retireExpired } from "./retirement.ts";
 import { type Cause, storeCause } from "./rows.ts";
 
 export interface Invalidation {
-  /** For the event that tells of the change. `stale` names the first few. */
-  summary: { staleCount: number; stale: RevisionRef[] };
+  /**
+   * For the event that tells of the change. `stale` names the first few. A dormant revision is not
+   * counted, so only `brokeNarrowPin` tells a restore that its pin is broken for good.
+   */
+  summary: { staleCount: number; stale: RevisionRef[]; brokeNarrowPin?: true };
   /** Call once that event is recorded, so that history shows the change before the fault. */
   faultOnOverflow(): void;
 }
@@ -48,7 +52,9 @@ export function invalidateFact(
       where e.fact = ?1 and e.generation = ?2 and e.required = 1 ${broken ? "and e.pins is null" : ""}`;
     starts.unshift({ cause: { fact, generation }, seeds: { from, values: [fact, generation] } });
   }
-  return invalidate(context, starts);
+  const invalidation = invalidate(context, starts);
+  if (broken?.some(({ terms }) => isNarrow(terms))) invalidation.summary.brokeNarrowPin = true;
+  return invalidation;
 }
 
 /** The live revisions that require each of these pins, found in one pass over the fact's edges. */

@@ -58,7 +58,7 @@ export function judgePins(
 }
 
 /**
- * For a version that made revisions stale, and that the store knows only from history. That has no
+ * For a version that broke a narrow pin, and that the store knows only from history. That has no
  * value to say which narrow pins it broke, so all that it could have do. Recovery then sets the marks.
  */
 export function breakOnMissedVersion(context: LineageContext, seen: Observation): void {

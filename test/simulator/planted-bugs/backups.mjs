@@ -78,7 +78,7 @@ export const BACKUPS = [
     "promise 3",
     "revive a narrow pin that a missed version broke",
     `${LINEAGE}/backup/replay.ts`,
-    "if (data.staleCount && exists(context))",
+    "if ((data.staleCount || data.brokeNarrowPin) && exists(context))",
     "if (false)",
     { needs: ["restores", "narrow"] },
   ),

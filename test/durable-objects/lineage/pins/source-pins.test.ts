@@ -1,6 +1,7 @@
 import { beforeEach, expect, test, vi } from "vitest";
 import { digest } from "#core/digest.ts";
 import { NARROWING_LIMITS } from "#core/limits.ts";
+import { lineageIn } from "#test/support/lineage-calls.ts";
 import { objectWorld } from "#test/support/objects.ts";
 
 const EFFECT = { effect: 1, target: "payments", operation: "refund" };
@@ -59,6 +60,22 @@ test("a delivery carries the value, so the pin is judged before the change settl
   await set({ balance: 12 });
   expect((await decide("plan")).changed[0].diff).toEqual([{ path: "/balance", from: 900, to: 12 }]);
   expect(world.calls.map(({ call }) => call)).toEqual(["deliver", "deliver"]);
+});
+
+test("a retired plan whose pin broke for a moment is still stale after a restore", async () => {
+  const a = lineageIn(world);
+  const plan = await publish("plan", on(ENOUGH));
+  // This keeps the lineage subscribed, so that it sees each version.
+  await publish("other", on({ while: "value.balance >= 0" }));
+  const page = await a.backUp();
+  await lineage("retire", { id: "plan", revision: 1 });
+  await set({ balance: 12 });
+  await set({ balance: 900 });
+  expect(await a.status(plan)).toBe("stale");
+  await world.pass(NARROWING_LIMITS.recentValueMs + AFTER_HOLD_MS);
+  await a.restore(page);
+  await gate("other");
+  expect(await a.status(plan)).toBe("stale");
 });
 
 test("a whole pin brings no value to the lineage, and its diff is asked of the source", async () => {

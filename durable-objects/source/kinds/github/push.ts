@@ -64,7 +64,7 @@ export function parsePush(payload: unknown): Push | undefined {
     paths: [...new Set(lists.flat(2))].filter((path) => path !== undefined),
     // A forced push lists the commits that it adds, but not those that it drops.
     complete: before === after || (listed && !forced),
-    pushedAt: (typeof time === "number" ? time * 1000 : Date.parse(time ?? "")) || null,
+    pushedAt: new Date(typeof time === "number" ? time * 1000 : (time ?? "")).getTime() || null,
     repository: { id: repository.id, name: repository.full_name },
   };
 }

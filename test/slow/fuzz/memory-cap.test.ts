@@ -70,8 +70,7 @@ describe.skipIf(lacks(prlimit, "prlimit, from util-linux"))(
       },
     );
 
-    test("a body that fits, with something in it far past its own limit, is refused", async () => {
-      await startCapped();
+    describe("a body that fits, with something in it far past its own limit", () => {
       const many = Array(300_000).fill({});
       const long = "a".repeat(LIMITS.bodyBytes - 1000);
       const plan = { id: "plan", kind: "plan", payload: 1, dependencies: [] };
@@ -105,11 +104,13 @@ describe.skipIf(lacks(prlimit, "prlimit, from util-linux"))(
         ["/v1/adapters/a", { targets: many }, "PUT"],
         [`${L}/endpoints/a`, { url: "", on: many }, "PUT"],
       ];
-      for (const [path, body, method = "POST"] of requests) {
+      // workerd does not know of the cap, so it may leave one request's garbage for the next.
+      test.for(requests)("is refused: %#, to %s", async ([path, body, method = "POST"]) => {
+        await startCapped();
         const { status } = await call(method, path, body).catch(() => ({ status: "workerd died" }));
-        expect([400, 413, 422], `${path} ${Object.keys(body)[0]}`).toContain(status);
-      }
-      expect(await call("GET", L)).toMatchObject({ status: 404 });
+        expect([400, 413, 422]).toContain(status);
+        expect(await call("GET", L)).toMatchObject({ status: 404 });
+      });
     });
 
     test("a watched page of 4 GiB is suspect", async () => {

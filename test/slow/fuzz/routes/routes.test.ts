@@ -110,7 +110,10 @@ async function judge(route, request) {
       told,
     ).toEqual([]);
   if (status >= 400 && !body.jsonrpc) expect(CODES[body.code]?.status, told).toBe(status);
-  if (status < 300 && body) expect(route.answer.safeParse(body).error, told).toBeUndefined();
+  // A URL drops a segment of `.` or `..`, so such a request may reach another route.
+  const rerouted = /\/\.\.?(\/|$)/.test(request[1].split("?")[0]);
+  if (status < 300 && body && !rerouted)
+    expect(route.answer.safeParse(body).error, told).toBeUndefined();
   return { accepted: status < 300 && !refused, written, told };
 }
 

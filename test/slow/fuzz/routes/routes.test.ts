@@ -92,6 +92,15 @@ async function requestFor(route, good, world, changes) {
   return [route.method.toUpperCase(), `${path}?${query}`, sent, { key: shared.key, headers }];
 }
 
+/** A URL resolves a segment of `.` or `..`, so a request may reach another route than it was made for. */
+function reachedBy(intended, [, url]) {
+  const { pathname } = new URL(url, "http://service.test");
+  const fits = ({ method, path }) =>
+    method === intended.method &&
+    new RegExp(`^${path.replace(/\{\w+\}/g, "[^/]+")}$`).test(pathname);
+  return [intended, ...routes].find(fits);
+}
+
 /** Sends a request, and holds its answer and its writes to the rules for every route. */
 async function judge(route, request) {
   const { status, body, written, logged } = await api(...request);
@@ -110,10 +119,8 @@ async function judge(route, request) {
       told,
     ).toEqual([]);
   if (status >= 400 && !body.jsonrpc) expect(CODES[body.code]?.status, told).toBe(status);
-  // A URL drops a segment of `.` or `..`, so such a request may reach another route.
-  const rerouted = /\/\.\.?(\/|$)/.test(request[1].split("?")[0]);
-  if (status < 300 && body && !rerouted)
-    expect(route.answer.safeParse(body).error, told).toBeUndefined();
+  if (status < 300 && body)
+    expect(reachedBy(route, request).answer.safeParse(body).error, told).toBeUndefined();
   return { accepted: status < 300 && !refused, written, told };
 }
 

@@ -71,6 +71,7 @@ const ANSWERS = {
   "ordinary commit after a resend": ({ answer }) =>
     answer?.noReceipt === "ordinary_target" && answer.attempt.sends > 1,
   "ordinary refusal": ({ answer }) => answer?.attempt?.outcome?.reason === "rejected",
+  "sent under a pinned version": ({ input, sent }) => sent && /^v/.test(input.token),
   "outcome found by a person": ({ call, answer }) => call === "found" && answer,
   "result refused": ({ call, refusal }) => call === "result" && refusal?.code === "forbidden",
   "refused during a restore": ({ refusal }) => refusal?.detail.includes("while a restore"),

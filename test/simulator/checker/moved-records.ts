@@ -7,6 +7,11 @@ export function* movedRecords(run) {
   const attempts = attemptsIn(run);
   const committed = attempts.filter(({ id }) => run.commits.some((one) => one.attemptId === id));
 
+  for (const { id, token, tiedPins } of attempts) {
+    const pin = tiedPins.find(({ read }) => read.version !== token);
+    if (pin) yield `${id} was sent under ${token}, though ${pin.name} was ${pin.read.version}`;
+  }
+
   for (const first of attempts) {
     for (const second of attempts) {
       if (first === second || first.lineage !== second.lineage) continue;
@@ -56,7 +61,10 @@ function wasWiped(run, { lineage, moved }) {
   );
 }
 
-/** Each attempt with its sends, the event that showed the record to have moved, and its protected pins. */
+/**
+ * Each attempt with its sends, the event that showed the record to have moved, and its protected pins.
+ * Its `tiedPins` are the whole ones whose version the adapter takes for the token.
+ */
 function attemptsIn(run) {
   return [...run.streams].flatMap(([lineage, events]) =>
     events
@@ -64,14 +72,20 @@ function attemptsIn(run) {
       .map(({ data: { attempt }, tick }) => {
         const { protects } = run.adapters[attempt.precondition.adapter].targets[0];
         const own = events.filter(({ data }) => data.attempt?.id === attempt.id);
-        const isProtected = ({ owner, key }) =>
-          protects.some((fact) => ownerOf(lineage, fact) === owner && fact.key === key);
+        const listing = ({ owner, key }) =>
+          protects.find((fact) => ownerOf(lineage, fact) === owner && fact.key === key);
+        const pins = [...revisionAt(run, lineage, attempt.artifact, tick).pins].filter(listing);
+        const { token } = run.operations.find(
+          ({ input }) => input?.leaseId === attempt.leaseId && input.token,
+        ).input;
         return {
           id: attempt.id,
           lineage,
           sends: own.filter(({ type }) => /prepared|resent/.test(type)),
           moved: own.find(({ data }) => showsMove(data.attempt)),
-          pins: [...revisionAt(run, lineage, attempt.artifact, tick).pins].filter(isProtected),
+          token,
+          pins,
+          tiedPins: pins.filter((pin) => !pin.narrowing && listing(pin).versionIsToken),
         };
       }),
   );

@@ -43,7 +43,8 @@ function flawOf(run, call, kind) {
   const statement = decode(payload);
   const { leaseId, effect, adapter: name } = call.input;
   const { runsIn, replay, targets, request } = adapters[name];
-  const token = !request || request.headers["If-Match"] ? call.input.token : undefined;
+  const hasToken = !request || Object.values(request.headers).includes("{token}");
+  const token = hasToken ? call.input.token : undefined;
   const { attemptId, commitId } = statement;
   const wanted = { attemptId, commitId, effect, token };
   if (statement.leaseId !== leaseId || !commits.some((one) => isDeepStrictEqual(one, wanted))) {

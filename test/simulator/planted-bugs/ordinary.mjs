@@ -48,6 +48,14 @@ export const ORDINARY = [
   ),
   bug(
     "promise 5",
+    "send under a token that is not the pinned version",
+    `${LINEAGE}/gate/reads.ts`,
+    '!narrowing && !isToken(version ?? "", tokenDigest)',
+    "false",
+    { needs },
+  ),
+  bug(
+    "promise 5",
     "give a receipt for an ordinary commit",
     `${FENCING}/receipt.ts`,
     `if (mechanism === "ordinary") return "ordinary_target";

@@ -18,7 +18,7 @@ const adapter = (name, runsIn, replay) => ({
   name,
   ...withDefaults({ runsIn, replay, targets: [{ url: TARGET_URL, protects }], timeoutMs: 2000 }),
 });
-const ordinary = (name, headers) => ({
+const ordinary = (name, headers, { facts = protects, token } = {}) => ({
   name,
   ...withDefaults(
     adapterInput.parse({
@@ -27,10 +27,13 @@ const ordinary = (name, headers) => ({
       replay: headers["Idempotency-Key"] ? "deduplicated" : "one_shot",
       remembersForMs: KEY_MEMORY_MS,
       timeoutMs: 2000,
-      targets: [{ url: TARGET_URL, protects: headers["If-Match"] ? protects : [] }],
+      targets: [
+        { url: TARGET_URL, protects: Object.values(headers).includes("{token}") ? facts : [] },
+      ],
       // The target only logs the id in the body.
       request: {
         method: "PUT",
+        token,
         headers,
         json: { action: "execute", attemptId: "{idempotencyKey}", effect: "{effect}" },
       },
@@ -39,12 +42,17 @@ const ordinary = (name, headers) => ({
   ),
 });
 const [IF_MATCH, KEY] = [{ "If-Match": "{token}" }, { "Idempotency-Key": "{idempotencyKey}" }];
+const VERSION = { Version: "{token}" };
 const WIRE = ["hosted", "hosted", "local", "local", "once"];
-export const ORDINARY = ["conditional", "keyed", "keyed", "both"];
+export const ORDINARY = ["conditional", "keyed", "keyed", "both", "versioned"];
 export const ADAPTERS = {
   conditional: ordinary("conditional", IF_MATCH),
   keyed: ordinary("keyed", KEY),
   both: ordinary("both", { ...IF_MATCH, ...KEY }),
+  versioned: ordinary("versioned", VERSION, {
+    facts: protects.map((fact) => ({ ...fact, versionIsToken: true })),
+    token: "text",
+  }),
   hosted: adapter("hosted", "service", "deduplicated"),
   local: adapter("local", "client", "deduplicated"),
   once: adapter("once", "service", "one_shot"),
@@ -139,7 +147,7 @@ export async function runFenced(client, adapters = WIRE, terms = {}) {
 
 async function sendFenced(client, plan, adapters, terms) {
   const { random, world } = client;
-  const token = world.target.etag();
+  const etag = world.target.etag();
   const effect = { refund: client.unique("secret-r") };
   if (wantsApproval(client)) {
     const one = { plan, effect };
@@ -147,6 +155,10 @@ async function sendFenced(client, plan, adapters, terms) {
     for (const approver of APPROVERS) if (random.chance(0.85)) await approve(client, one, approver);
   }
   const registration = ADAPTERS[random.pick(adapters)];
+  // Where the token must be a pinned version, the agent tries one of those, or else the newest tag.
+  const pinned =
+    registration === ADAPTERS.versioned && random.chance(0.5) && random.pick(plan.facts);
+  const token = pinned?.version ?? etag;
   const use = { lineage: nameOf(plan.lineage), target: TARGET_URL, operation: "refund", effect };
   const precondition = offerPrecondition({ token }, registration, use);
   const held = await acquire(client, plan, { assurance: "fenced", effect, precondition, ...terms });

@@ -3,7 +3,7 @@ export const KEY_MEMORY_MS = 45_000;
 
 /**
  * An API that knows nothing of the wire profile, on the same record as the kit's target. It honours
- * `If-Match` and `Idempotency-Key` where a request has them, and otherwise runs whatever arrives.
+ * `If-Match`, `Version` and `Idempotency-Key` where a request has them, and otherwise runs whatever arrives.
  */
 export function createOrdinaryTarget(world, record) {
   const { random, network, scheduler } = world;
@@ -11,7 +11,7 @@ export function createOrdinaryTarget(world, record) {
 
   function run({ headers, body }) {
     const { attemptId, effect } = JSON.parse(body);
-    const token = headers["if-match"];
+    const token = headers["if-match"] ?? headers.version;
     if (token && token !== record.etag()) return { status: 412 };
     if (random.chance(0.1)) return { status: 400 };
     if (token) record.move();

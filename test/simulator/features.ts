@@ -27,6 +27,8 @@ const CHANCES = {
   expiry: 0.15,
   /** Effects go to targets that do not follow the wire profile. */
   ordinary: 0.2,
+  /** Calls that reach a lineage at about one time start in the same turn, as `gatherer` has them. */
+  together: 0.15,
 };
 
 /** What one seed's run includes, besides facts, plans and the gate. */

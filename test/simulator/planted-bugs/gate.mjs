@@ -11,6 +11,14 @@ export const GATE = [
   ),
   bug(
     "promise 1",
+    "let another call in between loading and deciding",
+    `${LINEAGE}/holds/under-holds.ts`,
+    "const loaded = load();",
+    "const loaded = load(); await undefined;",
+    { needs: ["together"] },
+  ),
+  bug(
+    "promise 1",
     "replay an allow to any call",
     `${LINEAGE}/gate/gate-order.ts`,
     "call.callId === lease.callId",

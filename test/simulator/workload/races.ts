@@ -55,6 +55,17 @@ export async function changeUnderFirstHold(client) {
   if (plan) await gateOnce(client, plan);
 }
 
+/** Several gates on one lease and a change under it, all sent at once. */
+export async function crowdLease(client) {
+  const held = await acquire(client);
+  const fact = client.random.pick(held?.plan.facts ?? []);
+  if (!fact) return;
+  await Promise.all([
+    client.random.chance(0.5) && disturbFact(client, fact),
+    ...[1, 2, 3].map(() => gate(client, held)),
+  ]);
+}
+
 /** Two changes, each of which a narrow pin would survive alone. */
 export async function driftUnderPin(client) {
   const lineage = client.random.pick(client.world.lineages);

@@ -12,6 +12,7 @@ import {
   changeUnderFirstHold,
   changeUnderHold,
   changeUnderLease,
+  crowdLease,
   driftUnderPin,
   overflowBesideLease,
 } from "./races.ts";
@@ -62,6 +63,7 @@ const WEIGHTS = [
   [tryAct, 2, "approvals"],
   [changeRules, 1, "rules"],
   [revokeLeases, 3, "revocations"],
+  [crowdLease, 5, "together"],
 ];
 
 /** One run: agents at work under faults, then calm. */

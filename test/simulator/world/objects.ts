@@ -13,6 +13,7 @@ const SOURCE_SCHEMA = [VERSIONS, ...sourceMigrations.flat()];
 
 const ALARM_RETRY_MS = 2000;
 const LATEST_ALARM_MS = 10_000;
+const GATHER_MS = 20;
 const STATEMENTS_BEFORE_CRASH = 40;
 
 /** The platform around the real objects: their stores, clocks, alarms and restarts. */
@@ -103,9 +104,18 @@ export function createObjects(world) {
     }
   }
 
+  /** The calls that wait for one turn run between each other's awaits, even those that wait for nothing. */
+  function nextTurn(object) {
+    object.turn ??= scheduler.sleep(GATHER_MS).then(() => {
+      object.turn = undefined;
+    });
+    return object.turn;
+  }
+
   function call(from, to, envelope) {
     return world.network.send(`${from}>${to}`, async () => {
       const object = objectAt(to);
+      if (world.features.has("together") && to.startsWith("lineage/")) await nextTurn(object);
       if (object.closed && from === "client" && JSON.parse(envelope).call !== "restorePage")
         throw new Error("The lineage is closed.");
       const instance = object.instance ?? start(object);

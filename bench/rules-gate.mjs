@@ -2,8 +2,9 @@
 import { connection, gateBody, inTurns, report, throughput } from "./support/load.mjs";
 import { drained, planOnFacts, startStillholds } from "./support/services.mjs";
 
-const LOAD = { connections: 32, ms: Number(process.env.BENCH_MS ?? 3000) };
-const ROUNDS = 5;
+const LOAD = { connections: 32, ms: Number(process.env.BENCH_MS ?? 1000) };
+/** The two differ by less than the machine does from one second to the next, so it takes many turns. */
+const ROUNDS = 41;
 const RULES = 100;
 
 /** Each is met by the request that {@link gateBody} makes. */

@@ -99,15 +99,20 @@ function build(text: string, variables: readonly string[]): Expression {
   const environment = environmentFor(variables);
   const { type, metered } = check(environment, text, variables);
   const run = environment.parse(metered.text);
+  const uses = new Set(variables.filter((variable) => metered.names.has(variable)));
   return {
     type,
-    uses: new Set(variables.filter((variable) => metered.names.has(variable))),
+    uses,
     compileSteps: metered.compileSteps,
     evaluate(values, within) {
       const budget = new Budget(stepsPerEvaluation, within);
       try {
         budget.spend(metered.steps);
-        const context = new Map(Object.entries(values).map(([key, json]) => [key, toCel(json)]));
+        const context = new Map<string, unknown>();
+        for (const name of uses) {
+          const json = values[name];
+          if (json !== undefined) context.set(name, toCel(json));
+        }
         const value: unknown = underBudget(budget, metered.patterns, () => run(context));
         // `||`, `&&`, `all` and `exists` pass over an error if the rest decides, this one too.
         if (!budget.isOverspent) return { ok: true, value };

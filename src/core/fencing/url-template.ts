@@ -35,6 +35,8 @@ function slotOf(piece: string): Slot | undefined {
 
 /** A query may hold braces of its own, as in `?filter={open}`. A path cannot. */
 export function isUrlTemplate(url: string): boolean {
+  // Each decision asks this of every rule's target, and most are plain names.
+  if (!/[*{}]/.test(url)) return false;
   return piecesOf(url).some((piece) =>
     piece.startsWith("/")
       ? /^\/\*$|[{}]/.test(piece)

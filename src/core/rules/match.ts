@@ -16,8 +16,8 @@ export interface Place {
 /** Whether a rule may apply, by all but its `when`. What `place` leaves out rules nothing out. */
 export function mayMatch({ match }: RuleTerms, place: Place): boolean {
   return (
-    (agree(match.target, place.target) || fitsTemplate(match.target, place.target)) &&
     agree(match.operation, place.operation) &&
+    (agree(match.target, place.target) || fitsTemplate(match.target, place.target)) &&
     (match.prefixes?.some((prefix) => place.lineage.startsWith(prefix)) ?? true)
   );
 }

@@ -72,16 +72,19 @@ export function approvalsFor(rules: RuleInForce[], proposal: Proposal): number {
 }
 
 function matching(rules: RuleInForce[], proposal: Proposal): Matched[] {
-  return rules.flatMap((rule) => {
+  const matched: Matched[] = [];
+  for (const rule of rules) {
     const match = matchOf(rule, proposal);
-    return match ? { rule, isCertain: match === "certain" } : [];
-  });
+    if (match) matched.push({ rule, isCertain: match === "certain" });
+  }
+  return matched;
 }
 
 const isEnforced = ({ rule }: Matched) => rule.mode !== "shadow";
 
 function findingOf(matched: Matched[], showing: Showing, demands: Demands): Finding {
-  const unmet = matched.flatMap((one) => {
+  const unmet: Unmet[] = [];
+  for (const one of matched) {
     const { name, require } = one.rule;
     const { approvals = 0, deduplicatesForMs } = require;
     if (approvals > (demands.approvals ?? 0))
@@ -98,8 +101,8 @@ function findingOf(matched: Matched[], showing: Showing, demands: Demands): Find
       lowAssurance(require.assurance, showing),
       demandOnceKey(one, showing, demands),
     ];
-    return lacks.flatMap((lack) => (lack ? { rule: name, ...lack } : []));
-  });
+    for (const lack of lacks) if (lack) unmet.push({ rule: name, ...lack });
+  }
   return { unmet, demands };
 }
 

@@ -84,6 +84,10 @@ export function sampleOf(text: string): string {
     : [template.start, ...template.blanks.map(({ after }) => after)].join("1");
 }
 
+const KEPT_TEMPLATES = 1000;
+/** Every decision fills in the templates of the rules that it matches. */
+const parsed = new Map<string, Template | Flaw>();
+
 /**
  * Fills a template, so that different values never give one text. The number 42 and the text "42"
  * count as one value, since an API would take them for the same order.
@@ -91,12 +95,18 @@ export function sampleOf(text: string): string {
  * @example fillTemplate("order:{effect.orderId}", act) // "order:42"
  */
 export function fillTemplate(text: string, act: Act): string | Flaw {
-  return fillWith(text, act, RULE_NAMES);
+  const template = parsed.get(text) ?? parseTemplate(text);
+  if (parsed.size >= KEPT_TEMPLATES) parsed.clear();
+  parsed.set(text, template);
+  return fill(template, act);
 }
 
 /** As {@link fillTemplate}, for a template that names the members of `values`. */
 export function fillWith(text: string, values: object, names: Names): string | Flaw {
-  const template = parseTemplate(text, names);
+  return fill(parseTemplate(text, names), values);
+}
+
+function fill(template: Template | Flaw, values: object): string | Flaw {
   if ("flaw" in template) return template;
   let filled = template.start;
   for (const blank of template.blanks) {

@@ -1,11 +1,13 @@
 import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import { bytesToHex } from "@noble/hashes/utils.js";
 import canonicalize from "canonicalize";
 import { JsonError } from "./json.ts";
 
 export { DIGEST_PATTERN } from "./limits.ts";
 
 const VERSION_TAG = "stillholds.v1";
+
+const encoder = new TextEncoder();
 
 /** The RFC 8785 form of a JSON value. */
 export function canonicalJson(value: unknown): string {
@@ -16,7 +18,7 @@ export function canonicalJson(value: unknown): string {
 
 /** Plain SHA-256 in hex, of bytes or of text as UTF-8. */
 export function sha256Hex(data: string | Uint8Array): string {
-  return bytesToHex(sha256(typeof data === "string" ? utf8ToBytes(data) : data));
+  return bytesToHex(sha256(typeof data === "string" ? encoder.encode(data) : data));
 }
 
 /** As {@link digest}, for a value that is already in canonical form. */

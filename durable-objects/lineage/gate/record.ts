@@ -3,7 +3,7 @@ import type { Attempt } from "#core/fencing/attempt.ts";
 import type { Order } from "#core/fencing/calls.ts";
 import { LIMITS } from "#core/limits.ts";
 import type { Allow, Denial } from "#core/schemas/lease.ts";
-import { inserter, nextId } from "#platform/object/statements.ts";
+import { inserter } from "#platform/object/statements.ts";
 import { requireApproval } from "../approvals/rows.ts";
 import { raiseNeeded } from "../approvals/states.ts";
 import { useApproval } from "../approvals/use.ts";
@@ -11,7 +11,7 @@ import { saveAttempt } from "../attempts/rows.ts";
 import type { AttemptRow } from "../attempts/tables.ts";
 import type { LineageContext } from "../context.ts";
 import { aboutTerms, bindingOf, useOf } from "../leases/binding.ts";
-import { leaseIdOf, saveLease } from "../leases/rows.ts";
+import { leaseIdOf, saveLease, takeLeaseRowId } from "../leases/rows.ts";
 import { judgedPins } from "../pins/last-judged.ts";
 import { type LeaseRow, leases, onceKeys } from "../tables.ts";
 import type { Call, Case, Step, Usage } from "./case.ts";
@@ -219,7 +219,7 @@ function newLease(context: LineageContext, passed: Loaded<Step, Requested>): Lea
     ...rows.terms,
     onceKey,
     usage: demands.onceKey === undefined ? null : { ruleOnceKey: true },
-    id: nextId(context, leases),
+    id: takeLeaseRowId(context),
     token: context.ports.randomHex(12),
     epoch,
     issuedAt: context.now,

@@ -1,5 +1,6 @@
 import { quote, Refusal } from "#core/problem.ts";
-import { saver, selecter } from "#platform/object/statements.ts";
+import { remembered } from "#platform/object/remembered.ts";
+import { nextId, saver, selecter } from "#platform/object/statements.ts";
 import type { LineageContext } from "../context.ts";
 import { type LeaseRow, leases, onceKeys } from "../tables.ts";
 
@@ -7,6 +8,13 @@ const selectLease = selecter(leases, "where id = ? and token = ?");
 const selectOnceKey = selecter(onceKeys, "where once_key = ?");
 
 export const saveLease = saver(leases);
+
+const ids = remembered((context: LineageContext) => ({ next: nextId(context, leases) }));
+
+/** The id for a new lease's row. */
+export function takeLeaseRowId(context: LineageContext): number {
+  return ids(context).next++;
+}
 
 export function leaseIdOf({ id, token }: Pick<LeaseRow, "id" | "token">): string {
   return `lease_${id.toString(36)}_${token}`;

@@ -34,6 +34,5 @@ test("a decision that waits for no hold reads each row once", async () => {
   for (const call of ["validate", "gate", "gate"]) {
     expect(await tablesRead(call, presented)).toEqual(["leases", "revisions", "once_keys"]);
   }
-  // The one read of leases finds the next id.
-  expect(await tablesRead("gateOnce", REQUEST)).toEqual(["revisions", "leases"]);
+  expect(await tablesRead("gateOnce", REQUEST)).toEqual(["revisions"]);
 });

@@ -2,7 +2,7 @@ import type { Caller } from "#core/access.ts";
 import { SERVICE_LIMITS, SOURCE_LIMITS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
 import type { WebhookAnswer } from "#core/schemas/source.ts";
-import { Unreadable } from "#core/schemas/url-pin.ts";
+import { Unreadable } from "#core/unreadable.ts";
 import { eachChunk } from "#shared/body.ts";
 import { providerOfHeaders } from "#shared/providers/index.ts";
 import { liveSecrets, type Verifier } from "#shared/signatures.ts";

@@ -1,5 +1,6 @@
 import { Refusal } from "#core/problem.ts";
-import { type Fetch, Unreadable } from "#core/schemas/url-pin.ts";
+import type { Fetch } from "#core/schemas/url-pin.ts";
+import { Unreadable } from "#core/unreadable.ts";
 import { refuseUrl } from "#shared/url-check/guard.ts";
 
 export { discard, readBody } from "#shared/body.ts";

@@ -1,4 +1,4 @@
-import { Unreadable } from "#core/schemas/url-pin.ts";
+import { Unreadable } from "#core/unreadable.ts";
 
 interface Message {
   body: Response["body"];

@@ -9,7 +9,7 @@ import {
   wireRequest,
 } from "#core/fencing/wire.ts";
 import { FENCING_LIMITS } from "#core/limits.ts";
-import { Unreadable } from "#core/schemas/url-pin.ts";
+import { Unreadable } from "#core/unreadable.ts";
 import { readBody } from "#shared/body.ts";
 
 /** An answer with no outcome: nothing is stored, and the attempt stays open. */

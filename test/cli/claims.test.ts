@@ -223,7 +223,7 @@ test("git processes do not grow with the claims or their commits, and no parser 
     });
     expect(JSON.parse(stdout).counts.stale).toBe(count);
     expect(stderr).toContain("dist/cli-start-");
-    expect(stderr).not.toMatch(/node_modules\/(miniflare|web-tree-sitter|yaml|smol-toml|mdast|pg)/);
+    expect(stderr).not.toMatch(/node_modules\/(miniflare|web-tree-sitter|yaml|smol-toml|zod|pg)/);
     return readFileSync(trace, "utf8").match(/built-in: git/g).length;
   };
   expect([await processes(1), await processes(12)]).toEqual([2, 2]);

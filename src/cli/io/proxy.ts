@@ -1,5 +1,5 @@
 import { once } from "#claims/memo.ts";
-import { Unreadable } from "#core/schemas/url-pin.ts";
+import { Unreadable } from "#core/unreadable.ts";
 
 /** As curl does, this prefers the name in small letters, and takes an address with no scheme. */
 function proxyFor(scheme: "http" | "https"): string | undefined {

@@ -39,15 +39,3 @@ export interface UrlPorts {
   /** Sent to the origin of the watched URL, and never to another. */
   headers?: Record<string, string> | undefined;
 }
-
-/** A reading that cannot be finished. Its message is safe to show: it quotes no secret. */
-export class Unreadable extends Error {
-  override name = "Unreadable";
-  constructor(
-    message: string,
-    /** The time before which the server asked not to be called again. */
-    readonly retryAt?: number,
-  ) {
-    super(message);
-  }
-}

@@ -12,7 +12,7 @@ import {
   WEAK_TOKEN,
 } from "#core/fencing/wire.ts";
 import { FENCING_LIMITS } from "#core/limits.ts";
-import { Unreadable } from "#core/schemas/url-pin.ts";
+import { Unreadable } from "#core/unreadable.ts";
 import { discard, readBody } from "../body.ts";
 
 export type Sendable = Addressed & { requestDigest: string };

@@ -1,7 +1,7 @@
 import type { Json } from "#core/json.ts";
 import { URL_LIMITS } from "#core/limits.ts";
 import { child, parsePointer } from "#core/pointer.ts";
-import { Unreadable } from "#core/schemas/url-pin.ts";
+import { Unreadable } from "#core/unreadable.ts";
 import { inherited, mappedSchemas } from "./openapi.ts";
 
 /** A value and the address of the document it is in, which its references are relative to. */

@@ -1,5 +1,5 @@
 import { type Json, JsonError, parseJson } from "#core/json.ts";
-import { Unreadable } from "#core/schemas/url-pin.ts";
+import { Unreadable } from "#core/unreadable.ts";
 import { exactNumber } from "./exact-number.ts";
 
 /** Strings are not matched whole: one that never ends would be scanned again from each quote in it. */

@@ -1,5 +1,6 @@
 import { URL_LIMITS } from "#core/limits.ts";
-import { Unreadable, type UrlPorts } from "#core/schemas/url-pin.ts";
+import type { UrlPorts } from "#core/schemas/url-pin.ts";
+import { Unreadable } from "#core/unreadable.ts";
 import { VERSION } from "#core/version.ts";
 import { discard } from "../body.ts";
 import { CookieJar } from "./cookies.ts";

@@ -1,7 +1,7 @@
 import { compile, selectAll } from "css-select";
 import { DomHandler, DomUtils, ElementType, Parser } from "htmlparser2";
 import { URL_LIMITS } from "#core/limits.ts";
-import { Unreadable } from "#core/schemas/url-pin.ts";
+import { Unreadable } from "#core/unreadable.ts";
 
 type HtmlNode = DomHandler["dom"][number];
 type Tag = Extract<HtmlNode, { attribs: unknown }>;

@@ -1,7 +1,7 @@
 import { isScalar, Lexer, parseDocument, visit } from "yaml";
 import type { Json } from "#core/json.ts";
 import { LIMITS, URL_LIMITS } from "#core/limits.ts";
-import { Unreadable } from "#core/schemas/url-pin.ts";
+import { Unreadable } from "#core/unreadable.ts";
 import { exactNumber } from "./exact-number.ts";
 
 /** Reads a YAML mapping or list as JSON, with aliases and merge keys expanded. */

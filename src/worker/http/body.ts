@@ -1,7 +1,7 @@
 import { JsonError, parseJson } from "#core/json.ts";
 import { LIMITS } from "#core/limits.ts";
 import { Refusal } from "#core/problem.ts";
-import { Unreadable } from "#core/schemas/url-pin.ts";
+import { Unreadable } from "#core/unreadable.ts";
 import { readBody } from "#shared/body.ts";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });

@@ -5,7 +5,7 @@ import { compileGlob } from "#claims/glob.ts";
 import { requirements } from "#claims/lockfiles/requirements.ts";
 import { path } from "#claims/predicates/fields.ts";
 import { definesScript } from "#claims/scripts/index.ts";
-import { Unreadable } from "#core/schemas/url-pin.ts";
+import { Unreadable } from "#core/unreadable.ts";
 import { keyProblem, matcherFor } from "#objects/source/kinds/github/paths.ts";
 import { withoutBacktracking } from "#shared/bounded-match.ts";
 import { parseDocument } from "#shared/url-check/document.ts";

@@ -8,7 +8,7 @@ import { mapEvent } from "#core/mapping/map-event.ts";
 import { parsePointer } from "#core/pointer.ts";
 import { Refusal } from "#core/problem.ts";
 import { observationInput } from "#core/schemas/observation.ts";
-import { Unreadable } from "#core/schemas/url-pin.ts";
+import { Unreadable } from "#core/unreadable.ts";
 import { GitHubApi } from "#objects/source/kinds/github/api.ts";
 import { keyProblem, matcherFor } from "#objects/source/kinds/github/paths.ts";
 import { parseOpening, parsePush } from "#objects/source/kinds/github/push.ts";

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { SOURCE_LIMITS, URL_LIMITS } from "#core/limits.ts";
 import { commitSchema } from "#core/schemas/source.ts";
-import { Unreadable, type UrlPorts } from "#core/schemas/url-pin.ts";
+import type { UrlPorts } from "#core/schemas/url-pin.ts";
+import { Unreadable } from "#core/unreadable.ts";
 import { discard, readBody } from "#shared/body.ts";
 import { follow } from "#shared/url-check/follow.ts";
 import { retryAt } from "#shared/url-check/retry-after.ts";

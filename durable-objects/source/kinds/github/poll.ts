@@ -1,6 +1,6 @@
 import { SOURCE_LIMITS } from "#core/limits.ts";
 import type { GithubConfig } from "#core/schemas/source.ts";
-import { Unreadable } from "#core/schemas/url-pin.ts";
+import { Unreadable } from "#core/unreadable.ts";
 import { abortingAfter } from "#platform/deadline.ts";
 import { guardedFetch } from "#platform/outbound.ts";
 import { describeFailure } from "#shared/url-check/follow.ts";

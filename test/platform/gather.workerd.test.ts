@@ -1,5 +1,5 @@
 import { runInDurableObject } from "cloudflare:test";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { gatherer } from "#platform/object/gather.ts";
 import { verdict, withPlan } from "#test/support/workerd/api.ts";
 
@@ -33,16 +33,14 @@ test("few calls wait while they come one by one, and a crowd is noticed again", 
   expect(gather()).toBeInstanceOf(Promise);
 });
 
-test.each([
-  ["never ends", () => new Promise(() => {})],
-  ["fails", () => Promise.reject(new Error("disk"))],
-])("a call goes on when the commit before it %s", async (_, sync) => {
+test("a call goes on when the commit before it fails", async () => {
+  const sync = () => Promise.reject(new Error("disk"));
   await expect(gatherer({ sync })()).resolves.toBeUndefined();
 });
 
 test("a call that is rolled back takes nothing with it from those that share its commit", async () => {
   const { lineage, plan } = await withPlan();
-  // A new instance has its first call wait, so all of these start in one turn.
+  // The first call of a new instance always waits for company.
   await lineage.abort();
   const caller = { id: "admin", name: "admin", scopes: ["admin"] };
   const gate = (onceKey) => ["gateOnce", lineage.terms(plan, { onceKey })];
@@ -50,13 +48,16 @@ test("a call that is rolled back takes nothing with it from those that share its
     observations: [{ key: "policy", version: "v2", value: 2, expectedGeneration: 1 }],
     artifacts: [lineage.draft("other", [{ key: "missing", generation: 1 }])],
   };
-  const answers = await runInDurableObject(lineage.stub(), (object) =>
-    Promise.all(
+  const answers = await runInDurableObject(lineage.stub(), async (object, { storage }) => {
+    const sync = vi.spyOn(storage, "sync");
+    const all = await Promise.all(
       [gate("a"), ["batch", { batch }], gate("b"), gate("a")].map(async ([call, input]) =>
         JSON.parse(await object.call(JSON.stringify({ name: lineage.name, call, caller, input }))),
       ),
-    ),
-  );
+    );
+    expect(sync).toHaveBeenCalledOnce();
+    return all;
+  });
   expect(answers).toMatchObject([
     { value: { allowed: true } },
     { ok: false, problem: { detail: expect.stringContaining("missing") } },

@@ -47,6 +47,7 @@ export function objectWorld({
   fetch = globalThis.fetch,
   serviceEndpoints = undefined,
   defaultExpiryMs = undefined,
+  comparesOnLoad = false,
 } = {}) {
   const objects = new Map();
   const world = {
@@ -95,6 +96,7 @@ export function objectWorld({
       randomHex,
       serviceEndpoints,
       defaultExpiryMs,
+      comparesOnLoad,
       peer: (kind, name) => ({
         async call(envelope) {
           admit();
@@ -141,6 +143,11 @@ export function objectWorld({
     /** Drops an object's memory and fails its calls in flight, as a crash or a deploy does. */
     abort(id) {
       objectAt(id).host = undefined;
+    },
+    /** Takes an object's store away, and leaves its history. */
+    lose(id) {
+      objectAt(id).db.close();
+      objects.delete(id);
     },
     async webhook(name, { headers, body }) {
       const request = new Request("http://source/", {

@@ -49,7 +49,7 @@ export function requestUse(
   { requestKey, effectDigest }: { requestKey: string | null; effectDigest: string },
 ): string | undefined {
   if (requestKey === null) return undefined;
-  // Most lineages have lost no lease, and this is half the work of the look-ups.
+  // Most lineages have lost no lease, and then this one statement saves two or three.
   if (scalar(context, "select 1 from used_requests limit 1") === null) return undefined;
   const keys = [...requestKeysLike(requestKey), anyKeyFor(closureDigest, effectDigest)];
   return keys.flatMap((key) => selectByKey(context, key, context.now - LATE_MS))[0]?.decisionId;

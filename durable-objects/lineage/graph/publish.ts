@@ -95,10 +95,8 @@ export async function batch(
         faulted: isFaulted(context),
       };
     },
-  ).catch((error: unknown) => {
-    noteRefusedChanges(context, observations, caller);
-    throw error;
-  });
+    () => noteRefusedChanges(context, observations, caller),
+  );
 }
 
 /** Says which item of a batch was refused. */

@@ -19,14 +19,16 @@ const TURNS = 20;
  * not they were given, so it must itself check each one, at its own time.
  *
  * @param needs Asked again after each wait, since other requests run meanwhile.
+ * @param onRefused Runs if either throws, before any other request can.
  */
 export function underHolds<T>(
   context: LineageContext,
   caller: Caller,
   needs: () => Need[],
   decide: () => T,
+  onRefused?: () => void,
 ): Promise<T> {
-  return loadUnderHolds(context, caller, () => ({ needs: needs() }), decide);
+  return loadUnderHolds(context, caller, () => ({ needs: needs() }), decide, onRefused);
 }
 
 /** As {@link underHolds}, but `decide` is handed what was last loaded. Nothing is awaited between the two. */
@@ -35,35 +37,58 @@ export async function loadUnderHolds<Loaded extends { needs: Need[] }, T>(
   caller: Caller,
   load: () => Loaded,
   decide: (loaded: Loaded) => T,
+  onRefused?: () => void,
 ): Promise<T> {
-  const { holds } = context;
   const failed = new Set<string>();
-  for (let round = 0; ; round++) {
-    const now = context.tick();
-    context.admitWork();
-    const loaded = load();
-    const isUnmet = (need: Need) => !holds.covers(need, now) || lacksValues(context, need);
-    const isWanted = (need: Need) =>
-      round === 0
-        ? isUnmet(need) || holds.isBehind(need)
-        : isUnmet(need) && !holds.isUnknown(need) && !failed.has(need.source);
-    const bySource = new Map<string, Need[]>();
-    for (const need of loaded.needs.filter(isWanted)) {
-      const list = bySource.get(need.source) ?? [];
-      list.push(need);
-      bySource.set(need.source, list);
+  try {
+    for (let round = 0; ; round++) {
+      const now = context.tick();
+      context.admitWork();
+      const loaded = load();
+      const bySource = wantedOf(context, loaded.needs, now, round === 0 ? undefined : failed);
+      if (bySource.size === 0 || round === ROUNDS)
+        return context.transact(caller, () => decide(loaded));
+      await holdAll(context, bySource, failed);
     }
-    if (bySource.size === 0 || round === ROUNDS)
-      return context.transact(caller, () => decide(loaded));
-    await Promise.all(
-      [...bySource].slice(0, LIMITS.sourcesPerClosure).map(async ([source, wanted]) => {
-        if (await hold(context, source, wanted)) return;
-        failed.add(source);
-        const behind = wanted.filter((need) => holds.isBehind(need)).map((need) => need.key);
-        holds.release(source, behind);
-      }),
-    );
+  } catch (error) {
+    onRefused?.();
+    throw error;
   }
+}
+
+/** The needs to ask each source for. `failed` is given after the first round, and is not asked again. */
+function wantedOf(
+  context: LineageContext,
+  needs: Need[],
+  now: number,
+  failed: Set<string> | undefined,
+): Map<string, Need[]> {
+  const { holds } = context;
+  const isUnmet = (need: Need) => !holds.covers(need, now) || lacksValues(context, need);
+  const isWanted = (need: Need) =>
+    failed
+      ? isUnmet(need) && !holds.isUnknown(need) && !failed.has(need.source)
+      : isUnmet(need) || holds.isBehind(need);
+  const bySource = new Map<string, Need[]>();
+  for (const need of needs.filter(isWanted)) {
+    const list = bySource.get(need.source) ?? [];
+    list.push(need);
+    bySource.set(need.source, list);
+  }
+  return bySource;
+}
+
+/** Adds the sources that do not answer to `failed`. */
+function holdAll(context: LineageContext, bySource: Map<string, Need[]>, failed: Set<string>) {
+  const { holds } = context;
+  return Promise.all(
+    [...bySource].slice(0, LIMITS.sourcesPerClosure).map(async ([source, wanted]) => {
+      if (await hold(context, source, wanted)) return;
+      failed.add(source);
+      const behind = wanted.filter((need) => holds.isBehind(need)).map((need) => need.key);
+      holds.release(source, behind);
+    }),
+  );
 }
 
 /** @returns False if the source did not answer. */

@@ -39,7 +39,7 @@ export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
   onClockSetBack: (byMs: number) => void = () => {};
   /** Throws while the object takes no work. It also stops a call that was admitted before, and has waited. */
   admitWork: () => void = () => {};
-  /** Set until the object has made sure that its store was not rolled back. Calls wait for it. */
+  /** Set until the object has made sure that its store was not rolled back. Once there is a store, calls wait for it. */
   checkStore: (() => Promise<void>) | undefined;
   /** Why the last trip to D1 failed, if it did. */
   shipFailure: string | undefined;

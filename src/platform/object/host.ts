@@ -64,7 +64,8 @@ export class ObjectHost<Context extends ObjectContext> implements ObjectRpc {
           `${name} still runs the version before this one. Try again in a few minutes.`,
         );
       if (!context.stored) context.name = name;
-      if (context.checkStore) await context.checkStore();
+      // Without a store nothing is awaited, so that the next call sees the store that this one makes.
+      if (context.checkStore && context.stored) await context.checkStore();
       context.tick();
       this.admit(call);
       result = { ok: true, value: await handler(context, input, caller) };

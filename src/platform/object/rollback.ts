@@ -18,7 +18,6 @@ export function checkForRollback(
   const { restoreId, comparesOnLoad } = context.ports;
   if (restoreId === undefined && !comparesOnLoad) return;
   context.checkStore = async () => {
-    if (!context.stored) return;
     const known = "select 1 from stream where restore_id = ?";
     if (restoreId !== undefined && scalar(context, known, restoreId) === null) {
       context.upkeep(() => {

@@ -52,7 +52,7 @@ export default defineConfig([
       onlyBundle: false,
       alwaysBundle: [
         /^zod\/(mini|v4\/locales\/en\.js)$/,
-        /^(commander|canonicalize|mdast-util-from-markdown|picomatch|@noble\/hashes|@exodus\/bytes)/,
+        /^(commander|canonicalize|@lezer\/markdown|micromark-util-decode-string|picomatch|@noble\/hashes|@exodus\/bytes)/,
         // The MCP SDK imports it, and as an optional peer it may not be installed.
         /^@opentelemetry\/api$/,
       ],

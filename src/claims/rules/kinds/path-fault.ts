@@ -28,6 +28,9 @@ export function placesOf(mention: Mention, repository: Repository): string[] {
 
 /** Imports leave a file's extension out, or give the one that it has once compiled. */
 function isModule(path: string, { paths }: Repository): boolean {
+  // Go writes `pkg/cart.Total` for a name in the package pkg/cart.
+  const [, folder] = /^(.+)\.[A-Z]\w*[a-z]\w*$/.exec(path) ?? [];
+  if (folder) return paths.childrenOf(folder).some((name) => name.endsWith(".go"));
   if (hasExtension(path)) return /\.[cm]?js$/.test(path) && paths.has(path.replace(/js$/, "ts"));
   const files = paths.stems().get(posix.basename(path)) ?? [];
   return files.some((file) => `/${parentOf(file)}`.endsWith(`/${parentOf(path)}`));

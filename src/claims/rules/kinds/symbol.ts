@@ -26,6 +26,8 @@ const stemParts = cachePer<string[][]>();
 
 function read(code: string): Reference[] {
   const [, name, , call] = SYMBOL.exec(code) ?? [];
+  // An agent's host makes up such a name for a server's tool, so no code has it.
+  if (name?.startsWith("mcp__")) return [];
   return name && (call || /[A-Z_.:#]/.test(name))
     ? [{ name, owner: call ? "call" : undefined }]
     : [];

@@ -1,5 +1,4 @@
-import type { Nodes, PhrasingContent } from "mdast";
-import { fromMarkdown } from "mdast-util-from-markdown";
+import { blocksOf, type Range, type Span } from "./markdown.ts";
 
 /** A sentence, a heading, a table row or a line of code: the unit that a claim is bound to. */
 export interface Sentence {
@@ -21,49 +20,15 @@ export interface Sentence {
     ignored?: boolean;
   };
   /** Inline code and link targets, in order. */
-  spans: { kind: "code" | "link"; value: string; start: number }[];
+  spans: Span[];
 }
 
 const FRONT_MATTER = /^---\r?\n[\w-]+:[\s\S]*?\n---(?=\r?\n|$)/;
 export const FRONT_MATTER_LANGUAGE = "front matter";
 const BOUNDARY = /(?<!\b(?:e\.g|i\.e|etc|vs|cf|approx|incl))[.!?]["')\]”’]*\s+|[。！？]\s*/gi;
-const LEAD_CHARS = 300;
+/** Tables are not part of CommonMark, and come as a paragraph. So does a list of imports. */
+const ROWS = /^[\s>]*\|?\s*:?-+:?\s*\|[\s|:-]*$|^@\S+\s*$/m;
 const MARKDOWN = /(\.(md|mdc|mdx|markdown)|rules|goosehints)$/i;
-
-const startOf = (node: Nodes) => node.position?.start.offset ?? 0;
-const endOf = (node: Nodes) => node.position?.end.offset ?? 0;
-
-function* descendants(root: Nodes): Generator<Nodes> {
-  const pending = [root];
-  for (let node = pending.pop(); node; node = pending.pop()) {
-    yield node;
-    if ("children" in node) for (const child of node.children.toReversed()) pending.push(child);
-  }
-}
-
-/** Every block of a document, with the node before it and the text that introduces it. */
-function* blocksOf(root: Nodes, source: string) {
-  const textOf = (node: Nodes) => source.slice(startOf(node), endOf(node));
-  const headings: string[] = [];
-  const pending: { node: Nodes; before?: Nodes; leads: string[] }[] = [{ node: root, leads: [] }];
-  for (let next = pending.pop(); next; next = pending.pop()) {
-    const { node, before } = next;
-    const introduced =
-      before?.type === "paragraph" && node.type !== "paragraph" && node.type !== "heading";
-    const leads = introduced
-      ? [textOf(before).slice(-LEAD_CHARS), ...next.leads.slice(0, 4)]
-      : next.leads;
-    if (node.type === "heading") headings.length = node.depth - 1;
-    yield { node, before, above: [...leads, ...headings.filter(Boolean).toReversed()] };
-    if (node.type === "heading") headings.push(textOf(node));
-    else if (node.type !== "paragraph" && "children" in node) {
-      const children: Nodes[] = node.children;
-      for (const [index, child] of [...children.entries()].toReversed()) {
-        pending.push({ node: child, before: children[index - 1], leads });
-      }
-    }
-  }
-}
 
 /** The lines of a file's front matter. They are settings, so no claim is bound to one. */
 export function frontMatterOf(source: string): Sentence[] {
@@ -83,25 +48,23 @@ export function frontMatterOf(source: string): Sentence[] {
 }
 
 /** Hides code, links and emphasis, so that no sentence ends inside one. */
-function masked(source: string, children: PhrasingContent[], start: number, end: number): string {
+function masked(source: string, marked: Range[], [start, end]: Range): string {
   let text = "";
-  for (const child of children) {
-    if (child.type === "text" || child.type === "break") continue;
-    const raw = source.slice(startOf(child), endOf(child));
-    const ending = /[.!?](?=[*_]+$)/.exec(raw)?.[0] ?? "x";
-    text += source.slice(start + text.length, startOf(child)) + ending.padStart(raw.length, "x");
+  for (const [from, to] of marked) {
+    const ending = /[.!?](?=[*_]+$)/.exec(source.slice(from, to))?.[0] ?? "x";
+    text += source.slice(start + text.length, from) + ending.padStart(to - from, "x");
   }
   return text + source.slice(start + text.length, end);
 }
 
-function lineRanges(source: string, start: number, end: number): [number, number][] {
+function lineRanges(source: string, start: number, end: number): Range[] {
   return [...source.slice(start, end).matchAll(/[^\r\n]+/g)].map((match) => [
     start + match.index,
     start + match.index + match[0].length,
   ]);
 }
 
-function sentenceRanges(text: string, start: number): [number, number][] {
+function sentenceRanges(text: string, start: number): Range[] {
   const ends = [...text.matchAll(BOUNDARY)].map((match) => match.index + match[0].length);
   return [0, ...ends].map((from, index) => [start + from, start + (ends[index] ?? text.length)]);
 }
@@ -116,11 +79,7 @@ export function sentencesOf(original: string, path: string): Sentence[] {
     while ((breaks[passed] ?? offset) < offset) passed++;
     return passed + 1;
   };
-  const add = (
-    ranges: [number, number][],
-    block: Sentence["block"],
-    spans: Sentence["spans"] = [],
-  ) => {
+  const add = (ranges: Range[], block: Sentence["block"], spans: Sentence["spans"] = []) => {
     for (const [from, to] of ranges) {
       const raw = source.slice(from, to);
       const start = from + (/^[\s>]*/.exec(raw)?.[0].length ?? 0);
@@ -146,45 +105,20 @@ export function sentencesOf(original: string, path: string): Sentence[] {
     add(lineRanges(source, 0, source.length), { start: 0, kind: "row" });
     return sentences;
   }
-  for (const { node, before, above } of blocksOf(fromMarkdown(source), source)) {
-    if (node.type === "code") {
-      const lines = lineRanges(source, startOf(node), endOf(node));
-      const code = lines.filter((range) => !/^[\s>]*(```|~~~)/.test(source.slice(...range)));
-      const ignored = before?.type === "html" && before.value.includes("stillholds-ignore");
-      add(code, {
-        start: startOf(node),
-        kind: "code",
-        language: node.lang ?? undefined,
-        above,
-        ignored,
-      });
-    } else if (node.type === "definition") {
-      const start = startOf(node);
-      add([[start, endOf(node)]], { start, kind: "row" }, [
-        { kind: "link", value: node.url, start },
-      ]);
-    } else if (node.type === "paragraph" || node.type === "heading") {
-      const [first, last] = [node.children[0], node.children.at(-1)];
-      if (!first || !last) continue;
-      const [start, end] = [startOf(first), endOf(last)];
-      const spans = [...descendants(node)].flatMap((each): Sentence["spans"] => {
-        if (each.type === "inlineCode")
-          return [{ kind: "code", value: each.value, start: startOf(each) }];
-        return each.type === "link" || each.type === "image"
-          ? [{ kind: "link", value: each.url, start: startOf(each) }]
-          : [];
-      });
-      // Tables are not part of CommonMark, and come as a paragraph. So does a list of imports.
-      const raw = source.slice(start, end);
-      if (/^[\s>]*\|?\s*:?-+:?\s*\|[\s|:-]*$|^@\S+\s*$/m.test(raw)) {
-        add(lineRanges(source, start, end), { start, kind: "row", above }, spans);
-      } else {
-        add(
-          sentenceRanges(masked(source, node.children, start, end), start),
-          { start, kind: "prose", above },
-          spans,
-        );
-      }
+  for (const { kind, range, above, html, language, spans, marked } of blocksOf(source)) {
+    const [start, end] = range;
+    if (kind === "code") {
+      const lines = lineRanges(source, start, end);
+      const code = lines.filter((line) => !/^[\s>]*(```|~~~)/.test(source.slice(...line)));
+      const ignored = html?.includes("stillholds-ignore") ?? false;
+      add(code, { start, kind, language, above, ignored });
+    } else if (kind === "definition") {
+      add([range], { start, kind: "row" }, spans);
+    } else if (ROWS.test(source.slice(start, end))) {
+      add(lineRanges(source, start, end), { start, kind: "row", above }, spans);
+    } else {
+      const ranges = sentenceRanges(masked(source, marked, range), start);
+      add(ranges, { start, kind: "prose", above }, spans);
     }
   }
   return sentences;

@@ -49,7 +49,7 @@ try {
     "a second",
     rates.small,
     rates.bare,
-    { atLeast: 0.5 },
+    { atLeast: 0.8 },
   );
   report("Gate on 1,000 facts, against 3", "a second", rates.wide, rates.small, { atLeast: 0.7 });
   report("Gate among 100,000 revisions, against 1", "a second", rates.large, rates.small, {

@@ -54,8 +54,12 @@ async function leaseThroughput({ url, key }, lineage) {
 // Rules hold for a whole service, so it takes two.
 const [free, ruled] = [await startStillholds(), await startStillholds()];
 try {
-  for (let index = 0; index < RULES; index++)
-    await ruled.admin.rules.put(`rule-${index}`, MATCHING[index] ?? other(index));
+  for (let index = 0; index < RULES; index++) {
+    // The engine tunes its code to the requests that it has seen, so both services see these.
+    for (const { admin } of [free, ruled])
+      await admin.rules.put(`rule-${index}`, MATCHING[index] ?? other(index));
+    await free.admin.rules.remove(`rule-${index}`);
+  }
   const contenders = {};
   for (const [name, service] of Object.entries({ free, ruled })) {
     const lineage = service.admin.lineage("order-42");

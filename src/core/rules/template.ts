@@ -137,8 +137,10 @@ function textOf(value: unknown, { after }: Blank, isLast: boolean): string | Fla
   if (typeof value !== "string" && !Number.isSafeInteger(value))
     return { flaw: "is neither a text nor a whole number" };
   const text = String(value);
-  if (UNSEEN.test(text)) return { flaw: "has white space at an end, or an invisible character" };
-  if (text !== text.normalize("NFKC")) return { flaw: "is not in Unicode's normal form NFKC" };
+  if (typeof value === "string") {
+    if (UNSEEN.test(text)) return { flaw: "has white space at an end, or an invisible character" };
+    if (text !== text.normalize("NFKC")) return { flaw: "is not in Unicode's normal form NFKC" };
+  }
   // Otherwise "a:b" with "c" would fill {effect.x}:{effect.y} just as "a" with "b:c" does.
   if (!isLast && (text + after).indexOf(after) < text.length)
     return { flaw: `holds ${JSON.stringify(after)}, which separates it from the next value` };

@@ -4,6 +4,7 @@ import type { LineageCalls } from "#core/calls/lineage.ts";
 import * as field from "#core/schemas/fields.ts";
 import { type ObjectClient, stubOf } from "#platform/rpc.ts";
 import type { Asker } from "../d1-cache.ts";
+import { isBusy } from "../rules/busy.ts";
 import { ruledClient } from "../rules/ruled-client.ts";
 import { rulesInForce } from "../rules/store.ts";
 
@@ -22,5 +23,5 @@ export interface OnLineage extends Asker {
 export function lineageOf(call: OnLineage): ObjectClient<LineageCalls> {
   const { env, caller, params } = call;
   const connect = () => stubOf(env, "lineage", params.lineage);
-  return ruledClient(connect, params.lineage, caller, () => rulesInForce(call));
+  return ruledClient(connect, params.lineage, caller, () => rulesInForce(call), isBusy);
 }

@@ -16,29 +16,39 @@ export interface RuleSet {
 /** Up to this many rules cost less to send each time than a second call to a cold object would. */
 const SENT_EVERY_TIME = 8;
 
-/** A client of one lineage, which sends the rules along with every call that they bear on. */
+/**
+ * A client of one lineage, which sends the rules along with every call that they bear on, or the id
+ * under which the object has kept them.
+ *
+ * @param isBusy Whether the lineage is called so often that keeping even a few rules pays.
+ */
 export function ruledClient(
   connect: () => ObjectRpc,
   lineage: string,
   caller: Caller,
   loadRules: () => Promise<RuleSet>,
+  isBusy: (lineage: string) => boolean,
 ): ObjectClient<LineageCalls> {
   const plain = objectClient<LineageCalls>(connect, lineage, caller);
   return async (call, input, feature) => {
     if (!isRuled(call)) return plain(call, input, feature);
     const { id, rules } = await loadRules();
     const place = placeOf(lineage, input);
-    const list = rules.filter((rule) => mayMatch(rule, place));
-    if (list.length === 0) return plain(call, input, feature);
+    const rulesFor = (where: Place) => rules.filter((rule) => mayMatch(rule, where));
+    if (!rules.some((rule) => mayMatch(rule, place))) return plain(call, input, feature);
 
     type Ruled = { underRules(input: UnderRules): OutputOf<LineageCalls[typeof call]> };
     const send = (rules: SentRules) =>
       objectClient<Ruled>(connect, lineage, caller)("underRules", { call, input, rules }, feature);
-    if (place.target !== undefined || list.length <= SENT_EVERY_TIME) return send({ list });
-    // Only the object knows a lease's target, so it needs all the rules. It keeps them in memory.
+    if (!isBusy(lineage)) {
+      // Only the object knows a lease's target, so for a lease these may be many.
+      const list = rulesFor(place);
+      if (place.target !== undefined || list.length <= SENT_EVERY_TIME) return send({ list });
+    }
     return send({ id }).catch((error: unknown) => {
-      if (error instanceof Refusal && error.problem.rulesWanted) return send({ id, list });
-      throw error;
+      if (!(error instanceof Refusal && error.problem.rulesWanted)) throw error;
+      // What is kept must serve calls for any target.
+      return send({ id, list: rulesFor({ lineage }) });
     });
   };
 }

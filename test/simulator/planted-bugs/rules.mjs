@@ -14,6 +14,14 @@ export const RULES = [
   ),
   bug(
     "rules",
+    "go by kept rules that have changed since",
+    `${LINEAGE}/gate/rules.ts`,
+    "earlier?.id === rules.id",
+    "true",
+    { needs: ["rules", "together"] },
+  ),
+  bug(
+    "rules",
     "take no onceKey from a rule",
     `${LINEAGE}/gate/load.ts`,
     "(demands.onceKey ?? terms.onceKey)",

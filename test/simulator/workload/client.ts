@@ -52,7 +52,9 @@ export function createClient(world) {
         () => ({ call: (text) => within(TIMEOUT_MS, world.objects.call("client", owner, text)) }),
         nameOf(owner),
         caller,
-        async () => ({ id: "rules", rules }),
+        async () => ({ id: JSON.stringify(rules), rules }),
+        // Such a lineage keeps the rules between calls.
+        () => world.features.has("together"),
       ),
 
     async record(fields, work) {

@@ -298,6 +298,29 @@ describe("every way to an allow", () => {
     expect(await validate()).toBe("allowed");
   });
 
+  test("a busy lineage keeps the rules of every target, and still sees each change", async () => {
+    const { rule, gate, lineage } = await shop();
+    await rule({});
+    await rules.put("other", { match: { target: "other" }, require: LACKING });
+    // The clock stands still, so that all of these calls fall in one spell.
+    const clock = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 2000);
+    onTestFinished(() => clock.mockRestore());
+    const sent = [];
+    const call = (text) => {
+      sent.push(Object.keys(JSON.parse(text).input.rules).join("+"));
+      return lineage.stub().call(text);
+    };
+    const bindings = { ...env, LINEAGE: { idFromName: () => "", get: () => ({ call }) } };
+    const ask = (more = {}) => verdict(gate(more, { bindings }));
+    for (let n = 0; n < 18; n++) expect(await ask()).toBe("allowed");
+    expect(sent.slice(15)).toEqual(["list", "id", "id+list", "id"]);
+    expect(await ask({ target: "other" })).toBe("rule_not_met");
+    await rule(LACKING);
+    expect(await ask()).toBe("rule_not_met");
+    await lineage.abort();
+    expect(await ask()).toBe("rule_not_met");
+  });
+
   test("an object from before rules refuses a call that has some, and serves the others", async () => {
     const { rule, gate, lineage } = await shop();
     await rule(LACKING);

@@ -19,7 +19,7 @@ const TURNS = 20;
  * not they were given, so it must itself check each one, at its own time.
  *
  * @param needs Asked again after each wait, since other requests run meanwhile.
- * @param onRefused Runs if either throws, before any other request can.
+ * @param onRefused Runs if this is about to throw, before any other request can.
  */
 export function underHolds<T>(
   context: LineageContext,

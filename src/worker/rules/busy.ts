@@ -1,7 +1,7 @@
 const SPELL_MS = 1000;
 const BUSY_CALLS = 16;
 
-/** This isolate's calls to each lineage in the present spell. */
+/** How many calls under rules this isolate has made to each lineage in the present spell. */
 const calls = new Map<string, number>();
 let startedAt = 0;
 

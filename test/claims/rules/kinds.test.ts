@@ -19,7 +19,7 @@ const STAYS = {
   "deploy/Dockerfile.jobs": "FROM python:3.13-slim",
   "compose.yaml": "services:\n  db:\n    image: postgres:17-alpine\n",
   "docs/glazes.md": "# 釉薬\n",
-  "cmd/potter/main.go": "package main",
+  "cmd/potter/main.go": "package main\nfunc FirePot() {}\nfunc (p Pot) ID() {}",
   "pyproject.toml": '[project.scripts]\nthrow = "lib.oven:main"\n',
   "lib/send.rs": "fn send(retries: u32, POTS_HOME: u8) { glaze_pot_now(retries) }",
   "lib/glaze_job.rb": "# job",
@@ -31,6 +31,7 @@ const STAYS = {
 };
 const BEFORE = {
   "lib/kiln.rb": "# kiln",
+  "cmd/potter.Pot": "a file beside the package",
   "lib/a.ts": "// a",
   "lib/b.ts": "// b",
   "lib/heat.py": "# heat",
@@ -140,11 +141,24 @@ const REPORTED = [
   ["See [the kiln][k].\n\n[k]: lib/kiln.rb", "lib/kiln.rb"],
   ["> Fire it\r\n> with `just\r\n> bake`.", "bake"],
   ["Call `cmd/kiln.FirePot` last.", "cmd/kiln.FirePot?"],
+  ["Call `cmd/potter.CrackPot` last.", "cmd/potter.CrackPot?"],
+  ["Build with `cmd/potter.Pot`.", "cmd/potter.Pot"],
+  ["Names are split in `lib/parse_filename.rb`.", "lib/parse_filename.rb?"],
+  ["<rules>\n- Prices are in `lib/a.ts`.\n- Run `just bake`.\n</rules>", "lib/a.ts", "bake"],
+  ['<code-style lang="ts">\nPrices are in `lib/a.ts`.\n</code-style>', "lib/a.ts"],
+  ["1. <key_rules>\n   Prices are in `lib/a.ts`.", "lib/a.ts"],
+  ["See [the [new] kiln](lib/kiln.rb).", "lib/kiln.rb"],
+  [
+    "See [pots [[...slug]] page](lib/kiln.rb) and [[a][b] page](old/pot.ts).",
+    "lib/kiln.rb",
+    "old/pot.ts",
+  ],
 ];
 const QUIET = [
   "In `apps/till/`, start at `src/main.ts`.",
   "Avoid `mocha`.",
-  "Call `cmd/potter.FirePot` last.",
+  "Call `cmd/potter.FirePot`, `cmd/potter.FirePot()` and `cmd/potter.Pot.ID`.",
+  "<example>\nPrices are in `lib/a.ts`.\n</example>",
   "Call `glaze_pot_now` through `mcp__glaze__pot_now`.",
   "Run one test with `pytest lib/test_filename.py`.",
   "Queue a `GlazeWheel`, set `GLAZE_DEPTH` and pass `--half-fire`.",

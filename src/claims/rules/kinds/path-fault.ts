@@ -17,7 +17,19 @@ const BUILT = /(^|\/)(node_modules|dist|build|target|out|vendor|\.?venv|tmp|cove
 const tailOf = (name: string) => posix.normalize(name).replace(/^(\.{0,2}\/)+|\/$/g, "");
 const hasExtension = (name: string) => /[^/]\.[\w*]+$/.test(name);
 
-export const wordsOfPath = ({ name }: Mention): string[] => [posix.basename(name)];
+/** Go writes `pkg/cart.Total` for a name in the package pkg/cart. */
+const GO_NAME = /^(.+\/[\w-]+)\.(?:[A-Z]\w*\.)?([A-Z]\w*)(?:\(\))?$/;
+
+export const wordsOfPath = ({ name }: Mention): string[] => [
+  posix.basename(name),
+  ...(GO_NAME.exec(name)?.slice(2) ?? []),
+];
+
+async function isGoName(name: string, { paths, code }: Repository): Promise<boolean> {
+  const [, folder, word = ""] = GO_NAME.exec(name) ?? [];
+  const files = folder ? paths.endingIn(tailOf(folder)).flatMap(paths.childrenOf) : [];
+  return files.some((file) => file.endsWith(".go")) && code.has(word, "code");
+}
 
 /** Where a path would be, nearest first. */
 export function placesOf(mention: Mention, repository: Repository): string[] {
@@ -28,9 +40,6 @@ export function placesOf(mention: Mention, repository: Repository): string[] {
 
 /** Imports leave a file's extension out, or give the one that it has once compiled. */
 function isModule(path: string, { paths }: Repository): boolean {
-  // Go writes `pkg/cart.Total` for a name in the package pkg/cart.
-  const [, folder] = /^(.+)\.[A-Z]\w*[a-z]\w*$/.exec(path) ?? [];
-  if (folder) return paths.childrenOf(folder).some((name) => name.endsWith(".go"));
   if (hasExtension(path)) return /\.[cm]?js$/.test(path) && paths.has(path.replace(/js$/, "ts"));
   const files = paths.stems().get(posix.basename(path)) ?? [];
   return files.some((file) => `/${parentOf(file)}`.endsWith(`/${parentOf(path)}`));
@@ -229,7 +238,7 @@ export async function judgePath(
       replacement: certain && moved?.certain ? respell(mention, old, moved.path) : undefined,
     };
   }
-  if (BUILT.test(tail)) return undefined;
+  if (BUILT.test(tail) || (await isGoName(name, repository))) return undefined;
   const fault = await neverSeen(mention, places, repository);
   // A file that is not committed yet is on the disk. So is a miscased one, on some systems.
   const onDisk = (place: string) =>

@@ -1,4 +1,4 @@
-import { type InlineParser, parser } from "@lezer/markdown";
+import { type BlockParser, type InlineParser, parser } from "@lezer/markdown";
 import { decodeString } from "micromark-util-decode-string";
 
 export type Range = [start: number, end: number];
@@ -31,22 +31,43 @@ type Node = ReturnType<typeof parser.parse>["topNode"];
 const LEAD_CHARS = 300;
 const CONTAINER = /^(Document|Blockquote|BulletList|OrderedList|ListItem)$/;
 const HTML = /^(HTML|Comment|ProcessingInstruction)Block$/;
-/** `<key_rules>` is not HTML, but the parser would take it so, and hide the lines below it. */
-const PROMPT_TAG = /^([ \t>]*)<(?=\/?[a-z][a-z\d-]*_)/gim;
+/** `<key_rules>` is not HTML but text, and stored claims quote it as part of their sentence. */
+const PROMPT_TAG = /^([ \t>*+\d.)-]*)<(?=\/?[a-z][a-z\d-]*_)/gim;
 const HEADING = /Heading(\d)$/;
 const MARKED =
   /^(InlineCode|Link|Image|Autolink|(Strong)?Emphasis|HTMLTag|Comment|ProcessingInstruction)$/;
 
+const BRACKETS = /^\[([^[\]`]|\[[^[\]`]*\])*\](?!\()/;
+const BRACKET_CHARS = 200;
+
 /** The parser takes any `[id]` for a link, which would undo the one in `[app/[id]/page.tsx](…)`. */
-const bracketedWord: InlineParser = {
-  name: "BracketedWord",
+const innerBrackets: InlineParser = {
+  name: "InnerBrackets",
   before: "Link",
   parse(inline, next, at) {
-    const word = next === 91 && /^\[[\w.-]*\](?![([])/.exec(inline.slice(at, at + 100));
-    return word ? at + word[0].length : -1;
+    const found = next === "[".charCodeAt(0) && BRACKETS.exec(inline.slice(at, at + BRACKET_CHARS));
+    return found && inline.hasOpenLink ? at + found[0].length : -1;
   },
 };
-const markdown = parser.configure({ parseInline: [bracketedWord] });
+
+/** What follows the tags that this leaves out is no rule. */
+const LONE_TAG =
+  /^<\/?(?!script|style\b|pre\b|textarea|[\w-]*example)[a-z][\w-]*(\s+[\w:-]+=("[^"]*"|'[^']*'))*\s*\/?>\s*$/i;
+
+/** In CommonMark `<rules>` hides the lines below it. An agent reads them, so it hides only its own. */
+const loneTag: BlockParser = {
+  name: "LoneTag",
+  before: "HTMLBlock",
+  parse(block, { text, pos }) {
+    if (!LONE_TAG.test(text.slice(pos))) return false;
+    const tag = block.elt("HTMLBlock", block.lineStart + pos, block.lineStart + text.length);
+    block.nextLine();
+    block.addElement(tag);
+    return true;
+  },
+};
+
+const markdown = parser.configure({ parseBlock: [loneTag], parseInline: [innerBrackets] });
 
 function childrenOf(node: Node): Node[] {
   const children: Node[] = [];

@@ -10,6 +10,10 @@ const NATIVE = { stars: 3, braces: 1 };
 
 const withLiteralBrackets = (reading: string) => reading.replace(/(?<!\\)[[\]]/g, "\\$&");
 
+/** picomatch reads past the end of a glob that ends in four backslashes, and never returns. */
+const withSafeEnd = (reading: string) =>
+  reading.replace(/\\{4,}$/, (run) => "[\\\\]".repeat(Math.ceil(run.length / 2)));
+
 /** Routers put `(group)` in folder names, so parentheses without `|` or a sign are literal. */
 const extendedReading = (glob: string) => glob.replace(/(?<![@?!\\])\(([^()|\\]*)\)/g, "\\($1\\)");
 
@@ -44,7 +48,7 @@ export function globMatcher(glob: string, { generous = false } = {}): (path: str
   const options = { dot: true, windows: false, flags: "s", nonegate: !generous };
   const readings = new Set(generous ? generousReadingsOf(glob) : readingsOf(glob));
   const tests = [...readings].map((reading) => {
-    const expression = picomatch.makeRe(reading, options);
+    const expression = picomatch.makeRe(withSafeEnd(reading), options);
     return harmless ? (path: string) => expression.test(path) : withoutBacktracking(expression);
   });
   return (path) => path === glob || tests.some((test) => test(path));

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { compileGlob } from "#claims/glob.ts";
 import { globMatcher } from "#shared/glob.ts";
+import { orHang } from "#test/slow/fuzz/parser.ts";
 
 test.for([
   ["app/(auth)/**/*.[jt]s", "app/(auth)/login/page.ts", "app/(shop)/login/page.ts"],
@@ -30,4 +31,12 @@ test.for([
 ])("%s matches %s only for a watcher", ([glob, path]) => {
   expect(globMatcher(glob)(path)).toBe(false);
   expect(globMatcher(glob, { generous: true })(path)).toBe(true);
+});
+
+test.each([2, 3, 4, 7])("a glob that ends in %i backslashes is compiled, and matches", (count) => {
+  const end = "\\".repeat(count);
+  for (const generous of [false, true]) {
+    const matches = orHang(() => globMatcher(`app/*/a${end}`, { generous }), 5000);
+    expect([matches(`app/shop/a${end}`), matches("app/shop/a")]).toEqual([true, false]);
+  }
 });

@@ -120,8 +120,11 @@ fuzzParser("cookies of a redirect", {
 fuzzParser("package scripts", {
   samples: ['{"scripts":{"test":"vitest"}}'],
   refuses: inOurWords,
-  parse: async (text) =>
-    expect(await definesScript("package.json", bytes(text), "toString")).toBe(false),
+  async parse(text) {
+    const isDefined = await definesScript("package.json", bytes(text), "toString");
+    // Damage can write that very name.
+    if (!text.includes("toString")) expect(isDefined).toBe(false);
+  },
 });
 
 let emptyFolder;

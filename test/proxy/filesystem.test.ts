@@ -84,6 +84,8 @@ test("the shipped configuration leaves listings out, and reads outlast a restart
   await read(first, path);
   writeFileSync(join(folder, "new.txt"), "");
   expect((await write(first, path)).isError).toBeUndefined();
+  // What a write changed is stored just after its answer, and so before the next one.
+  await first.client.listTools();
   process.kill(first.pid, "SIGKILL");
 
   const second = await open(...flags);

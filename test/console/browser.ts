@@ -56,7 +56,11 @@ export function consoleOf(service) {
     });
     await prepare?.(page);
     await page.goto(`${service.url}/console/#${path}`);
-    if (key) await signIn(page, key);
+    if (key) {
+      await signIn(page, key);
+      // The key is kept only once the service has accepted it, and a reload before that loses it.
+      await page.getByRole("button", { name: "Sign out" }).waitFor();
+    }
     return page;
   };
 }

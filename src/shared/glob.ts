@@ -10,16 +10,39 @@ const NATIVE = { stars: 3, braces: 1 };
 
 const withLiteralBrackets = (reading: string) => reading.replace(/(?<!\\)[[\]]/g, "\\$&");
 
-/** picomatch reads past the end of a glob that ends in four backslashes, and never returns. */
+/** picomatch never returns once it steps over a glob's end: after four backslashes, or `[:digit:`. */
 const withSafeEnd = (reading: string) =>
-  reading.replace(/\\{4,}$/, (run) => "[\\\\]".repeat(Math.ceil(run.length / 2)));
+  reading
+    .replace(/\\{4,}$/, (run) => "[\\\\]".repeat(Math.ceil(run.length / 2)))
+    .replace(/(\[\W?[a-z]+):$/, "$1\\:");
+
+const MOST_IN_RANGE = 1000;
+
+/** `{1..10}`, `{01..12}` or `{a..f}` as an expression. picomatch's own knows single characters only. */
+function expandRange(...parts: unknown[]): string {
+  const ends = parts.filter((part) => typeof part === "string");
+  const written = ends.join("..");
+  if (/^[a-z]\.\.[a-z]$/i.test(written)) return `[${ends.sort().join("-")}]`;
+  if (!/^\d{1,9}(\.\.\d{1,9}){1,2}$/.test(written))
+    return `\\{${written.replace(/\W/g, "\\$&")}\\}`;
+  const [from = 0, to = 0, by] = ends.map(Number);
+  const step = by || 1;
+  const length = Math.floor(Math.abs(to - from) / step) + 1;
+  if (length > MOST_IN_RANGE) return "[0-9]+";
+  const width = Math.max(...ends.slice(0, 2).map((end) => (/^0\d/.test(end) ? end.length : 0)));
+  const numbers = Array.from({ length }, (_, index) => from + Math.sign(to - from) * step * index);
+  return `(?:${numbers.map((number) => String(number).padStart(width, "0")).join("|")})`;
+}
+
+/** Without `posix`, `[!a]` would match `!` and `a`. */
+const DIALECT = { dot: true, posix: true, windows: false, flags: "s", expandRange };
 
 /** Routers put `(group)` in folder names, so parentheses without `|` or a sign are literal. */
 const extendedReading = (glob: string) => glob.replace(/(?<![@?!\\])\(([^()|\\]*)\)/g, "\\($1\\)");
 
 /** They also put `[id]` there, so a glob has several readings. */
 function readingsOf(glob: string): string[] {
-  const literal = glob.replace(/[()|+@!"\\]/g, "\\$&");
+  const literal = glob.replace(/[()|+@"\\]|(?<!\[)!/g, "\\$&");
   const readings = [literal, literal.replace(/[[\]]/g, "\\$&")];
   if (!EXTENDED.test(glob)) return readings;
   return [...readings, extendedReading(glob), withLiteralBrackets(extendedReading(glob))];
@@ -45,7 +68,7 @@ export function globMatcher(glob: string, { generous = false } = {}): (path: str
   const count = (pattern: RegExp) => glob.match(pattern)?.length ?? 0;
   const harmless =
     count(/\*+/g) <= NATIVE.stars && count(/\{/g) <= NATIVE.braces && !/[(|+]/.test(glob);
-  const options = { dot: true, windows: false, flags: "s", nonegate: !generous };
+  const options = { ...DIALECT, nonegate: !generous };
   const readings = new Set(generous ? generousReadingsOf(glob) : readingsOf(glob));
   const tests = [...readings].map((reading) => {
     const expression = picomatch.makeRe(withSafeEnd(reading), options);

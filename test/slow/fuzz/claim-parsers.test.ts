@@ -161,7 +161,12 @@ fuzzParser("text encodings", {
 });
 
 fuzzParser("globs in claims", {
-  samples: ["src/**/*.{ts,tsx}", "./app/(shop)/[id]/?age.*", "**/*a*/[a-c]*/**", "a/{1..3}/*"],
+  samples: [
+    "src/**/*.{ts,tsx}",
+    "./app/(shop)/[id]/?age.*",
+    "**/*a*/[a-c]*/**",
+    "a/{1..30}/[![:digit:]]",
+  ],
   cases: 400,
   pumpChars: 200,
   parse(text) {

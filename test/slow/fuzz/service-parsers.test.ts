@@ -188,7 +188,12 @@ describe("what GitHub and other senders send", () => {
     },
   });
   fuzzParser("globs in keys", {
-    samples: ["src/**/*.{ts,tsx}", "app/(shop)/[id]/?age.*", "!**/@(a|b)/*a*", "a/{1..3}/*"],
+    samples: [
+      "src/**/*.{ts,tsx}",
+      "app/(shop)/[id]/?age.*",
+      "!**/@(a|b)/*a*",
+      "a/{1..30}/[![:digit:]]",
+    ],
     cases: 400,
     pumpChars: 200,
     parse(text) {

@@ -17,18 +17,24 @@ const BUILT = /(^|\/)(node_modules|dist|build|target|out|vendor|\.?venv|tmp|cove
 const tailOf = (name: string) => posix.normalize(name).replace(/^(\.{0,2}\/)+|\/$/g, "");
 const hasExtension = (name: string) => /[^/]\.[\w*]+$/.test(name);
 
-/** Go writes `pkg/cart.Total` for a name in the package pkg/cart. */
-const GO_NAME = /^(.+\/[\w-]+)\.(?:[A-Z]\w*\.)?([A-Z]\w*)(?:\(\))?$/;
+/**
+ * Go writes `pkg/cart.Total(ctx)` or `pkg/cart.(*Cart).add` for a name in the package pkg/cart.
+ * With no capital and no parenthesis, it is a file.
+ */
+const GO_NAME = /^(.+\/[\w-]+)\.(?=\w*[A-Z(])(?:\(?\*?([A-Z]\w*)\)?\.)?(\w+)(?:\([^()]*\))?$/;
+const goWordsOf = (name: string): string[] => GO_NAME.exec(name)?.slice(2).filter(Boolean) ?? [];
 
 export const wordsOfPath = ({ name }: Mention): string[] => [
   posix.basename(name),
-  ...(GO_NAME.exec(name)?.slice(2) ?? []),
+  ...goWordsOf(name),
 ];
 
 async function isGoName(name: string, { paths, code }: Repository): Promise<boolean> {
-  const [, folder, word = ""] = GO_NAME.exec(name) ?? [];
+  const [, folder] = GO_NAME.exec(name) ?? [];
   const files = folder ? paths.endingIn(tailOf(folder)).flatMap(paths.childrenOf) : [];
-  return files.some((file) => file.endsWith(".go")) && code.has(word, "code");
+  if (!files.some((file) => file.endsWith(".go"))) return false;
+  const known = await Promise.all(goWordsOf(name).map((word) => code.has(word, "code")));
+  return known.every(Boolean);
 }
 
 /** Where a path would be, nearest first. */

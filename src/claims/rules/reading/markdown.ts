@@ -1,5 +1,5 @@
-import { type BlockParser, type InlineParser, parser } from "@lezer/markdown";
 import { decodeString } from "micromark-util-decode-string";
+import { parseMarkdown } from "./markdown-dialect.ts";
 
 export type Range = [start: number, end: number];
 
@@ -26,48 +26,14 @@ export interface Block {
   marked: Range[];
 }
 
-type Node = ReturnType<typeof parser.parse>["topNode"];
+type Node = ReturnType<typeof parseMarkdown>;
 
 const LEAD_CHARS = 300;
-const CONTAINER = /^(Document|Blockquote|BulletList|OrderedList|ListItem)$/;
+const CONTAINER = /^(Document|Blockquote|BulletList|OrderedList|ListItem|Tagged)$/;
 const HTML = /^(HTML|Comment|ProcessingInstruction)Block$/;
-/** `<key_rules>` is not HTML but text, and stored claims quote it as part of their sentence. */
-const PROMPT_TAG = /^([ \t>*+\d.)-]*)<(?=\/?[a-z][a-z\d-]*_)/gim;
 const HEADING = /Heading(\d)$/;
 const MARKED =
   /^(InlineCode|Link|Image|Autolink|(Strong)?Emphasis|HTMLTag|Comment|ProcessingInstruction)$/;
-
-const BRACKETS = /^\[([^[\]`]|\[[^[\]`]*\])*\](?!\()/;
-const BRACKET_CHARS = 200;
-
-/** The parser takes any `[id]` for a link, which would undo the one in `[app/[id]/page.tsx](…)`. */
-const innerBrackets: InlineParser = {
-  name: "InnerBrackets",
-  before: "Link",
-  parse(inline, next, at) {
-    const found = next === "[".charCodeAt(0) && BRACKETS.exec(inline.slice(at, at + BRACKET_CHARS));
-    return found && inline.hasOpenLink ? at + found[0].length : -1;
-  },
-};
-
-/** What follows the tags that this leaves out is no rule. */
-const LONE_TAG =
-  /^<\/?(?!script|style\b|pre\b|textarea|[\w-]*example)[a-z][\w-]*(\s+[\w:-]+=("[^"]*"|'[^']*'))*\s*\/?>\s*$/i;
-
-/** In CommonMark `<rules>` hides the lines below it. An agent reads them, so it hides only its own. */
-const loneTag: BlockParser = {
-  name: "LoneTag",
-  before: "HTMLBlock",
-  parse(block, { text, pos }) {
-    if (!LONE_TAG.test(text.slice(pos))) return false;
-    const tag = block.elt("HTMLBlock", block.lineStart + pos, block.lineStart + text.length);
-    block.nextLine();
-    block.addElement(tag);
-    return true;
-  },
-};
-
-const markdown = parser.configure({ parseBlock: [loneTag], parseInline: [innerBrackets] });
 
 function childrenOf(node: Node): Node[] {
   const children: Node[] = [];
@@ -121,7 +87,7 @@ export function* blocksOf(original: string): Generator<Block> {
   const textOf = ({ from, to }: Node) => source.slice(from, to).trimEnd();
   const headings: string[] = [];
   const pending: { node: Node; before?: Node; leads: string[] }[] = [
-    { node: markdown.parse(source.replace(PROMPT_TAG, "$1(")).topNode, leads: [] },
+    { node: parseMarkdown(source), leads: [] },
   ];
   for (let next = pending.pop(); next; next = pending.pop()) {
     const { node, before } = next;

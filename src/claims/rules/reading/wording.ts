@@ -12,7 +12,7 @@ const NOUN = "(?:[a-z]+\\s+){0,2}?";
 const PLACEHOLDER =
   /[<>{}$…%]|\.\.\.(\/|$)|\.\.\.[^\]]|\bpath\/to\b|X{3,}|YYYY|NNN|X[._-]Y[._-]Z|\/(YEAR|MONTH|DATE|NAME|ID|SLUG|LANG|LOCALE)([./]|$)|^https?:\/\/([^/]*\.)?(example(\.\w+)?|localhost)([:/]|$)/;
 const INVENTED =
-  /(^|[^a-zA-Z])(my|your|foo|baz|some|xxx|xyz|specific(?=[_-]?(test|file))|example(?!s|$))(?![a-z])|[a-z][A-C]\b|\.[a-z]+_name$|(^|\/)(test_)?(file|module)_?name\.\w+$|(My|Your|Foo|Baz|Some|Xxx|Xyz|Example|MY_|YOUR_|FOO)(?![a-z])|(^|[/._-])(my|your)(app|module|project|file|package|lib|test)/;
+  /(^|[^a-zA-Z])(my|your|foo|baz|some|xxx|xyz|specific(?=[_-]?(test|file))|example(?!s|$))(?![a-z])|[a-z][A-C]\b|\.[a-z]+_name$|(^|\/)((test|spec)[_-])?(file|module)_?name\.\w+$|(My|Your|Foo|Baz|Some|Xxx|Xyz|Example|MY_|YOUR_|FOO)(?![a-z])|(^|[/._-])(my|your)(app|module|project|file|package|lib|test)/;
 
 /** Such a name need not exist, but may be watched if it does. */
 export const TO_BE_MADE = "named as something to be made";

@@ -18,6 +18,8 @@ const FAULTS = [
   "badTargetAnswer",
   "store lost",
   "store lost with its history",
+  "store put back",
+  "store lost unnoticed",
   "clock jumped ahead",
   "clock jumped back",
 ];

@@ -37,6 +37,7 @@ export function featuresOf(seed) {
   if (seed % 4 === 0) return sendersFeatures(random);
   if (seed % 20 === 14) return sendersFeatures(random, ["mapped"]);
   if (seed % 20 === 10) return new Set(["proxy"]);
+  if (seed % 50 === 7) return new Set(["rollback", "together"]);
   return new Set(Object.keys(CHANCES).filter((feature) => random.chance(CHANCES[feature])));
 }
 

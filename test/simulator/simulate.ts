@@ -1,6 +1,7 @@
 import { check } from "./checker/check.ts";
 import { countCoverage } from "./coverage.ts";
 import { simulateProxy } from "./proxy/simulate.ts";
+import { simulateRollback } from "./rollback/simulate.ts";
 import { simulateSenders } from "./simulate-senders.ts";
 import { AGENT, BOSS, createClient } from "./workload/client.ts";
 import { ADAPTERS, PUBLIC_KEY, WITNESS } from "./workload/fenced.ts";
@@ -24,6 +25,7 @@ export async function simulate(seed) {
   const world = createWorld(seed);
   if (world.features.has("senders")) return simulateSenders(world);
   if (world.features.has("proxy")) return simulateProxy(world);
+  if (world.features.has("rollback")) return simulateRollback(world);
   const client = createClient(world);
   const restoreGlobals = takeOverGlobals(world);
   const stuck = await world.scheduler.run(story(client)).catch((error) => error);

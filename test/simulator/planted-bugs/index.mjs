@@ -10,6 +10,7 @@ import { HOLDS } from "./holds.mjs";
 import { NARROW_PINS } from "./narrow-pins.mjs";
 import { ORDINARY } from "./ordinary.mjs";
 import { PROXY } from "./proxy.mjs";
+import { ROLLBACK } from "./rollback.mjs";
 import { RULES } from "./rules.mjs";
 import { SENDERS } from "./senders.mjs";
 import { WAIVERS } from "./waivers.mjs";
@@ -23,6 +24,7 @@ export const BUGS = [
   ...HISTORY,
   ...SENDERS,
   ...BACKUPS,
+  ...ROLLBACK,
   ...EXPIRY,
   ...CLOCKS,
   ...WAIVERS,

@@ -12,6 +12,14 @@ export const WAIVERS = [
   ),
   bug(
     "promise 4",
+    "waive a change that a refused batch told of",
+    `${LINEAGE}/graph/publish.ts`,
+    "() => noteRefusedChanges(context, observations, caller),",
+    "undefined,",
+    { needs: ["waivers"] },
+  ),
+  bug(
+    "promise 4",
     "waive at any assurance",
     `${LINEAGE}/gate/load.ts`,
     'waivable: terms.assurance === "declared"',

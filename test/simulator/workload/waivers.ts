@@ -2,6 +2,7 @@ import { CONFINED, nameOf } from "./client.ts";
 import { anyFact, latestReading, mendFact, writeFact } from "./facts.ts";
 import { acquire, gate, gateOnce } from "./gates.ts";
 import { publishOn } from "./plans.ts";
+import { contentOf, newVersion } from "./values.ts";
 
 /** What may come between a waiver and the gate. All but the first end the waiver. */
 const INTERLUDES = [
@@ -16,10 +17,15 @@ const INTERLUDES = [
   refuseChange,
 ];
 
-/** The service hears of a new version, and refuses it for the generation that the writer expects. */
+/** The service hears of a new version, and refuses it, alone or in a batch, for the generation that is expected. */
 function refuseChange(client, _, fact) {
   const expectedGeneration = (latestReading(client, fact)?.generation ?? 0) + 100;
-  return writeFact(client, fact, "change", { expectedGeneration });
+  if (fact.owner.startsWith("source/") || client.random.chance(0.5))
+    return writeFact(client, fact, "change", { expectedGeneration });
+  const input = { key: fact.key, ...contentOf(client, newVersion(client)), expectedGeneration };
+  return client.persist({ owner: fact.owner, call: "batch", input }, () =>
+    client.rpc(fact.owner)("batch", { batch: { observations: [input] } }),
+  );
 }
 
 /** One of a plan's facts cannot be checked, an admin waives it, and the plan goes to the gate. */

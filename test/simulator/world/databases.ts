@@ -33,3 +33,20 @@ function build(schema) {
   };
   return borrowed;
 }
+
+/** The statements, each with its values, that in one transaction make a copy of a database as it is now. */
+export function dump(database) {
+  const parts = database.all(
+    "select type, name, sql from sqlite_master where name not like 'sqlite%' order by type != 'table'",
+  );
+  const rowsOf = ({ name }) =>
+    database
+      .all(`select * from ${name}`)
+      .map(Object.values)
+      .map((row) => [`insert into ${name} values (${row.map(() => "?")})`, row]);
+  return [
+    ...parts.map(({ sql }) => [sql, []]),
+    ["pragma defer_foreign_keys = on", []],
+    ...parts.filter(({ type }) => type === "table").flatMap(rowsOf),
+  ];
+}

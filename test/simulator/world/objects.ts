@@ -5,6 +5,7 @@ import { within } from "#platform/deadline.ts";
 import { d1History } from "#platform/history/d1-store.ts";
 import { d1Schedule } from "#platform/schedule.ts";
 import { durableStorage } from "#test/support/storage.ts";
+import { dump } from "./databases.ts";
 import { tapEvents } from "./journal.ts";
 
 /** A store whose table of versions is empty counts as never made. */
@@ -26,10 +27,14 @@ export function createObjects(world) {
     return objects.get(id);
   }
 
-  function newStore(id) {
+  function newStore(id, copy = []) {
     // A lineage makes and drops its tables as it grows and shrinks.
     const schema = id.startsWith("source/") ? SOURCE_SCHEMA : undefined;
-    return tapEvents(world.openDatabase(schema), (hash, body) => {
+    const database = world.openDatabase(schema);
+    database.transaction(() => {
+      for (const [text, values] of copy) database.all(text, values);
+    });
+    return tapEvents(database, (hash, body) => {
       world.journal.push({ stream: id, hash, body, tick: world.nextTick(), time: scheduler.now });
     });
   }
@@ -70,6 +75,7 @@ export function createObjects(world) {
         },
       }),
       outbound: { fetch: (url, init) => (world.outside ?? fetch)(url, init), allowPrivate: false },
+      comparesOnLoad: world.features.has("rollback"),
       githubApiUrl: "https://github.example",
     });
     object.instance = instance;
@@ -162,6 +168,21 @@ export function createObjects(world) {
       scheduler.cancel(object.alarm);
       Object.assign(object, { instance: undefined, alarm: undefined, database: newStore(id) });
       object.closed = true;
+    },
+
+    copyStore: (id) => dump(objectAt(id).database),
+
+    /** Gives an object an older copy of its store, or with none an empty one. Agents can still reach it. */
+    putBack(id, copy) {
+      const object = objectAt(id);
+      world.did("store put back", { stream: id, isEmpty: !copy });
+      world.count(copy ? "fault: store put back" : "fault: store lost unnoticed");
+      scheduler.cancel(object.alarm);
+      Object.assign(object, {
+        instance: undefined,
+        alarm: undefined,
+        database: newStore(id, copy),
+      });
     },
 
     /** Makes each of an object's alarms late, so that calls and restarts fall between a job's steps. */

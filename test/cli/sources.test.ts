@@ -88,6 +88,20 @@ test("Cron polls GitHub", async () => {
   await source(["remove", "code"]);
 });
 
+test("adding a branch again keeps its API, and says which settings that changed", async () => {
+  const api = await gitRepository(Date.now).serveApi();
+  const add = (...flags) =>
+    source(["add", "again", "--github", "acme/shop", ...flags], { TOKEN: "t0ken" });
+  const first = await add("--token-env", "TOKEN", "--api-url", api.url, "--every", "1h");
+  expect(first.stdout).not.toContain("changed");
+  const second = await add();
+  expect(second.code).toBe(0);
+  expect(second.stdout).toMatch(/changed:\n +everyMs +3600000 → 300000\n +maxAgeMs .*\n$/);
+  expect((await service.stillholds.source("again").status()).config.apiUrl).toBe(api.url);
+  expect((await add("--ref", "next")).stdout).toContain("its old facts is stale");
+  await source(["remove", "again"]);
+});
+
 test("add warns of a page with a clock in it, and refresh tells a failure from a change", async () => {
   origin.pages["/clock"] = () => html(`Terms <footer>${Math.floor(Date.now() / 1000)}</footer>`);
   expect((await source(["add", "clock", "--url", `${origin.url}/clock`])).stdout).toMatch(

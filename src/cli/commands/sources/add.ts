@@ -1,6 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Command, Option } from "commander";
-import type { Source, SourceInput } from "#client/index.ts";
+import {
+  type Source,
+  type SourceInput,
+  type SourceStatus,
+  StillholdsError,
+} from "#client/index.ts";
 import { KIND_NAMES, specOf } from "#core/schemas/source.ts";
 import { isPolled, type KindName } from "#core/source-kinds.ts";
 import { URL_LIMITS, type UrlPredicate, volatileAdvice } from "#shared/url-check/index.ts";
@@ -14,7 +19,7 @@ import {
 } from "../../io/options.ts";
 import { show } from "../../io/output.ts";
 import { connect } from "../../io/service.ts";
-import { secretLines, trouble } from "./describe.ts";
+import { changedLines, secretLines, trouble } from "./describe.ts";
 import { mappingIn, providerOption } from "./mapping.ts";
 import { fromEnvironment, secretIn } from "./secrets.ts";
 
@@ -127,6 +132,12 @@ export function addCommand(command: Command): void {
 async function add(name: string, options: AddOptions): Promise<void> {
   const input = await inputOf(options);
   const source = connect().source(name);
+  const before = await statusIfAny(source);
+  // Else a new token for an Enterprise server would go to the default API.
+  if (input.kind === "github" && before?.config.kind === "github") {
+    const isSame = input.repository?.toLowerCase() === before.config.repository?.toLowerCase();
+    if (isSame) input.apiUrl ??= before.config.apiUrl;
+  }
   const answer = await source.put(input);
   // Whatever goes wrong from here, the secret must still be printed.
   const checked = isPolled(answer.source)
@@ -135,6 +146,7 @@ async function add(name: string, options: AddOptions): Promise<void> {
   const { source: status, problem } = { ...answer, problem: undefined, ...checked };
   show(options, { ...answer, source: status }, () => [
     `${name} is a ${input.kind} source.`,
+    ...(before ? changedLines(before, answer.source) : []),
     // A provider's own secret is not printed back, since this may be a log.
     ...secretLines(
       source,
@@ -145,6 +157,13 @@ async function add(name: string, options: AddOptions): Promise<void> {
     ...(problem ? [`${problem} The source is kept, and Cron will try again.`] : []),
   ]);
   if (problem) process.exitCode = EXIT.failed;
+}
+
+function statusIfAny(source: Source): Promise<SourceStatus | undefined> {
+  return source.status().catch((error: unknown) => {
+    if (error instanceof StillholdsError && error.code === "source_not_found") return undefined;
+    throw error;
+  });
 }
 
 /** Looks at a page twice, to notice one that would make every plan stale at once. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Source, SourceStatus } from "#client/index.ts";
 import { columns } from "../../io/output.ts";
 
@@ -11,6 +12,31 @@ export function secretLines(
     ["Webhook URL", source.webhookUrl],
     ["Secret", `${secret}  (shown only now)`],
   ]);
+}
+
+function settingsOf({ config, secrets }: SourceStatus): Record<string, unknown> {
+  return {
+    ...config,
+    token: secrets.token || undefined,
+    headers: secrets.headers.join() || undefined,
+  };
+}
+
+/** What replacing a source's settings did. One that was left out has gone back to its default. */
+export function changedLines(before: SourceStatus, after: SourceStatus): string[] {
+  const [old, current] = [settingsOf(before), settingsOf(after)];
+  const said = (value: unknown) =>
+    Array.isArray(value) ? `${value.length} entries` : (value ?? "none");
+  const rows = Object.keys({ ...old, ...current })
+    .filter((name) => !isDeepStrictEqual(old[name], current[name]))
+    .map((name) => [`  ${name}`, `${said(old[name])} → ${said(current[name])}`]);
+  const isNew = before.incarnation !== after.incarnation;
+  return [
+    ...(rows.length > 0 ? ["These settings changed:", ...columns(rows)] : []),
+    ...(isNew
+      ? ["It now watches something else, so all that required its old facts is stale."]
+      : []),
+  ];
 }
 
 /** Why a source's facts cannot be relied on just now, if they cannot. */

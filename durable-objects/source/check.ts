@@ -49,15 +49,14 @@ export async function refresh(
   const generations = () =>
     scalar(context, "select total(generation) from facts where dropped = 0");
   const before = generations();
-  if (periodOf(context.state) !== undefined) {
-    if (head)
-      throw invalidField("head", "is for a github source with no token: this one asks for itself");
-    await check(context, caller);
-  } else {
-    if (!head)
-      throw invalidField("head", "is needed, as the source has no token to ask GitHub with");
+  if (head && !kind.acceptHead) throw invalidField("head", "is only for a github source");
+  const { incarnation } = context.state;
+  if (periodOf(context.state) !== undefined) await check(context, caller);
+  else if (!head)
+    throw invalidField("head", "is needed, as the source has no token to ask GitHub with");
+  // During the check, the source may have been pointed elsewhere.
+  if (head && incarnation === context.state.incarnation)
     context.transact(caller, () => kind.acceptHead?.(context, head));
-  }
   const changed = generations() !== before;
   return { ...(await settle(context)), changed, source: statusOf(context) };
 }

@@ -174,7 +174,9 @@ export const lapseJob: Job<SourceContext> = {
     context.transact(SERVICE, () => {
       writeRenewal(context);
       const polled = periodOf(context.state) !== undefined;
-      const cause = polled ? "No check succeeded within the source's maximum age." : LAPSED;
+      const reason = context.state.watch.lastCheck?.reason;
+      const last = reason ? ` The last one failed: ${reason}.` : "";
+      const cause = polled ? `No check succeeded within the source's maximum age.${last}` : LAPSED;
       for (const fact of selectLapsed(context, context.now)) {
         storeFact(context, fact.key, {
           kind: "suspect",

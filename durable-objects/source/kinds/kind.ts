@@ -48,7 +48,7 @@ interface Kind<Config, Input> {
   ): Partial<Pick<S.SourceStatus, "head" | "gaps" | "advice">>;
   /** Looks at what the source watches, and stores nothing yet. `readerAt` is a commit that a reader saw. */
   check?(context: SourceContext, config: Config, readerAt?: string): Promise<Check>;
-  /** Takes a caller's word in place of a check, if the source cannot make one. Runs in a transaction. */
+  /** Takes a caller's word for the head: after a check, or in its place if the source cannot make one. Runs in a transaction. */
   acceptHead?(context: SourceContext, head: string): void;
   webhooks?: Webhooks<Config>;
   /** For a kind whose facts callers write. An export holds them, since they cannot be found again. */

@@ -2,6 +2,7 @@
 // as a fact's value or that an effect did not run: pasted blindly, that could end in a wrong allow.
 
 import type { Scope } from "#core/access.ts";
+import { HEARD } from "#core/fact.ts";
 import type { Attempt } from "#core/fencing/attempt.ts";
 import { SERVICE_LIMITS } from "#core/limits.ts";
 import type { Lease } from "#core/schemas/lease.ts";
@@ -121,12 +122,18 @@ export function outcomeFinding(lineage: string, lease: Lease): DoctorFinding {
   };
 }
 
-/** A branch with no token is told where its head is. After a gap that is the newest push, and otherwise git is asked. */
+/**
+ * A branch with no token is told where its head is. After a gap that is the newest push, and otherwise
+ * git is asked. One with a token is told so only for a gap that a good check has not filled.
+ */
 function refreshOf(source: SourceStatus): Fix {
-  const { name, config, gaps, head } = source;
+  const { name, config, gaps, head, lastCheck, suspect } = source;
   const refresh = command("observe", "source", "refresh", name);
+  const hasGap = isPolled(source)
+    ? lastCheck?.ok && suspect?.cause.startsWith(HEARD.gap)
+    : gaps.length > 0;
+  if (hasGap && head) return { ...refresh, fix: `${refresh.fix} --head ${head}` };
   if (config.kind !== "github" || isPolled(source)) return refresh;
-  if (gaps.length > 0 && head) return { ...refresh, fix: `${refresh.fix} --head ${head}` };
   const asked = shellLine(["git", "ls-remote", "origin", config.ref]);
   return {
     ...refresh,
@@ -152,9 +159,10 @@ export function* sourceFindings(
     };
   }
   if (lastCheck?.ok === false) {
+    const pause = lastCheck.pausedUntil ? ` It is not asked until ${lastCheck.pausedUntil}.` : "";
     yield {
       code: "check_failing",
-      detail: `Its last check failed: ${lastCheck.reason}`,
+      detail: `Its last check failed: ${lastCheck.reason}.${pause} The fix checks again, once that has passed or been mended.`,
       since: suspect?.since ?? lastCheck.at,
       ...refreshOf(source),
     };

@@ -212,7 +212,7 @@ export type ReadAnswer = z.infer<typeof readAnswer>;
 export const refreshInput = z.strictObject({
   head: commitSchema
     .optional()
-    .describe("For a github source with no token: where the ref is now."),
+    .describe("For a github source: where the ref is now. Paths behind a gap start anew there."),
 });
 export type RefreshInput = z.infer<typeof refreshInput>;
 export const refreshAnswer = settlement.extend({ source: sourceStatus, changed: z.boolean() });

@@ -152,6 +152,12 @@ export const SENDERS = [
     "apply() { const { renewal } = state.watch; if (renewal) renewal.doubtAt = since + renewal.validForMs; } };",
     { seed: 752 },
   ),
+  github(
+    "take a stated head in place of a check that failed",
+    `${GITHUB}/read.ts`,
+    "const branch = branchOf(context);\n  if (context.state.secrets.token) {",
+    "const branch = branchOf(context);\n  if (false) {",
+  ),
   url(
     "let a check outlast the maximum age",
     `${SOURCE}/findings.ts`,

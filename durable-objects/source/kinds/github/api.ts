@@ -33,6 +33,9 @@ export interface Repository {
   token: string;
 }
 
+/** A commit that GitHub no longer has, as after a forced push. Asking again will not bring it back. */
+export class LostCommit extends Unreadable {}
+
 /**
  * The calls of one check of one repository, made one at a time as GitHub asks. Each method throws
  * `Unreadable` when it cannot tell.
@@ -76,7 +79,12 @@ export class GitHubApi {
       const sides: Map<string, TreeEntry>[] = [];
       for (const id of [before, after]) {
         const path = `git/trees/${id}${recursive ? "?recursive=1" : ""}`;
-        const listing = id ? await parse(await this.#get(path), treeSchema) : undefined;
+        const response = id ? await this.#get(path) : undefined;
+        if (response?.status === 404 && folder === "" && id === before) {
+          await discard(response);
+          throw new LostCommit("GitHub no longer has that commit");
+        }
+        const listing = response && (await parse(response, treeSchema));
         if (listing?.truncated) return undefined;
         sides.push(new Map(listing?.tree.map((entry) => [entry.path, entry])));
       }
@@ -134,13 +142,18 @@ function pauseAskedBy({ status, headers }: Response, now: number): number | unde
   return status === 403 || status === 429 ? now + SECONDARY_WAIT_MS : undefined;
 }
 
+function hintFor({ status, headers }: Response): string {
+  const isLimit = headers.has("retry-after") || headers.get("x-ratelimit-remaining") === "0";
+  if (status === 429 || (status === 403 && isLimit)) return ": its rate limit is reached";
+  if (status === 403) return ": the token may lack read access to the contents";
+  if (status === 401) return ": the token is wrong or has expired";
+  return status === 404 ? ": check the token, repository and ref" : "";
+}
+
 async function parse<T>(response: Response, schema: z.ZodType<T>): Promise<T> {
   if (response.status !== 200) {
     await discard(response);
-    const hint = [401, 404].includes(response.status)
-      ? ": check the token, repository and ref"
-      : "";
-    throw new Unreadable(`GitHub answered ${response.status}${hint}`);
+    throw new Unreadable(`GitHub answered ${response.status}${hintFor(response)}`);
   }
   const text = new TextDecoder().decode(await readBody(response, URL_LIMITS.bodyBytes));
   try {

@@ -7,7 +7,7 @@ import { describeFailure } from "#shared/url-check/follow.ts";
 import type { SourceContext } from "../../context.ts";
 import type { Check } from "../kind.ts";
 import { advance, BEFORE_FIRST_PUSH, branchOf } from "./advance.ts";
-import { GitHubApi } from "./api.ts";
+import { GitHubApi, LostCommit } from "./api.ts";
 import { keepDiff, keptDiffs } from "./diffs.ts";
 import { branchAt } from "./order.ts";
 import { type Diff, isAbsent } from "./push.ts";
@@ -76,6 +76,8 @@ async function poll(
     try {
       news.push(await api.diff(base, head));
     } catch (error) {
+      // The facts that were last known there are suspect, but nothing is wrong with the check.
+      if (error instanceof LostCommit) continue;
       reason = `the changes since ${base.slice(0, 12)} are not known: ${failed(error)}`;
     }
   }

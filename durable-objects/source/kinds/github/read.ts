@@ -96,7 +96,7 @@ function seenFrom(context: SourceContext, fact: Fact, at: string, diffs: Diff[])
     return describe(context, storeFinding(context, fact.key, readAt(head, true)));
   }
   const cause = head
-    ? `It is not known to be the same at ${at.slice(0, 12)} as at the head, ${head.slice(0, 12)}. Read it at the head.`
+    ? `It is not known to be the same at ${at.slice(0, 12)} as at the head, ${head.slice(0, 12)}. Read it at the head, or again in a second if you have just pushed.`
     : "The source knows no head yet. Push, or refresh the source with its head.";
   const status = factStatus(fact, context.now) === "revoked" ? "revoked" : "suspect";
   return {
@@ -109,13 +109,20 @@ function seenFrom(context: SourceContext, fact: Fact, at: string, diffs: Diff[])
   };
 }
 
-/** With no token, a caller's word stands in for a poll: facts behind a gap start anew at that head. */
+/** Facts behind a gap start anew at the head. Only with no token does the caller's word stand in for a poll. */
 export function acceptHead(context: SourceContext, head: string): void {
-  const first = branchOf(context).head === undefined;
-  context.watch({ confirmedAt: context.now });
-  // A stated first head is no gap, just as a first push is none.
-  const news = first ? [{ before: head, after: head, paths: [], complete: true }] : [];
-  advance(context, branchAt(branchOf(context), head, context.now), news);
+  const branch = branchOf(context);
+  if (context.state.secrets.token) {
+    // The next check may yet fill the gap, which leaves plans intact.
+    if (!context.state.watch.lastCheck?.ok || branch.doubt || !branch.head) return;
+    if (head !== branch.head)
+      throw invalidField("head", `is not where GitHub says that the ref is: ${branch.head}`);
+  } else {
+    context.watch({ confirmedAt: context.now });
+    // A stated first head is no gap, just as a first push is none.
+    const news = branch.head ? [] : [{ before: head, after: head, paths: [], complete: true }];
+    advance(context, branchAt(branch, head, context.now), news);
+  }
   for (const { key, anchor } of allFacts(context)) {
     if (anchor !== null) storeFinding(context, key, readAt(head, true));
   }

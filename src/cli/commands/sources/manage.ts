@@ -10,7 +10,10 @@ export function refreshCommand(command: Command): void {
   command
     .arguments("<name>")
     .description("check a page or a repository now, and exit 1 if that fails")
-    .option("--head <commit>", "for a github source with no token: where the branch is")
+    .option(
+      "--head <commit>",
+      "for a github source: where the branch is. Paths that are suspect after a gap start anew there",
+    )
     .addOption(jsonOption())
     .action(refresh);
 }

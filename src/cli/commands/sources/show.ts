@@ -33,7 +33,7 @@ async function showOne(name: string, options: SharedOptions): Promise<void> {
     `  ${key}`,
     status,
     `generation ${generation}`,
-    version.slice(0, VERSION_CHARS),
+    version.length > VERSION_CHARS ? `${version.slice(0, VERSION_CHARS)}…` : version,
   ]);
   const more = status.facts - facts.length;
   show(options, { source: status, observations }, () => [

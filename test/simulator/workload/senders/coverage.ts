@@ -19,6 +19,7 @@ export const SENDERS_EXPECTED = [
   "GitHub without a token",
   "forced push",
   "deleted branch",
+  "lost commit",
   "burst",
   "outage",
   "sign-in page",

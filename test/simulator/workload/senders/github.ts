@@ -36,6 +36,12 @@ export function githubSender(scene) {
     await world.scheduler.sleep(SECOND_MS);
   };
 
+  /** An operator refreshes the source with the head that it shows, which may be an old one. */
+  async function stateHead() {
+    const head = (await client.call(scene.source, "status", {})).answer?.source.head;
+    if (head) await client.call(scene.source, "refresh", { head });
+  }
+
   return {
     keys: GITHUB_KEYS,
     config: {
@@ -67,6 +73,12 @@ export function githubSender(scene) {
         // Nothing tells of this push, so only the maximum age can stop a plan on what it changed.
         push("commit");
         await world.scheduler.sleep(1.5 * POLLING.maxAgeMs);
+        if (random.chance(0.5)) await stateHead();
+      },
+      async "lost commit"() {
+        repository.lost.add(repository.head);
+        await apart("rewrite")();
+        if (polled) await stateHead();
       },
     },
     /** An agent reads its checkout, which is not always up to date. */

@@ -24,6 +24,8 @@ export function createRepository({ random, scheduler }) {
     /** Every commit where the branch has been. */
     visited: [],
     isDown: false,
+    /** Commits that the API no longer has, unless the branch comes to hold them again. */
+    lost: new Set(),
 
     /** What each key holds at a commit. */
     contentsAt(id) {
@@ -70,6 +72,9 @@ export function createRepository({ random, scheduler }) {
       if (repository.isDown) return { status: 502 };
       const [, route, rest] = /\/(git\/ref|git\/trees|compare)\/(.+)$/.exec(pathname);
       const json = (value, more) => ({ body: JSON.stringify(value), headers: more });
+      const [first] = rest.split("...");
+      if (repository.lost.has(first) && !ancestry(repository.head).includes(first))
+        return { status: 404 };
       if (route === "git/trees") {
         const tree = Object.entries(commits.get(rest).files).map(([folder, edit]) => ({
           path: FILES[folder],

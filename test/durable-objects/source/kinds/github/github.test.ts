@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { beforeEach, describe, expect, test } from "vitest";
+import { sourceFindings } from "#client/doctor/findings.ts";
 import { SOURCE_LIMITS } from "#core/limits.ts";
 import { barrier, objectWorld } from "#test/support/objects.ts";
 import { planOn } from "#test/support/plans.ts";
@@ -355,6 +356,42 @@ describe("with a token", () => {
     expect(await gates()).toEqual([ALLOWED, STALE]);
   });
 
+  test("paths behind a commit that GitHub has lost start anew on doctor's fix, and not before", async () => {
+    await watch();
+    const lost = repo.head();
+    repo.git("commit", "--amend", "-m", "Reworded");
+    api.pages[`/repos/acme/shop/git/trees/${lost}`] = { status: 404 };
+    api.pages[`/repos/acme/shop/compare/${lost}...${repo.head()}`] = { status: 404 };
+    await poll();
+    expect([...sourceFindings(await status())]).toMatchObject([
+      { code: "source_suspect", fix: `stillholds source refresh code --head ${repo.head()}` },
+    ]);
+    await expect(code("refresh", { head: lost })).rejects.toThrow(repo.head());
+
+    const answer = api.pages["*"];
+    api.pages["*"] = { status: 502 };
+    await code("refresh", { head: repo.head() });
+    expect(await gates()).toEqual([SUSPECT, SUSPECT]);
+    api.pages["*"] = answer;
+    await code("refresh", { head: repo.head() });
+    expect(await gates()).toEqual([STALE, STALE]);
+    expect([...sourceFindings(await status())]).toEqual([]);
+    await plan();
+    expect(await gates()).toEqual([ALLOWED, ALLOWED]);
+  });
+
+  test.each([
+    [401, {}, /401: the token is wrong or has expired\. The fix/],
+    [403, {}, /403: the token may lack read access/],
+    [403, { "x-ratelimit-remaining": "0" }, /rate limit is reached\. It is not asked until 20/],
+    [429, { "retry-after": "90" }, /rate limit is reached\. It is not asked until 20/],
+  ])("doctor says what GitHub's %i with %j means", async (answered, headers, meaning) => {
+    await watch();
+    api.pages["*"] = { status: answered, headers };
+    await poll();
+    expect([...sourceFindings(await status())][0].detail).toMatch(meaning);
+  });
+
   test.each([Infinity, 5])(
     "a change past the 300 files of a comparison is found (trees of %s)",
     async (treeEntries) => {
@@ -403,6 +440,7 @@ describe("with a token", () => {
     expect(await gates()).toEqual([ALLOWED, ALLOWED]);
     await world.pass((await status()).config.maxAgeMs);
     expect(await gates()).toEqual([SUSPECT, SUSPECT]);
+    expect((await read(AUTH)).cause).toMatch(/maximum age\. .* GitHub answered 500\.$/);
   });
 
   test("an API that trails the webhooks does not move the head back", async () => {

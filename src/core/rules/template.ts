@@ -95,9 +95,12 @@ const parsed = new Map<string, Template | Flaw>();
  * @example fillTemplate("order:{effect.orderId}", act) // "order:42"
  */
 export function fillTemplate(text: string, act: Act): string | Flaw {
-  const template = parsed.get(text) ?? parseTemplate(text);
-  if (parsed.size >= KEPT_TEMPLATES) parsed.clear();
-  parsed.set(text, template);
+  let template = parsed.get(text);
+  if (!template) {
+    if (parsed.size >= KEPT_TEMPLATES) parsed.clear();
+    template = parseTemplate(text);
+    parsed.set(text, template);
+  }
   return fill(template, act);
 }
 

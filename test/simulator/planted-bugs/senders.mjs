@@ -157,6 +157,7 @@ export const SENDERS = [
     `${GITHUB}/read.ts`,
     "const branch = branchOf(context);\n  if (context.state.secrets.token) {",
     "const branch = branchOf(context);\n  if (false) {",
+    { seed: 448 },
   ),
   url(
     "let a check outlast the maximum age",

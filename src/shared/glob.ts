@@ -16,15 +16,21 @@ const withSafeEnd = (reading: string) =>
     .replace(/\\{4,}$/, (run) => "[\\\\]".repeat(Math.ceil(run.length / 2)))
     .replace(/(\[\W?[a-z]+):$/, "$1\\:");
 
-const MOST_IN_RANGE = 1000;
+const MOST_IN_RANGE = 100;
 
-/** `{1..10}`, `{01..12}` or `{a..f}` as an expression. picomatch's own knows single characters only. */
+/** `{a..f}` or `{0..f}` as picomatch itself reads it, which stored globs rely on. */
+function characterRange(ends: string[]): string {
+  try {
+    return new RegExp(`[${ends.toSorted().join("-")}]`).source;
+  } catch {
+    return ends.join("..").replace(/\W/g, "\\$&");
+  }
+}
+
+/** A range as an expression. picomatch's own would read `{1..10}` as the characters 1 and 0. */
 function expandRange(...parts: unknown[]): string {
   const ends = parts.filter((part) => typeof part === "string");
-  const written = ends.join("..");
-  if (/^[a-z]\.\.[a-z]$/i.test(written)) return `[${ends.sort().join("-")}]`;
-  if (!/^\d{1,9}(\.\.\d{1,9}){1,2}$/.test(written))
-    return `\\{${written.replace(/\W/g, "\\$&")}\\}`;
+  if (!/^\d{1,9}(\.\.\d{1,9}){1,2}$/.test(ends.join(".."))) return characterRange(ends);
   const [from = 0, to = 0, by] = ends.map(Number);
   const step = by || 1;
   const length = Math.floor(Math.abs(to - from) / step) + 1;
@@ -67,7 +73,7 @@ function generousReadingsOf(written: string): string[] {
 export function globMatcher(glob: string, { generous = false } = {}): (path: string) => boolean {
   const count = (pattern: RegExp) => glob.match(pattern)?.length ?? 0;
   const harmless =
-    count(/\*+/g) <= NATIVE.stars && count(/\{/g) <= NATIVE.braces && !/[(|+]/.test(glob);
+    count(/\*+/g) <= NATIVE.stars && count(/\{/g) <= NATIVE.braces && !/[(|+]|\.\./.test(glob);
   const options = { ...DIALECT, nonegate: !generous };
   const readings = new Set(generous ? generousReadingsOf(glob) : readingsOf(glob));
   const tests = [...readings].map((reading) => {

@@ -27,7 +27,8 @@ test.for([
   ["v{1..99999}", "v54321", "vx"],
   ["v{a..c}", "vb", "vd"],
   ["{1..12}/{1..31}/*", "12/31/a", "13/1/a"],
-  ["{aa..zz}/*", "{aa..zz}/a", "b/a"],
+  ["s/{0..f}/**", "s/5/x", "s/g/x"],
+  ["v{1..3,7}/**", "v7/x", "v8/x"],
   ["docs/*(1).md", "docs/copy(1).md", "docs/copy.txt"],
 ])("%s matches %s and not %s, in a claim and for a watcher", ([glob, inside, outside]) => {
   const claim = compileGlob(glob);

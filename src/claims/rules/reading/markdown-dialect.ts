@@ -1,5 +1,12 @@
 // Where an agent reads Markdown otherwise than CommonMark does.
-import { type BlockParser, type InlineParser, type NodeSpec, parser } from "@lezer/markdown";
+import {
+  type BlockContext,
+  type BlockParser,
+  type InlineParser,
+  type Line,
+  type NodeSpec,
+  parser,
+} from "@lezer/markdown";
 
 const BRACKETS = /^\[([^[\]`]|\[[^[\]`]*\](?!\())*\](?!\()/;
 const BRACKET_CHARS = 200;
@@ -18,10 +25,9 @@ const innerBrackets: InlineParser = {
 const PROMPT_TAG = /^([ \t>*+\d.)-]*)<(?=\/?[a-z][a-z\d-]*_)/gim;
 /** A tag that has its line to itself. What follows those that this leaves out is no rule. */
 const LONE_TAG =
-  /^<(?!(script|style|pre|textarea)[\s>]|[\w-]*example)\/?[a-z][\w-]*(\s[^<>`]*|\/)?>\s*$/i;
-/** From an `<example>` that has its line to itself, to the tag that ends it. */
-const EXAMPLE =
-  /^ *<((?=[a-z-]*example)[a-z-]+)( [^<>\n]*)?> *\n(?:(?!<[a-z-]*example).)*?<\/\1>/gims;
+  /^<(?!(script|style|pre|textarea)[\s>]|[\w-]*example)\/?[a-z][\w-]*(\s([^<>`"']|"[^"]*"|'[^']*')*|\/)?>\s*$/i;
+const EXAMPLE_TAG = /^<((?=[a-z-]*example)[a-z-]+)(\s[^<>]*)?>\s*$/i;
+const LAYOUT_TAG = /^<(p|div|center|h\d|a|td)[\s>]/i;
 const CODE_INDENT = 4;
 
 /** The lines that are indented under a tag. They would be code otherwise. */
@@ -43,8 +49,8 @@ const loneTag: BlockParser = {
   parse(block, line) {
     const { text, pos } = line;
     if (!LONE_TAG.test(text.slice(pos))) return false;
-    const [margin = ""] = /^[\s>]*(?=[^\s>])/.exec(block.peekLine()) ?? [];
-    const indent = margin.replaceAll("\t", " ".repeat(CODE_INDENT)).length - line.baseIndent;
+    const [margin = ""] = /^[ \t]*(?=\S)/.exec(block.peekLine().slice(line.basePos)) ?? [];
+    const indent = margin.replaceAll("\t", " ".repeat(CODE_INDENT)).length;
     if (indent >= CODE_INDENT) block.startComposite(tagged.name, pos, indent);
     block.addElement(block.elt("HTMLBlock", block.lineStart + pos, block.lineStart + text.length));
     block.nextLine();
@@ -58,8 +64,40 @@ const markdown = parser.configure({
   parseInline: [innerBrackets],
 });
 
+/** An `<example>` hides all up to its end tag, and no more. With none, it ends at a blank line as HTML does. */
+function examplesIn(source: string): BlockParser {
+  function endOf({ lineStart }: BlockContext, { text, pos }: Line): number | undefined {
+    const [, name] = EXAMPLE_TAG.exec(text.slice(pos)) ?? [];
+    if (!name) return undefined;
+    const next = new RegExp(`<${name}[\\s>]|(</${name}>) *$`, "gim");
+    next.lastIndex = lineStart + text.length;
+    return next.exec(source)?.[1] ? next.lastIndex : undefined;
+  }
+  return {
+    name: "Example",
+    before: "HTMLBlock",
+    endLeaf: (block, line) => endOf(block, line) !== undefined,
+    parse(block, line) {
+      const end = endOf(block, line);
+      if (end === undefined) return false;
+      block.addElement(block.elt("HTMLBlock", block.lineStart + line.pos, end));
+      while (block.lineStart < end && block.nextLine());
+      return true;
+    },
+  };
+}
+
 /** The tree of a text whose lines end in `\n`. Its offsets are those of the text. */
 export function parseMarkdown(source: string) {
-  const withoutExamples = source.replace(EXAMPLE, (example) => example.replace(/[^\n]/g, " "));
-  return markdown.parse(withoutExamples.replace(PROMPT_TAG, "$1(")).topNode;
+  const withExamples = markdown.configure({ parseBlock: [examplesIn(source)] });
+  return withExamples.parse(source.replace(PROMPT_TAG, "$1(")).topNode;
+}
+
+export type Node = ReturnType<typeof parseMarkdown>;
+
+/** What is indented under a tag is code after all if it reads as no sentence: `npm test` under `<commands>`. */
+export function isCodeUnderTag({ name, parent, from, to }: Node, source: string): boolean {
+  if (name !== "Paragraph" || parent?.name !== tagged.name) return false;
+  const isLayout = LAYOUT_TAG.test(source.slice(parent.from, from));
+  return !isLayout && !/^[^a-z$.]|`|\]\(|[.:!?]\s*$/.test(source.slice(from, to));
 }

@@ -1,5 +1,5 @@
 import { decodeString } from "micromark-util-decode-string";
-import { parseMarkdown } from "./markdown-dialect.ts";
+import { isCodeUnderTag, type Node, parseMarkdown } from "./markdown-dialect.ts";
 
 export type Range = [start: number, end: number];
 
@@ -25,8 +25,6 @@ export interface Block {
   /** Its outermost code, links, tags and emphasis. */
   marked: Range[];
 }
-
-type Node = ReturnType<typeof parseMarkdown>;
 
 const LEAD_CHARS = 300;
 const CONTAINER = /^(Document|Blockquote|BulletList|OrderedList|ListItem|Tagged)$/;
@@ -91,7 +89,7 @@ export function* blocksOf(original: string): Generator<Block> {
   ];
   for (let next = pending.pop(); next; next = pending.pop()) {
     const { node, before } = next;
-    const { name } = node;
+    const name = isCodeUnderTag(node, source) ? "CodeBlock" : node.name;
     const depth = Number(HEADING.exec(name)?.[1] ?? 0);
     const isText = name === "Paragraph" || depth > 0;
     const leads =

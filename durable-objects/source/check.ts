@@ -50,15 +50,21 @@ export async function refresh(
     scalar(context, "select total(generation) from facts where dropped = 0");
   const before = generations();
   if (head && !kind.acceptHead) throw invalidField("head", "is only for a github source");
-  const { incarnation } = context.state;
-  if (periodOf(context.state) !== undefined) await check(context, caller);
-  else if (!head)
+  const isPolled = periodOf(context.state) !== undefined;
+  if (!isPolled && !head)
     throw invalidField("head", "is needed, as the source has no token to ask GitHub with");
-  // During the check, the source may have been pointed elsewhere.
-  if (head && incarnation === context.state.incarnation)
-    context.transact(caller, () => kind.acceptHead?.(context, head));
+  // After a check that failed or was put off, the next may yet fill a gap and leave plans intact.
+  const hasLooked = !isPolled || (await passesCheck(context, caller));
+  if (head && hasLooked) context.transact(caller, () => kind.acceptHead?.(context, head));
   const changed = generations() !== before;
   return { ...(await settle(context)), changed, source: statusOf(context) };
+}
+
+async function passesCheck(context: SourceContext, caller: Caller): Promise<boolean> {
+  const earlier = context.state.watch.lastCheck;
+  await check(context, caller);
+  const { lastCheck } = context.state.watch;
+  return lastCheck !== earlier && lastCheck?.ok === true;
 }
 
 async function run(

@@ -92,8 +92,11 @@ test("adding a branch again keeps its API, and says which settings that changed"
   const api = await gitRepository(Date.now).serveApi();
   const add = (...flags) =>
     source(["add", "again", "--github", "acme/shop", ...flags], { TOKEN: "t0ken" });
-  const first = await add("--token-env", "TOKEN", "--api-url", api.url, "--every", "1h");
+  const first = await source(["add", "again", "--ref", "main", "--api-url", api.url]);
   expect(first.stdout).not.toContain("changed");
+  await add("--every", "1h");
+  expect((await service.stillholds.source("again").status()).config.apiUrl).toBe(api.url);
+  await add("--token-env", "TOKEN", "--every", "1h");
   const second = await add();
   expect(second.code).toBe(0);
   expect(second.stdout).toMatch(/changed:\n +everyMs +3600000 → 300000\n +maxAgeMs .*\n$/);

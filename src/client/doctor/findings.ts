@@ -130,7 +130,7 @@ function refreshOf(source: SourceStatus): Fix {
   const { name, config, gaps, head, lastCheck, suspect } = source;
   const refresh = command("observe", "source", "refresh", name);
   const hasGap = isPolled(source)
-    ? lastCheck?.ok && suspect?.cause.startsWith(HEARD.gap)
+    ? lastCheck?.ok && !lastCheck.pausedUntil && suspect?.cause.startsWith(HEARD.gap)
     : gaps.length > 0;
   if (hasGap && head) return { ...refresh, fix: `${refresh.fix} --head ${head}` };
   if (config.kind !== "github" || isPolled(source)) return refresh;

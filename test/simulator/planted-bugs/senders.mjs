@@ -153,7 +153,7 @@ export const SENDERS = [
     { seed: 752 },
   ),
   github(
-    "take a stated head in place of a check that failed",
+    "take a stated head over the one that GitHub gave",
     `${GITHUB}/read.ts`,
     "const branch = branchOf(context);\n  if (context.state.secrets.token) {",
     "const branch = branchOf(context);\n  if (false) {",

@@ -77,7 +77,8 @@ export class GitHubApi {
   async #treeDiff(folder: string, before?: string, after?: string): Promise<string[]> {
     const list = async (recursive: boolean) => {
       const sides: Map<string, TreeEntry>[] = [];
-      for (const id of [before, after]) {
+      // The newer comes first: a 404 for both says something about the token, and not the commit.
+      for (const id of [after, before]) {
         const path = `git/trees/${id}${recursive ? "?recursive=1" : ""}`;
         const response = id ? await this.#get(path) : undefined;
         if (response?.status === 404 && folder === "" && id === before) {
@@ -86,7 +87,7 @@ export class GitHubApi {
         }
         const listing = response && (await parse(response, treeSchema));
         if (listing?.truncated) return undefined;
-        sides.push(new Map(listing?.tree.map((entry) => [entry.path, entry])));
+        sides.unshift(new Map(listing?.tree.map((entry) => [entry.path, entry])));
       }
       return sides;
     };

@@ -113,8 +113,7 @@ function seenFrom(context: SourceContext, fact: Fact, at: string, diffs: Diff[])
 export function acceptHead(context: SourceContext, head: string): void {
   const branch = branchOf(context);
   if (context.state.secrets.token) {
-    // The next check may yet fill the gap, which leaves plans intact.
-    if (!context.state.watch.lastCheck?.ok || branch.doubt || !branch.head) return;
+    if (branch.doubt || !branch.head) return;
     if (head !== branch.head)
       throw invalidField("head", `is not where GitHub says that the ref is: ${branch.head}`);
   } else {

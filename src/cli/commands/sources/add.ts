@@ -135,8 +135,8 @@ async function add(name: string, options: AddOptions): Promise<void> {
   const before = await statusIfAny(source);
   // Else a new token for an Enterprise server would go to the default API.
   if (input.kind === "github" && before?.config.kind === "github") {
-    const isSame = input.repository?.toLowerCase() === before.config.repository?.toLowerCase();
-    if (isSame) input.apiUrl ??= before.config.apiUrl;
+    const [was, is] = [before.config, input].map(({ repository }) => repository?.toLowerCase());
+    if (!was || !is || was === is) input.apiUrl ??= before.config.apiUrl;
   }
   const answer = await source.put(input);
   // Whatever goes wrong from here, the secret must still be printed.

@@ -36,10 +36,10 @@ export function githubSender(scene) {
     await world.scheduler.sleep(SECOND_MS);
   };
 
-  /** An operator refreshes the source with the head that it shows, which may be an old one. */
-  async function stateHead() {
-    const head = (await client.call(scene.source, "status", {})).answer?.source.head;
-    if (head) await client.call(scene.source, "refresh", { head });
+  /** An operator of a polled source states a head, which may be an old one. */
+  function stateHead() {
+    const old = random.chance(0.5) && random.pick(repository.visited.slice(-3));
+    return client.call(scene.source, "refresh", { head: old || repository.head });
   }
 
   return {

@@ -380,6 +380,34 @@ describe("with a token", () => {
     expect(await gates()).toEqual([ALLOWED, ALLOWED]);
   });
 
+  test("a stated head outdates nothing while GitHub may not be asked", async () => {
+    pushOf("README.md");
+    await watch();
+    const answer = api.pages["*"];
+    const spent = { "x-ratelimit-remaining": "0" };
+    api.pages["*"] = (request) => ({ ...answer(request), headers: spent });
+    await poll();
+    api.pages["*"] = answer;
+    repo.git("commit", "--amend", "-m", "Reworded");
+    await send(repo.push());
+    expect([...sourceFindings(await status())].at(-1).fix).not.toContain("--head");
+    await code("refresh", { head: repo.head() });
+    expect(await gates()).toEqual([SUSPECT, SUSPECT]);
+    await world.pass(60_000);
+    await poll();
+    expect(await gates()).toEqual([ALLOWED, ALLOWED]);
+  });
+
+  test("a 404 for every tree is a failed check, and no lost commit", async () => {
+    await watch();
+    pushOf("README.md");
+    const answer = api.pages["*"];
+    api.pages["*"] = (request) =>
+      request.path.includes("/ref/") ? answer(request) : { status: 404 };
+    await poll();
+    expect((await status()).lastCheck.reason).toContain("404: check the token");
+  });
+
   test.each([
     [401, {}, /401: the token is wrong or has expired\. The fix/],
     [403, {}, /403: the token may lack read access/],

@@ -1,5 +1,6 @@
 import picomatch from "picomatch";
 import { withoutBacktracking } from "./bounded-match.ts";
+import { expandRange } from "./glob-range.ts";
 
 /** `@(a|b)`, `?(a)`, `!(a)`, `(a|b)`, and a backslash before a character of glob syntax. */
 const EXTENDED = /[@?!]\(|\([^()]*\||\\[()[\]{}?]/;
@@ -16,29 +17,8 @@ const withSafeEnd = (reading: string) =>
     .replace(/\\{4,}$/, (run) => "[\\\\]".repeat(Math.ceil(run.length / 2)))
     .replace(/(\[\W?[a-z]+):$/, "$1\\:");
 
-const MOST_IN_RANGE = 100;
-
-/** `{a..f}` or `{0..f}` as picomatch itself reads it, which stored globs rely on. */
-function characterRange(ends: string[]): string {
-  try {
-    return new RegExp(`[${ends.toSorted().join("-")}]`).source;
-  } catch {
-    return ends.join("..").replace(/\W/g, "\\$&");
-  }
-}
-
-/** A range as an expression. picomatch's own would read `{1..10}` as the characters 1 and 0. */
-function expandRange(...parts: unknown[]): string {
-  const ends = parts.filter((part) => typeof part === "string");
-  if (!/^\d{1,9}(\.\.\d{1,9}){1,2}$/.test(ends.join(".."))) return characterRange(ends);
-  const [from = 0, to = 0, by] = ends.map(Number);
-  const step = by || 1;
-  const length = Math.floor(Math.abs(to - from) / step) + 1;
-  if (length > MOST_IN_RANGE) return "[0-9]+";
-  const width = Math.max(...ends.slice(0, 2).map((end) => (/^0\d/.test(end) ? end.length : 0)));
-  const numbers = Array.from({ length }, (_, index) => from + Math.sign(to - from) * step * index);
-  return `(?:${numbers.map((number) => String(number).padStart(width, "0")).join("|")})`;
-}
+/** Within braces, the dots of a router's `[...slug]` would make a range. */
+const withLiteralDots = (reading: string) => reading.replaceAll("\\[...", "\\[[.][.][.]");
 
 /** Without `posix`, `[!a]` would match `!` and `a`. */
 const DIALECT = { dot: true, posix: true, windows: false, flags: "s", expandRange };
@@ -77,7 +57,7 @@ export function globMatcher(glob: string, { generous = false } = {}): (path: str
   const options = { ...DIALECT, nonegate: !generous };
   const readings = new Set(generous ? generousReadingsOf(glob) : readingsOf(glob));
   const tests = [...readings].map((reading) => {
-    const expression = picomatch.makeRe(withSafeEnd(reading), options);
+    const expression = picomatch.makeRe(withSafeEnd(withLiteralDots(reading)), options);
     return harmless ? (path: string) => expression.test(path) : withoutBacktracking(expression);
   });
   return (path) => path === glob || tests.some((test) => test(path));

@@ -27,6 +27,8 @@ test.for([
   ["v{1..99999}", "v54321", "vx"],
   ["v{a..c}", "vb", "vd"],
   ["{1..12}/{1..31}/*", "12/31/a", "13/1/a"],
+  ["app/{[...slug],b}/**", "app/[...slug]/page.ts", "app/c/page.ts"],
+  ["app/{[[...slug]],b}/**", "app/b/page.ts", "app/c/page.ts"],
   ["s/{0..f}/**", "s/5/x", "s/g/x"],
   ["v{1..3,7}/**", "v7/x", "v8/x"],
   ["docs/*(1).md", "docs/copy(1).md", "docs/copy.txt"],

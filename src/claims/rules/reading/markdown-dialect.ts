@@ -27,7 +27,9 @@ const PROMPT_TAG = /^([ \t>*+\d.)-]*)<(?=\/?[a-z][a-z\d-]*_)/gim;
 const LONE_TAG =
   /^<(?!(script|style|pre|textarea)[\s>]|[\w-]*example)\/?[a-z][\w-]*(\s([^<>`"']|"[^"]*"|'[^']*')*|\/)?>\s*$/i;
 const EXAMPLE_TAG = /^<((?=[a-z-]*example)[a-z-]+)(\s[^<>]*)?>\s*$/i;
-const LAYOUT_TAG = /^<(p|div|center|h\d|a|td)[\s>]/i;
+const PROSE_TAG = /^<(p|div|center|h\d|a|td|(rule|instruction|guideline)s?)[\s>]/i;
+/** A command starts in lower case or with a variable. It has no inline code, link or full stop. */
+const SENTENCE = /^(?![A-Z_]+=)[^a-z$.]|`|\]\(|\w[.:!?] *(\n|$)/;
 const CODE_INDENT = 4;
 
 /** The lines that are indented under a tag. They would be code otherwise. */
@@ -69,7 +71,7 @@ function examplesIn(source: string): BlockParser {
   function endOf({ lineStart }: BlockContext, { text, pos }: Line): number | undefined {
     const [, name] = EXAMPLE_TAG.exec(text.slice(pos)) ?? [];
     if (!name) return undefined;
-    const next = new RegExp(`<${name}[\\s>]|(</${name}>) *$`, "gim");
+    const next = new RegExp(`<${name}[\\s>]|(</${name}>)(?!\`)`, "gi");
     next.lastIndex = lineStart + text.length;
     return next.exec(source)?.[1] ? next.lastIndex : undefined;
   }
@@ -98,6 +100,5 @@ export type Node = ReturnType<typeof parseMarkdown>;
 /** What is indented under a tag is code after all if it reads as no sentence: `npm test` under `<commands>`. */
 export function isCodeUnderTag({ name, parent, from, to }: Node, source: string): boolean {
   if (name !== "Paragraph" || parent?.name !== tagged.name) return false;
-  const isLayout = LAYOUT_TAG.test(source.slice(parent.from, from));
-  return !isLayout && !/^[^a-z$.]|`|\]\(|[.:!?]\s*$/.test(source.slice(from, to));
+  return !PROSE_TAG.test(source.slice(parent.from, from)) && !SENTENCE.test(source.slice(from, to));
 }

@@ -64,7 +64,8 @@ async function passesCheck(context: SourceContext, caller: Caller): Promise<bool
   const earlier = context.state.watch.lastCheck;
   await check(context, caller);
   const { lastCheck } = context.state.watch;
-  return lastCheck !== earlier && lastCheck?.ok === true;
+  // Meanwhile the token may have been removed, and then the stated head would stand in for a poll.
+  return periodOf(context.state) !== undefined && lastCheck !== earlier && lastCheck?.ok === true;
 }
 
 async function run(

@@ -482,6 +482,21 @@ describe("with a token", () => {
     expect((await read("head")).version).toBe(repo.head());
   });
 
+  test("a head that was stated before the token was removed does not move the branch back", async () => {
+    await watch();
+    const [stop, answer] = [barrier(), api.pages["*"]];
+    api.pages["*"] = (request) => stop.wait(answer(request));
+    const refreshing = code("refresh", { head: repo.head() });
+    await stop.reached;
+    api.pages["*"] = answer;
+    await send(pushOf("src/auth/jwt.ts"));
+    await code("refresh", {});
+    await add({ repository: "acme/shop", token: null, apiUrl: api.url });
+    stop.open();
+    await refreshing;
+    expect((await status()).head).toBe(repo.head());
+  });
+
   test("a poll that a push overtakes is dropped", async () => {
     await watch();
     const [stop, answer] = [barrier(), api.pages["*"]];

@@ -1,5 +1,5 @@
 import { eq, sql } from "drizzle-orm";
-import { HEARD } from "#core/fact.ts";
+import { HEARD } from "#core/heard.ts";
 import type { SourceExport } from "#core/schemas/source.ts";
 import { scalar } from "#platform/object/statements.ts";
 import type { SourceContext } from "./context.ts";

@@ -1,4 +1,5 @@
 import { digest } from "./digest.ts";
+import { HEARD } from "./heard.ts";
 import { idempotencyConflict, isRequestId } from "./idempotency-key.ts";
 import { LIMITS } from "./limits.ts";
 import { invalidField, quote, Refusal } from "./problem.ts";
@@ -27,22 +28,6 @@ export const MOVED = "A fenced effect showed that its record has moved. Read it 
 /** The cause of suspicion after a write of other content was refused. */
 export const CHANGE_REFUSED = "A change to it was sent and refused. Read it again.";
 
-/** How a source begins each cause that comes of a change which it has heard of and cannot place. */
-export const HEARD = {
-  unordered: "Two events with different content",
-  unreadable: "A genuine webhook that may have changed it could not be read.",
-  untold: "A webhook said that it has changed, and not to what.",
-  remapped: "The source's mapping was changed, so events about it may not reach it.",
-  unheard:
-    "Its last event may not be the newest: it dates from before a restore or an unreadable webhook.",
-  beforeMove: "Its last event dates from before a fenced effect moved its record.",
-  restored: "It was restored from an export, and may have changed since that was made.",
-  rolledBack: "The source was restored from a backup.",
-  pushesUnordered: "Pushes were missed, and those that came cannot be put in order.",
-  pushUnreadable: "A genuine push could not be read, so the head may have moved.",
-  refDeleted: "The ref was deleted.",
-  gap: "What changed between",
-} as const;
 const HEARD_CAUSES = [MOVED, CHANGE_REFUSED, ...Object.values(HEARD)];
 
 /** Whether a fact is suspect because a change was heard of. No waiver covers that. */

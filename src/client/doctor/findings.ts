@@ -2,8 +2,8 @@
 // as a fact's value or that an effect did not run: pasted blindly, that could end in a wrong allow.
 
 import type { Scope } from "#core/access.ts";
-import { HEARD } from "#core/fact.ts";
 import type { Attempt } from "#core/fencing/attempt.ts";
+import { HEARD } from "#core/heard.ts";
 import { SERVICE_LIMITS } from "#core/limits.ts";
 import type { Lease } from "#core/schemas/lease.ts";
 import type { LineageStatus, OutboxStatus } from "#core/schemas/lineage.ts";

@@ -1,5 +1,5 @@
 import { digest } from "#core/digest.ts";
-import { HEARD } from "#core/fact.ts";
+import { HEARD } from "#core/heard.ts";
 import { SOURCE_LIMITS } from "#core/limits.ts";
 import { remembered } from "#platform/object/remembered.ts";
 import type { SourceContext } from "../../context.ts";

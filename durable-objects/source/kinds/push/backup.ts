@@ -1,5 +1,6 @@
 import { canonicalJson, digest } from "#core/digest.ts";
-import { changeWasHeard, HEARD, suspect } from "#core/fact.ts";
+import { changeWasHeard, suspect } from "#core/fact.ts";
+import { HEARD } from "#core/heard.ts";
 import { LIMITS, SOURCE_LIMITS } from "#core/limits.ts";
 import { invalidField } from "#core/problem.ts";
 import type { SourceExport } from "#core/schemas/source.ts";

@@ -2,12 +2,12 @@ import {
   applyWrite,
   changeWasHeard,
   type FactState,
-  HEARD,
   MOVED,
   suspect,
   type Transition,
   type Write,
 } from "#core/fact.ts";
+import { HEARD } from "#core/heard.ts";
 import { LIMITS } from "#core/limits.ts";
 import { earliestTime, latest } from "../../dates.ts";
 import { UNREAD } from "../../findings.ts";

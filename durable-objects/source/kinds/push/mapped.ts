@@ -1,5 +1,5 @@
 import { canonicalJson } from "#core/digest.ts";
-import { HEARD } from "#core/fact.ts";
+import { HEARD } from "#core/heard.ts";
 import { LIMITS } from "#core/limits.ts";
 import { type Delivery, type Mapped, mapEvent } from "#core/mapping/map-event.ts";
 import { quote } from "#core/problem.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { HEARD } from "#core/fact.ts";
+import { HEARD } from "#core/heard.ts";
 import { JsonError, parseJson } from "#core/json.ts";
 import { LIMITS, SOURCE_LIMITS } from "#core/limits.ts";
 import { eventTime } from "#core/mapping/event-time.ts";

@@ -14,6 +14,7 @@ const CAUSE = "The service's clock went back, so its age cannot be told.";
  * each hold is honoured for as long as it had left, and what waits for a time is brought forward.
  */
 export function onClockSetBack(context: SourceContext, byMs: number): void {
+  if (!context.stored) return;
   const { now } = context;
   context.sql.exec("update subscribers set hold_until = hold_until - ?", byMs);
   context.sql.exec("update debts set until = until - ?", byMs);

@@ -35,7 +35,7 @@ export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
   memory: object = {};
   /** Told of each event, inside the transaction that records it. */
   onEvent: (event: HistoryEvent) => void = () => {};
-  /** Ends whatever was timed by the clock before it went back. It runs inside a transaction. */
+  /** Ends whatever was timed by the clock before it went back. If there is a store, it runs inside a transaction. */
   onClockSetBack: (byMs: number) => void = () => {};
   /** Throws while the object takes no work. It also stops a call that was admitted before, and has waited. */
   admitWork: () => void = () => {};
@@ -102,7 +102,11 @@ export class ObjectContext<Ports extends ObjectPorts = ObjectPorts> {
   #setBack(time: number): void {
     const from = this.now;
     this.now = time;
-    if (!this.stored) return;
+    if (!this.stored) {
+      // What it has in memory, such as a hold, was timed by the old clock too.
+      this.onClockSetBack(from - time);
+      return;
+    }
     try {
       this.#run(SERVICE, () => {
         this.sql.exec("update stream set clock = ?1, used_at = min(used_at, ?1)", time);

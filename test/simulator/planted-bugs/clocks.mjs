@@ -12,6 +12,14 @@ export const CLOCKS = [
   ),
   bug(
     "promise 4",
+    "keep the holds of a lineage with no store when the clock goes back",
+    "src/platform/object/context.ts",
+    "this.onClockSetBack(from - time);\n      return;",
+    "return;",
+    { needs: ["clocks"], seed: 667 },
+  ),
+  bug(
+    "promise 4",
     "keep validities when the clock goes back",
     `${LINEAGE}/health/clock.ts`,
     "  endTimedTrust(context,",

@@ -102,3 +102,23 @@ test("a source's fact with a maximum age is suspect after the clock went back, u
   await world.pass(61_000);
   expect(await a.gate(plan)).toBe("dependency_unverified");
 });
+
+test("a hold that a lineage with no store asked for ends when the clock goes back", async () => {
+  const world = objectWorld();
+  const source = world.source("s");
+  await source("put", { kind: "push" });
+  const { observation } = await source("observe", { key: "limit", version: "v1", value: 1 });
+  const a = lineageIn(world);
+  world.network = async (_, send) => {
+    world.network = ({ call }, later) =>
+      call === "deliver" ? Promise.reject(new Error("lost")) : later();
+    const answer = await send();
+    world.now -= HOUR;
+    return answer;
+  };
+  const plan = await a.publish("plan", [observation]);
+  await source("observe", { key: "limit", version: "v2", value: 2, expectedGeneration: 1 });
+  world.now += 7000;
+  expect((await source("settle", {})).settled).toBe(true);
+  expect(await a.gate(plan)).toBe("artifact_stale");
+});

@@ -1,6 +1,6 @@
 /**
  * A glob's regular expression backtracks: `*a*a*a*a*a*a*a*b` would take hours on one long name.
- * This runs the same expression as a graph, and never visits a step twice at one position.
+ * This runs the same expression as a graph, from the text's start, and never visits a step twice at one position.
  */
 interface Step {
   /** The position after this step, or -1 if it does not match here. Absent for a mere fork. */

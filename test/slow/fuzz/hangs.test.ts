@@ -69,7 +69,9 @@ test("matching without backtracking gives the engine's own answers", patience, (
   let matched = 0;
   const property = fc.property(glob, files, (glob, files) => {
     const expression = picomatch.makeRe(glob, { dot: true, windows: false, flags: "s" });
-    const expected = files.filter((file) => expression.test(file));
+    // Unbalanced parentheses, as in `))|(`, can leave a branch that would match in the middle of a path.
+    const fromStart = new RegExp(`^(?:${expression.source})`, expression.flags);
+    const expected = files.filter((file) => fromStart.test(file));
     matched += expected.length;
     expect(files.filter(withoutBacktracking(expression))).toEqual(expected);
   });

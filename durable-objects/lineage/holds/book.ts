@@ -134,6 +134,8 @@ export class HoldBook {
   /** Call once the answer's copies are stored. A hold covers only the keys that its answer named. */
   grant(source: string, keys: string[], askedAt: number, answer: HoldAnswer): void {
     const held = this.#holdsOn(source);
+    // Storing them reads the clock, which may have gone back since the answer was accepted.
+    if (held.request?.cleared) return;
     if (held.incarnation !== answer.incarnation) held.entries.clear();
     held.incarnation = answer.incarnation;
     held.failure = undefined;

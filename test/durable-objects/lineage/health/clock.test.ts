@@ -103,22 +103,37 @@ test("a source's fact with a maximum age is suspect after the clock went back, u
   expect(await a.gate(plan)).toBe("dependency_unverified");
 });
 
-test("a hold that a lineage with no store asked for ends when the clock goes back", async () => {
-  const world = objectWorld();
-  const source = world.source("s");
-  await source("put", { kind: "push" });
-  const { observation } = await source("observe", { key: "limit", version: "v1", value: 1 });
-  const a = lineageIn(world);
-  world.network = async (_, send) => {
-    world.network = ({ call }, later) =>
-      call === "deliver" ? Promise.reject(new Error("lost")) : later();
-    const answer = await send();
-    world.now -= HOUR;
-    return answer;
-  };
-  const plan = await a.publish("plan", [observation]);
-  await source("observe", { key: "limit", version: "v2", value: 2, expectedGeneration: 1 });
-  world.now += 7000;
-  expect((await source("settle", {})).settled).toBe(true);
-  expect(await a.gate(plan)).toBe("artifact_stale");
-});
+test.each([
+  ["no store", 0],
+  ["no store", 1],
+  ["a store", 1],
+  ["a store", 2],
+])(
+  "the hold of a lineage with %s ends if the clock goes back %i readings after its answer",
+  async (has, readings) => {
+    const world = objectWorld();
+    const source = world.source("s");
+    await source("put", { kind: "push" });
+    const { observation } = await source("observe", { key: "limit", version: "v1", value: 1 });
+    const a = lineageIn(world);
+    if (has === "a store") await a.observe("own", "v1");
+    let [time, left] = [world.now, Infinity];
+    const get = () => {
+      if (left-- === 0) time -= HOUR;
+      return time;
+    };
+    Object.defineProperty(world, "now", { get });
+    world.network = async (_, send) => {
+      world.network = ({ call }, later) =>
+        call === "deliver" ? Promise.reject(new Error("lost")) : later();
+      const answer = await send();
+      left = readings;
+      return answer;
+    };
+    const plan = await a.publish("plan", [observation]);
+    await source("observe", { key: "limit", version: "v2", value: 2, expectedGeneration: 1 });
+    time += 7000;
+    expect((await source("settle", {})).settled).toBe(true);
+    expect(await a.gate(plan)).toBe("artifact_stale");
+  },
+);

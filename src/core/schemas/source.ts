@@ -75,7 +75,13 @@ const pushConfig = z.strictObject({
 });
 const githubConfig = z.strictObject({
   kind: z.literal("github"),
-  ref: field.label
+  // A branch's name is stored in full, and must then still fit answers and exports.
+  ref: field
+    .line(LIMITS.keyChars + "refs/heads/".length)
+    .refine(
+      (ref) => ref.startsWith("refs/") || ref.length <= LIMITS.keyChars,
+      `is longer than the limit of ${LIMITS.keyChars} characters`,
+    )
     .regex(
       /^(?!.*(\.\.|\/\/|\/$))[^\s~^:?*[\\/][^\s~^:?*[\\]*$/,
       "must be one branch or ref, such as main",

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { beforeEach, describe, expect, test } from "vitest";
 import { sourceFindings } from "#client/doctor/findings.ts";
 import { SOURCE_LIMITS } from "#core/limits.ts";
+import { sourceConfig } from "#core/schemas/source.ts";
 import { barrier, objectWorld } from "#test/support/objects.ts";
 import { planOn } from "#test/support/plans.ts";
 import { github } from "#test/support/senders.ts";
@@ -58,6 +59,13 @@ test("every example payload is taken, and only pushes to the ref change anything
   );
   expect(taken[1][2]).toBe("duplicate");
   expect([await readme.gate(), await other.gate()]).toEqual([STALE, ALLOWED]);
+});
+
+test("the longest branch name that is taken still fits its schema in full", async () => {
+  const fits = (ref) => sourceConfig.safeParse({ kind: "github", ref }).success;
+  expect([512, 513].map((length) => fits("a".repeat(length)))).toEqual([true, false]);
+  await add({ ref: "a".repeat(512) });
+  expect(fits((await status()).config.ref)).toBe(true);
 });
 
 test("the first push is no gap, even for facts read before it", async () => {

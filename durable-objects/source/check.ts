@@ -18,8 +18,12 @@ interface Occasion {
   due?: number | null;
 }
 
-/** Checks now, unless the server has asked for a pause. */
-function check(context: SourceContext, caller: Caller, occasion: Occasion = {}): Promise<void> {
+/**
+ * Checks now, unless the server has asked for a pause.
+ *
+ * @returns Whether it passed. One that was put off, or overtaken by a newer one, did not.
+ */
+function check(context: SourceContext, caller: Caller, occasion: Occasion = {}): Promise<boolean> {
   const running = run(context, caller, occasion).finally(() => {
     if (context.checks.running === running) context.checks.running = undefined;
   });
@@ -54,33 +58,27 @@ export async function refresh(
   if (!isPolled && !head)
     throw invalidField("head", "is needed, as the source has no token to ask GitHub with");
   // After a check that failed or was put off, the next may yet fill a gap and leave plans intact.
-  const hasLooked = !isPolled || (await passesCheck(context, caller));
+  // Meanwhile the token may have been removed, and then the stated head would stand in for a poll.
+  const hasLooked =
+    !isPolled || ((await check(context, caller)) && periodOf(context.state) !== undefined);
   if (head && hasLooked) context.transact(caller, () => kind.acceptHead?.(context, head));
   const changed = generations() !== before;
   return { ...(await settle(context)), changed, source: statusOf(context) };
-}
-
-async function passesCheck(context: SourceContext, caller: Caller): Promise<boolean> {
-  const earlier = context.state.watch.lastCheck;
-  await check(context, caller);
-  const { lastCheck } = context.state.watch;
-  // Meanwhile the token may have been removed, and then the stated head would stand in for a poll.
-  return periodOf(context.state) !== undefined && lastCheck !== earlier && lastCheck?.ok === true;
 }
 
 async function run(
   context: SourceContext,
   caller: Caller,
   { readerAt, due }: Occasion,
-): Promise<void> {
+): Promise<boolean> {
   const { config, watch } = context.state;
   const at = context.tick();
   const everyMs = periodOf(context.state);
   const look = config && kindOf(config).check;
-  if (!look || everyMs === undefined || (watch.pausedUntil ?? 0) > at) return;
+  if (!look || everyMs === undefined || (watch.pausedUntil ?? 0) > at) return false;
   const number = ++context.checks.started;
   const { reason, pausedUntil, apply } = await look(context, config, readerAt);
-  if (number <= context.checks.applied) return;
+  if (number <= context.checks.applied) return false;
   const store = () => {
     if (context.state.checkAt === due) context.save({ checkAt: null });
     apply();
@@ -94,6 +92,7 @@ async function run(
   context.transact(caller, () => context.savingOnce(store));
   context.checks.applied = number;
   if (reason !== undefined) context.arm();
+  return reason === undefined;
 }
 
 /**

@@ -38,7 +38,7 @@ const stateOf = remembered((context: SourceContext): SourceState => {
 export class SourceContext extends ObjectContext<SourcePorts> {
   readonly db = drizzle(this.ports.storage);
   /** Checks are numbered as they start. One that ends after a later one is dropped. */
-  readonly checks: { started: number; applied: number; running?: Promise<void> | undefined } = {
+  readonly checks: { started: number; applied: number; running?: Promise<boolean> | undefined } = {
     started: 0,
     applied: 0,
   };

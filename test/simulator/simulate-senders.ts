@@ -2,14 +2,12 @@ import { checkSenders } from "./checker/senders/check.ts";
 import { createClient } from "./workload/client.ts";
 import { sendersStory } from "./workload/senders/story.ts";
 import { CLOCK_ERROR_MS } from "./world/faults.ts";
-import { takeOverGlobals } from "./world/globals.ts";
+import { play } from "./world/play.ts";
 
 /** Runs and checks a seed that is about one source and the world that it watches. */
 export async function simulateSenders(world) {
   const client = createClient(world);
-  const restoreGlobals = takeOverGlobals(world);
-  const told = await world.scheduler.run(sendersStory(client)).catch((error) => error);
-  restoreGlobals();
+  const told = await play(world, () => sendersStory(client));
   const { operations } = client;
   // What the world did is printed in the place of a target's commits.
   const record = {

@@ -7,7 +7,7 @@ import { AGENT, BOSS, createClient } from "./workload/client.ts";
 import { ADAPTERS, PUBLIC_KEY, WITNESS } from "./workload/fenced.ts";
 import { story } from "./workload/story.ts";
 import { CLOCK_ERROR_MS, LONGEST_DELAY_MS } from "./world/faults.ts";
-import { takeOverGlobals } from "./world/globals.ts";
+import { play } from "./world/play.ts";
 import { createWorld } from "./world/world.ts";
 
 /** What the checker may know of the set-up. */
@@ -27,9 +27,7 @@ export async function simulate(seed) {
   if (world.features.has("proxy")) return simulateProxy(world);
   if (world.features.has("rollback")) return simulateRollback(world);
   const client = createClient(world);
-  const restoreGlobals = takeOverGlobals(world);
-  const stuck = await world.scheduler.run(story(client)).catch((error) => error);
-  restoreGlobals();
+  const stuck = await play(world, () => story(client));
   const record = {
     operations: client.operations,
     commits: world.target.commits,

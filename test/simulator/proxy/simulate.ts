@@ -1,5 +1,5 @@
 import { createClient } from "../workload/client.ts";
-import { takeOverGlobals } from "../world/globals.ts";
+import { play } from "../world/play.ts";
 import { checkProxy } from "./check.ts";
 import { proxyStory } from "./story.ts";
 
@@ -15,13 +15,13 @@ export const PROXY_EXPECTED = [
 /** Runs and checks a seed that is about the MCP proxy. */
 export async function simulateProxy(world) {
   const { scheduler, random, deeds, errors } = world;
-  const restoreGlobals = takeOverGlobals(world);
-  // The proxy and the SDK take time and chance from the runtime, so they get the seed's.
-  Date.now = performance.now = () => scheduler.now;
-  Math.random = () => random.between(0, 999) / 1000;
-  crypto.getRandomValues = (bytes) => bytes.map(() => random.between(0, 255));
-  const terms = await scheduler.run(proxyStory(createClient(world))).catch((error) => error);
-  restoreGlobals();
+  const terms = await play(world, () => {
+    // The proxy and the SDK take time and chance from the runtime, so they get the seed's.
+    Date.now = performance.now = () => scheduler.now;
+    Math.random = () => random.between(0, 999) / 1000;
+    crypto.getRandomValues = (bytes) => bytes.map(() => random.between(0, 255));
+    return proxyStory(createClient(world));
+  });
   delete performance.now;
   world.close();
   const failures = terms instanceof Error ? [terms.stack] : errors;

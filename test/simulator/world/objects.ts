@@ -39,6 +39,11 @@ export function createObjects(world) {
     });
   }
 
+  function replaceStore(object, database) {
+    scheduler.cancel(object.alarm);
+    Object.assign(object, { instance: undefined, alarm: undefined, database });
+  }
+
   function start(object) {
     const instance = { statementsLeft: Infinity, inAlarm: false };
     const isAlive = () => object.instance === instance;
@@ -165,8 +170,7 @@ export function createObjects(world) {
       world.did("store lost", { stream: id, history, unshipped });
       world.count(`fault: store lost${history ? " with its history" : ""}`);
       if (history) world.d1.forget(id);
-      scheduler.cancel(object.alarm);
-      Object.assign(object, { instance: undefined, alarm: undefined, database: newStore(id) });
+      replaceStore(object, newStore(id));
       object.closed = true;
     },
 
@@ -174,15 +178,9 @@ export function createObjects(world) {
 
     /** Gives an object an older copy of its store, or with none an empty one. Agents can still reach it. */
     putBack(id, copy) {
-      const object = objectAt(id);
       world.did("store put back", { stream: id, isEmpty: !copy });
       world.count(copy ? "fault: store put back" : "fault: store lost unnoticed");
-      scheduler.cancel(object.alarm);
-      Object.assign(object, {
-        instance: undefined,
-        alarm: undefined,
-        database: newStore(id, copy),
-      });
+      replaceStore(objectAt(id), newStore(id, copy));
     },
 
     /** Makes each of an object's alarms late, so that calls and restarts fall between a job's steps. */

@@ -165,6 +165,7 @@ fuzzParser("globs in claims", {
     "src/**/*.{ts,tsx}",
     "./app/(shop)/[id]/?age.*",
     "**/*a*/[a-c]*/**",
+    "a/{1..3}/b",
     "a/{1..30}/[![:digit:]]",
   ],
   cases: 400,

@@ -192,6 +192,7 @@ describe("what GitHub and other senders send", () => {
       "src/**/*.{ts,tsx}",
       "app/(shop)/[id]/?age.*",
       "!**/@(a|b)/*a*",
+      "a/{1..3}/b",
       "a/{1..30}/[![:digit:]]",
     ],
     cases: 400,

@@ -133,10 +133,12 @@ export class GitHubApi {
   }
 }
 
+const isQuotaSpent = (headers: Headers): boolean => headers.get("x-ratelimit-remaining") === "0";
+
 function pauseAskedBy({ status, headers }: Response, now: number): number | undefined {
   const asked = retryAt(headers, now);
   if (asked) return asked;
-  if (headers.get("x-ratelimit-remaining") === "0") {
+  if (isQuotaSpent(headers)) {
     const reset = Number(headers.get("x-ratelimit-reset")) * 1000;
     return reset > now ? Math.min(reset, now + URL_LIMITS.retryAfterMs) : now + SECONDARY_WAIT_MS;
   }
@@ -144,7 +146,7 @@ function pauseAskedBy({ status, headers }: Response, now: number): number | unde
 }
 
 function hintFor({ status, headers }: Response): string {
-  const isLimit = headers.has("retry-after") || headers.get("x-ratelimit-remaining") === "0";
+  const isLimit = headers.has("retry-after") || isQuotaSpent(headers);
   if (status === 429 || (status === 403 && isLimit)) return ": its rate limit is reached";
   if (status === 403) return ": the token may lack read access to the contents";
   if (status === 401) return ": the token is wrong or has expired";

@@ -79,20 +79,23 @@ async function run(
   const number = ++context.checks.started;
   const { reason, pausedUntil, apply } = await look(context, config, readerAt);
   if (number <= context.checks.applied) return false;
+  const ok = reason === undefined;
   const store = () => {
     if (context.state.checkAt === due) context.save({ checkAt: null });
     apply();
-    context.watch({ lastCheck: { at, ok: reason === undefined, reason }, pausedUntil });
-    if (reason === undefined) return;
-    const failedAt = watch.lastCheck?.ok === false ? watch.lastCheck.at : at;
-    const delayMs = retryDelay(everyMs, at - failedAt);
+    const { lastCheck } = context.state.watch;
+    const failed = lastCheck?.ok === false ? lastCheck : undefined;
+    const failingSince = ok ? undefined : (failed?.failingSince ?? failed?.at ?? at);
+    context.watch({ lastCheck: { at, ok, reason, failingSince }, pausedUntil });
+    if (ok) return;
+    const delayMs = retryDelay(everyMs, at - (failed?.at ?? at));
     if (delayMs !== undefined)
       context.save({ checkAt: Math.max(context.now + delayMs, pausedUntil ?? 0) });
   };
   context.transact(caller, () => context.savingOnce(store));
   context.checks.applied = number;
-  if (reason !== undefined) context.arm();
-  return reason === undefined;
+  if (!ok) context.arm();
+  return ok;
 }
 
 /**

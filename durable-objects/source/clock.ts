@@ -48,7 +48,11 @@ export function onClockSetBack(context: SourceContext, byMs: number): void {
   context.dropRunningChecks();
   context.watch({
     pausedUntil: pausedUntil && pausedUntil - byMs,
-    ...(lastCheck && { lastCheck: { ...lastCheck, at: lastCheck.at - byMs } }),
+    lastCheck: lastCheck && {
+      ...lastCheck,
+      at: lastCheck.at - byMs,
+      failingSince: lastCheck.failingSince && lastCheck.failingSince - byMs,
+    },
   });
   context.save({ checkAt: now });
 }

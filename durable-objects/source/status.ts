@@ -57,6 +57,7 @@ export function statusOf(context: SourceContext): SourceStatus {
     lastCheck: watch.lastCheck && {
       ...watch.lastCheck,
       at: timestamp(watch.lastCheck.at),
+      failingSince: optionalTimestamp(watch.lastCheck.failingSince),
       pausedUntil: future(watch.pausedUntil),
     },
     lastWebhookAt: optionalTimestamp(watch.lastWebhookAt),

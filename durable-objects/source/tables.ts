@@ -6,9 +6,17 @@ import type { Secrets } from "./settings.ts";
 
 export * from "#objects/notify/tables.ts";
 
+interface LastCheck {
+  at: number;
+  ok: boolean;
+  reason?: string | undefined;
+  /** When the first of an unbroken row of failed checks began. Version 0.1 did not store it. */
+  failingSince?: number | undefined;
+}
+
 /** What checks and webhooks have found. Each kind adds its own fields. */
 export interface Watch {
-  lastCheck?: { at: number; ok: boolean; reason?: string | undefined } | undefined;
+  lastCheck?: LastCheck | undefined;
   pausedUntil?: number | undefined;
   lastWebhookAt?: number;
   /** An event from up to this time may have been followed by one that the source does not know. */

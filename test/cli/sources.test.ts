@@ -55,6 +55,9 @@ test("Cron finds a changed page while another host hangs, and the lineage says s
   const { stdout } = await source(["show", "terms"]);
   expect(stdout).toMatch(/headers +X-Key\n[\s\S]*content +current +generation 2/);
   expect(stdout).not.toContain("s3cret");
+  const [{ version }] = await service.stillholds.source("terms").read(["content"]);
+  expect(stdout).toContain(` ${version.slice(0, 19)}…\n`);
+  expect((await source(["show", "terms", "--json"])).stdout).toContain(version);
   expect((await source(["list"])).stdout).toMatch(/terms +url +ok +http/);
   expect(await service.stillholds.cron()).toMatchObject({
     periodMs: 1000,
@@ -120,6 +123,7 @@ test("add warns of a page with a clock in it, and refresh tells a failure from a
     code: 1,
     stdout: expect.stringContaining("503"),
   });
+  expect((await source(["show", "clock"])).stdout).toMatch(/\nfailing +since \d{4}-/);
 });
 
 test.each([

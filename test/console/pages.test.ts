@@ -215,6 +215,7 @@ describe.skipIf(lacksBrowser())("the console's pages", () => {
     ]);
     await follow(page, "terms");
     await texts(page.locator(".command")).toEqual(["stillholds source refresh terms"]);
+    await texts(page.getByText("Failing since")).toEqual(["Failing since"]);
     origin.pages["/terms"] = { body: "Thirty days" };
     await terms.refresh();
     await texts(rows(page, "Facts")).toEqual([like(/^content current/)]);

@@ -163,7 +163,7 @@ export function* sourceFindings(
     yield {
       code: "check_failing",
       detail: `Its last check failed: ${lastCheck.reason}.${pause} The fix checks again, once that has passed or been mended.`,
-      since: suspect?.since ?? lastCheck.at,
+      since: lastCheck.failingSince ?? suspect?.since ?? lastCheck.at,
       ...refreshOf(source),
     };
   } else if (suspect && !gap) {

@@ -105,6 +105,7 @@ function Details(status: SourceStatus) {
         <Fields
           of={{
             "Last check": <LastCheck {...status} />,
+            "Failing since": lastCheck?.failingSince && <Time at={lastCheck.failingSince} exact />,
             "Paused until": lastCheck?.pausedUntil && <Time at={lastCheck.pausedUntil} exact />,
             Head: head && <Short text={head} />,
             "Bad signatures": status.refusedWebhooks || undefined,

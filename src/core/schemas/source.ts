@@ -166,6 +166,7 @@ export const sourceStatus = z
         at: field.time,
         ok: z.boolean(),
         reason: z.string().optional(),
+        failingSince: field.time.optional().describe("No check has passed since this one failed."),
         pausedUntil: field.time
           .optional()
           .describe("The server asked not to be called before this."),

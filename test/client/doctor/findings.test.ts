@@ -28,6 +28,11 @@ test("suspect facts are one problem with the failing check that caused them", ()
   expect(findings({ suspect, lastCheck }).map(({ code }) => code)).toEqual(["check_failing"]);
 });
 
+test("a failing check dates from its first failure, also before any fact has lapsed", () => {
+  const lastCheck = { ok: false, at: "2030-01-01T00:10:00.000Z", failingSince: since };
+  expect(findings({ lastCheck })).toMatchObject([{ code: "check_failing", since }]);
+});
+
 test("a service whose clock is far from the caller's is named, with the direction", () => {
   const details = (aheadMs) => [...clockFindings(aheadMs, 0)].map(({ detail }) => detail);
   expect(details(5000)).toEqual([]);

@@ -22,14 +22,17 @@ function settingsOf({ config, secrets }: SourceStatus): Record<string, unknown> 
   };
 }
 
+/** One setting, short enough for a line. */
+export function settingText(value: unknown): string {
+  return Array.isArray(value) ? `${value.length} entries` : String(value ?? "none");
+}
+
 /** What replacing a source's settings did. One that was left out has gone back to its default. */
 export function changedLines(before: SourceStatus, after: SourceStatus): string[] {
   const [old, current] = [settingsOf(before), settingsOf(after)];
-  const said = (value: unknown) =>
-    Array.isArray(value) ? `${value.length} entries` : (value ?? "none");
   const rows = Object.keys({ ...old, ...current })
     .filter((name) => !isDeepStrictEqual(old[name], current[name]))
-    .map((name) => [`  ${name}`, `${said(old[name])} → ${said(current[name])}`]);
+    .map((name) => [`  ${name}`, `${settingText(old[name])} → ${settingText(current[name])}`]);
   const isNew = before.incarnation !== after.incarnation;
   return [
     ...(rows.length > 0 ? ["These settings changed:", ...columns(rows)] : []),

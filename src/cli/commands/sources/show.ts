@@ -3,6 +3,7 @@ import type { Observation, SourceStatus } from "#client/index.ts";
 import { jsonOption, type SharedOptions } from "../../io/options.ts";
 import { columns, show } from "../../io/output.ts";
 import { all, connect } from "../../io/service.ts";
+import { settingText } from "./describe.ts";
 
 const FACTS_SHOWN = 50;
 const VERSION_CHARS = 19;
@@ -47,15 +48,13 @@ function rowsOf(status: SourceStatus): string[][] {
   const { config, secrets, lastCheck, suspect, unsettled, outbox } = status;
   const rows: [string, string | number | boolean | undefined][] = [
     ["name", status.name],
-    ...Object.entries(config).map(([name, value]): [string, string | number | boolean] => [
-      name,
-      Array.isArray(value) ? `${value.length} entries` : value,
-    ]),
+    ...Object.entries(config).map(([name, value]): [string, string] => [name, settingText(value)]),
     ["token", secrets.token && "set"],
     ["headers", secrets.headers.join(", ")],
     ["old secret", secrets.overlapUntil && `works until ${secrets.overlapUntil}`],
     ["head", status.head],
     ["last check", lastCheck && `${lastCheck.at}, ${lastCheck.reason ?? "ok"}`],
+    ["failing", lastCheck?.failingSince && `since ${lastCheck.failingSince}`],
     ["paused", lastCheck?.pausedUntil && `until ${lastCheck.pausedUntil}`],
     ["last webhook", status.lastWebhookAt],
     [

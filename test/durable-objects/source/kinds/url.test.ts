@@ -68,6 +68,24 @@ test("a page that cannot be checked is suspect, is left alone as asked, and then
   expect(await plan.gate()).toBe("allowed");
 });
 
+test("failed checks date from the first in a row", async () => {
+  await watched();
+  const checked = async (status) => {
+    serve({ status });
+    await world.pass(1000);
+    return (await terms("refresh", {})).source.lastCheck;
+  };
+  const [first, second] = [await checked(503), await checked(500)];
+  expect(second.at).not.toBe(first.at);
+  expect([first.failingSince, second.failingSince]).toEqual([first.at, first.at]);
+  expect((await checked(304)).failingSince).toBeUndefined();
+  const again = await checked(503);
+  expect(again.failingSince).toBe(again.at);
+  world.now -= 3_600_000;
+  const afterStep = await checked(503);
+  expect(Date.parse(afterStep.failingSince)).toBeLessThanOrEqual(Date.parse(afterStep.at));
+});
+
 test("a failed check of a daily page is tried again at growing waits, without Cron", async () => {
   const plan = await watched({ everyMs: 86_400_000 });
   serve({ status: 503 });

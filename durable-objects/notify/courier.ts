@@ -3,6 +3,7 @@ import { timestamp } from "#core/time.ts";
 import type { ObjectContext } from "#platform/object/context.ts";
 import { selecter } from "#platform/object/statements.ts";
 import type { ServiceEndpointRow } from "#platform/service-endpoints.ts";
+import { bodyFor } from "./body.ts";
 import {
   dropEndpoints,
   type EndpointRow,
@@ -10,7 +11,6 @@ import {
   isOfService,
   OF_SERVICE,
 } from "./endpoints.ts";
-import { bodyFor } from "./notice.ts";
 import { type Failure, post } from "./post.ts";
 import { noteTry } from "./retries.ts";
 import { type Message, notifications } from "./tables.ts";

@@ -2,7 +2,7 @@ import { beforeEach, expect, test } from "vitest";
 import { offerPrecondition } from "#core/fencing/binding.ts";
 import { withDefaults } from "#core/fencing/registration.ts";
 import { LIMITS } from "#core/limits.ts";
-import { bodyFor } from "#objects/notify/notice.ts";
+import { bodyFor } from "#objects/notify/body.ts";
 import { objectWorld } from "#test/support/objects.ts";
 import { startOrigin } from "#test/support/origin.ts";
 
@@ -75,7 +75,7 @@ test("a denial is told with its code and what changed, but with no value or diff
     },
   ]);
   expect(inFormat("slack", notices[0]).text).toBe(
-    '"admin" was denied "refund" on "shop" in lineage orders: artifact_stale.',
+    '"admin" was denied "refund" on "shop" in lineage orders: artifact_stale, because of "limit".',
   );
   expect(inFormat("webhook", notices[0]).data.link).toBe(
     `https://stillholds.example/console/#/explain?find=${decisionId}`,

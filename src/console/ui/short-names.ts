@@ -1,4 +1,5 @@
 const GAP = "…";
+const IN_A_WORD = /[\p{L}\p{N}]/u;
 const segmenter = new Intl.Segmenter();
 const lettersOf = (text: string) => Array.from(segmenter.segment(text), ({ segment }) => segment);
 
@@ -15,31 +16,53 @@ export function shortenMiddle(name: string, most: number): string {
   return [...letters.slice(0, head), GAP, ...letters.slice(letters.length - tail)].join("");
 }
 
-/** Shortens names that are shown together. Those that would read alike show where they differ. */
+/**
+ * Shortens names that are shown together. Those that would read alike show each place where they differ.
+ *
+ * @example "…q3/…/berlin…weekly…" beside "…q4/…/paris…monthly…"
+ */
 export function shortenApart(names: string[], most: number): Map<string, string> {
   const short = new Map(names.map((name) => [name, shortenMiddle(name, most)]));
-  const part = (group: string[]) => {
-    const groups = new Map<string | undefined, string[]>();
-    for (const name of group)
-      groups.set(short.get(name), [...(groups.get(short.get(name)) ?? []), name]);
-    for (const alike of groups.values()) {
-      if (alike.length === 1) continue;
-      const from = Math.max(0, sharedStart(alike.map(lettersOf)) - Math.floor(most / 3));
-      for (const name of alike) short.set(name, windowOf(lettersOf(name), from, most));
-      if (alike.length < group.length || group === all) part(alike);
-    }
-  };
-  const all = [...short.keys()];
-  part(all);
+  const labels = [...short.values()];
+  const alike = [...short]
+    .filter(([, label]) => labels.indexOf(label) !== labels.lastIndexOf(label))
+    .map(([name]) => lettersOf(name));
+  for (const letters of alike) {
+    const others = alike.filter((other) => other !== letters);
+    const partings = new Set(others.map((other) => sharedStart(letters, other)));
+    short.set(letters.join(""), around(letters, [...partings], most));
+  }
   return short;
 }
 
-function sharedStart([first = [], ...others]: string[][]): number {
-  const at = first.findIndex((letter, index) => others.some((other) => other[index] !== letter));
-  return at < 0 ? first.length : at;
+function sharedStart(letters: string[], other: string[]): number {
+  const at = letters.findIndex((letter, index) => other[index] !== letter);
+  return at < 0 ? letters.length : at;
 }
 
-function windowOf(letters: string[], from: number, most: number): string {
-  const rest = from > 0 ? [GAP, ...letters.slice(from)] : letters;
-  return (rest.length > most ? [...rest.slice(0, most - 1), GAP] : rest).join("");
+/** Keeps the letters at these places, then the rest of their words, then what is nearest. */
+function around(letters: string[], places: number[], most: number): string {
+  let word = 0;
+  const words = letters.map((letter) => (IN_A_WORD.test(letter) ? word : -++word));
+  const farness = letters.map((_, index) =>
+    Math.min(
+      ...places.map(
+        (place) => Math.abs(index - place) + (words[index] === words[place] ? 0 : letters.length),
+      ),
+    ),
+  );
+  const nearestFirst = [...letters.keys()].sort((a, b) => (farness[a] ?? 0) - (farness[b] ?? 0));
+  const kept = new Set<number>();
+  const shown = () =>
+    letters.flatMap((letter, index) => {
+      if (kept.has(index)) return letter;
+      return index === 0 || kept.has(index - 1) ? GAP : [];
+    });
+  for (const index of nearestFirst) {
+    kept.add(index);
+    if (shown().length <= most) continue;
+    kept.delete(index);
+    break;
+  }
+  return shown().join("");
 }

@@ -76,6 +76,8 @@ describe.skipIf(lacksBrowser())("the console's graph", () => {
       "rollout@1 replan",
     ]);
     await texts(items(page, "Keep")).toEqual(["tests@1", "hint@1"]);
+    const rollout = await open(`/lineages/${lineage.name}?artifact=rollout`);
+    await texts(items(rollout, "Rests on")).toContain("old@1 retired");
   });
 
   test("a claim reads as its sentence in every view, with the files that changed", async () => {

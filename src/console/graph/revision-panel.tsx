@@ -8,7 +8,7 @@ import { Name } from "../ui/claim.tsx";
 import { Notice } from "../ui/states.tsx";
 import { Digest, FactLink, Fields, Json, RevisionLink, Short } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
-import { byUrgency, idOf } from "./drawing.ts";
+import { byUrgency, idOf, inputOf } from "./drawing.ts";
 import { Rows } from "./rows.tsx";
 import { Steps } from "./steps.tsx";
 import { WhyStale } from "./why-stale.tsx";
@@ -17,6 +17,9 @@ export function RevisionPanel(props: { lineage: Lineage; artifact: Artifact; pag
   const { artifact, page } = props;
   const lineage = props.lineage.name;
   const { latest } = page.artifacts.find((other) => idOf(other) === idOf(artifact)) ?? {};
+  const retired = new Set(page.artifacts.filter(({ retiredAt }) => retiredAt).map(idOf));
+  const statusOf = (edge: Edge) =>
+    edge.status === "fresh" && retired.has(idOf(inputOf(edge))) ? "retired" : edge.status;
   return (
     <>
       <h2>
@@ -67,7 +70,7 @@ export function RevisionPanel(props: { lineage: Lineage; artifact: Artifact; pag
               <Short text={edge.version} />
             )}
             {!edge.required && <span class="tag">optional</span>}
-            <Badge status={edge.status} />
+            <Badge status={statusOf(edge)} />
             {"key" in edge && <Narrow pin={edge} />}
             {artifact.status === "fresh" && !artifact.retiredAt && (
               <Judged edge={edge} page={page} />

@@ -3,7 +3,7 @@ import { claimName, factName } from "./describe.ts";
 import { quote } from "./problem.ts";
 import type { DecisionRecord } from "./schemas/audit.ts";
 import type { FactRef } from "./schemas/observation.ts";
-import type { DenialCause, Overview } from "./schemas/overview.ts";
+import type { CauseGroup, DenialCause, Overview } from "./schemas/overview.ts";
 import type { TextOf } from "./synced-claim.ts";
 
 type Denied = Pick<DecisionRecord, "changed" | "suspect" | "rule"> & {
@@ -31,11 +31,26 @@ function familyOf({ source, key }: FactRef): Pick<DenialCause, "source" | "key">
   return source ? { source, key } : { key: key.replace(/:.*/s, ":*") };
 }
 
-/** A cause as a clause, such as `"refunds" of source policy changed`. */
-export function describeCause(cause: DenialCause, textOf: TextOf): string {
-  const { reason, artifact = "", rule, claim: id } = cause;
-  if (id !== undefined)
-    return `${claimName({ id, text: textOf({ id }) })} ${reason === "suspect" ? "is suspect" : "no longer holds"}`;
+/** The lineage whose claims a group's cause and latest decision name. */
+export function lineageBehind({ latest, lineages }: CauseGroup): string | undefined {
+  return latest?.lineage ?? lineages[0]?.name;
+}
+
+/** A claim may have been reworded since, and hold again. So it is told as the latest denial found it. */
+function describeClaim(id: string, { cause, latest }: CauseGroup, textOf: TextOf): string {
+  const isSuspect = cause.reason === "suspect";
+  const named = isSuspect ? latest?.suspect : latest?.changed;
+  const { revision, why } = named?.find(({ claim }) => claim?.id === id)?.claim ?? {};
+  const name = claimName({ id, text: textOf({ id, revision }) });
+  if (isSuspect) return `${name} is suspect`;
+  return `${name} ${why === undefined ? "has changed" : "no longer holds"}`;
+}
+
+/** A group's cause as a clause, such as `"refunds" of source policy changed`. */
+export function describeCause(group: CauseGroup, textOf: TextOf): string {
+  const { cause } = group;
+  const { reason, artifact = "", rule, claim } = cause;
+  if (claim !== undefined) return describeClaim(claim, group, textOf);
   const fact = factName(cause);
   switch (reason) {
     case "changed":

@@ -50,6 +50,27 @@ test("explain keeps the files after the claim is revalidated, and works once the
   expect((await run("explain", denial.decisionId)).stdout).toContain(`the claim auth ${WHY}`);
 });
 
+test("the overview blames the sentence that a plan rested on, and not the one that replaced it", async () => {
+  const { repo, lineage, plan, run } = await staleClaim(service);
+  const { key } = await service.stillholds.keys.create({
+    name: "on-call",
+    scopes: ["read"],
+    prefixes: [lineage.name],
+  });
+  const overview = async () => {
+    await lineage.history().next();
+    return (await repo.cli(["overview"], { env: { ...service.env, STILLHOLDS_KEY: key } })).stdout;
+  };
+  await revalidateClaim("auth", { ...repo, text: "Auth uses sessions" });
+  await revalidateClaim("api", repo);
+  await run("sync");
+  expect(await overview()).toContain('1 × the claim "Auth uses JWTs" no longer holds\n');
+  await lineage.gate({ artifact: plan, ...EFFECT });
+  const later = await overview();
+  expect(later).toContain('2 × the claim "Auth uses JWTs" has changed\n');
+  expect(later).not.toContain("sessions");
+});
+
 test("an invalidated or superseded claim is not work to redo, but a plan on it is", async () => {
   const { repo, lineage, plan, run } = await staleClaim(service);
   const toRedo = async () =>

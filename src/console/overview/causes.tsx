@@ -1,4 +1,4 @@
-import { describeCause } from "#core/denial-cause.ts";
+import { describeCause, lineageBehind } from "#core/denial-cause.ts";
 import type { CauseGroup, CauseList } from "#core/schemas/overview.ts";
 import { to } from "../address.ts";
 import { DenialDetail } from "../ui/change.tsx";
@@ -22,8 +22,9 @@ function Where({ lineages, lineageCount, latest }: CauseGroup) {
   );
 }
 
-function Cause({ cause, latest, lineages }: CauseGroup) {
-  const text = <bdi>{describeCause(cause, useClaimTexts(lineages[0]?.name ?? ""))}</bdi>;
+function Cause(group: CauseGroup) {
+  const { cause, latest } = group;
+  const text = <bdi>{describeCause(group, useClaimTexts(lineageBehind(group)))}</bdi>;
   return (
     <>
       <p class="name">{cause.source ? <a href={to.source(cause.source)}>{text}</a> : text}</p>

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { count } from "#claims/text.ts";
 import { withClaimTexts } from "#client/claim-texts.ts";
 import { describeUnasked } from "#client/pages.ts";
-import { describeCause, describeGaps } from "#core/denial-cause.ts";
+import { describeCause, describeGaps, lineageBehind } from "#core/denial-cause.ts";
 import { wordedDenial } from "#core/describe.ts";
 import { WINDOWS } from "#core/limits.ts";
 import type { CauseGroup, CauseList, Overview, Window } from "#core/schemas/overview.ts";
@@ -32,9 +32,9 @@ const andMore = (shown: unknown[], all: number) =>
   all > shown.length ? ` and ${all - shown.length} more` : "";
 
 function groupLines(group: CauseGroup, textOf: TextOf): Line[] {
-  const { cause, count: denials, lineages, lineageCount, lastAt, latest } = group;
+  const { count: denials, lineages, lineageCount, lastAt, latest } = group;
   return [
-    `${denials} × ${describeCause(cause, textOf)}`,
+    `${denials} × ${describeCause(group, textOf)}`,
     ...labelled([
       ["in", lineages.map(({ name }) => name).join(", ") + andMore(lineages, lineageCount)],
       ["last", `${lastAt}  ${latest ? wordedDenial(latest, textOf).detail : ""}`.trimEnd()],
@@ -46,7 +46,7 @@ function groupLines(group: CauseGroup, textOf: TextOf): Line[] {
 async function causeLines(title: string, { causes, otherCauses }: CauseList): Promise<Line[]> {
   if (causes.length === 0) return [];
   const groups = causes.map((group) => {
-    const name = group.latest?.lineage ?? group.lineages[0]?.name;
+    const name = lineageBehind(group);
     return name === undefined
       ? groupLines(group, () => undefined)
       : withClaimTexts(connect().lineage(name), (textOf) => groupLines(group, textOf));

@@ -30,6 +30,9 @@ test("overview, status and doctor all lead to the lineage that denies", async ()
   expect([day.periods.length, day.denied.count]).toEqual([24, 2]);
   expect((await admin("overview", "--window", "week")).code).toBe(2);
 
+  const standing = async (name) => (await admin("status", "--lineage", name)).stdout.split("\n")[0];
+  expect(await standing(lineage.name)).toBe(`${lineage.name} has 1 stale or suspect artifact.`);
+  expect(await standing("a-quiet")).toBe("a-quiet is healthy.");
   expect((await admin("status")).stdout).toBe(
     `denying ${lineage.name}  2 denials in the last hour\nok      a-quiet\n`,
   );

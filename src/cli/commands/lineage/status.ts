@@ -62,11 +62,14 @@ async function showLineage(of: Lineage, options: SharedOptions): Promise<void> {
   const redo = isStale ? (await of.reconciliation()).items : [];
   const reasons = new Map(redo.map(({ artifact, reason }) => [revisionLabel(artifact), reason]));
   const { name, fault } = lineage;
+  const denied = artifacts.filter(({ status, retiredAt }) => status !== "fresh" && !retiredAt);
+  const standing =
+    denied.length > 0 ? `has ${count(denied.length, "stale or suspect artifact")}` : "is healthy";
   const more = (text: string | undefined) => (text ? `  ${text}` : "");
   await showWorded(of, options, { lineage, observations, artifacts }, (textOf) => [
     fault
       ? `${name} has been faulted since ${fault.since}. ${fault.detail}`
-      : `${name} is healthy.`,
+      : `${name} ${standing}.`,
     "Facts",
     ...labelled(
       observations.map(({ status, key, generation, version, cause, waiver }) => [

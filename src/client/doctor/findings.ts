@@ -171,7 +171,7 @@ export function* sourceFindings(
     const advice = isSent ? " Have their owner send or observe them again." : "";
     yield {
       code: "source_suspect",
-      detail: `Suspect facts: ${suspect.facts}, the oldest ${JSON.stringify(suspect.key)}. ${suspect.cause}${advice}`,
+      detail: `Suspect facts: ${suspect.facts}, the oldest ${JSON.stringify(suspect.key)}. ${suspect.cause.replace(/(?<![.!?])$/, ".")}${advice}`,
       since: suspect.since,
       ...(isSent ? show : refreshOf(source)),
     };

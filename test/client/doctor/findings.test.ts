@@ -24,6 +24,8 @@ test("a change that has not settled is named with when it will", () => {
 test("suspect facts are one problem with the failing check that caused them", () => {
   const suspect = { facts: 1, key: "limit", cause: "It lapsed.", since };
   expect(findings({ suspect })).toMatchObject([{ code: "source_suspect", since }]);
+  for (const cause of ["Host down", "Host down."])
+    expect(findings({ suspect: { ...suspect, cause } })[0].detail).toContain("down. Have their");
   const lastCheck = { ok: false, at: since, reason: "It answered 503." };
   expect(findings({ suspect, lastCheck }).map(({ code }) => code)).toEqual(["check_failing"]);
 });

@@ -132,6 +132,8 @@ test("a stopped serve is told to start again on its port, and nothing of Cloudfl
   await stopped.close();
   const down = await cli(["doctor"], { env: { ...service.env, STILLHOLDS_URL: stopped.url } });
   expect(down.code).toBe(1);
-  expect(down.stdout).toContain(`stillholds serve --port ${new URL(stopped.url).port}\n`);
+  expect(down.stdout).toContain(
+    `stillholds serve --existing --port ${new URL(stopped.url).port}\n`,
+  );
   expect(down.stdout).not.toContain("wrangler");
 });

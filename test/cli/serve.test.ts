@@ -95,6 +95,20 @@ test("a folder or a port in use, and bad options, are named", async () => {
   }
 });
 
+test("--existing goes on from a folder that was served, and makes no other", async () => {
+  const data = join(tempFolder(), "data");
+  expect(await cli(["serve", "--existing", "--port", "0", "--data", data])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("name its folder with --data"),
+  });
+  expect(existsSync(data)).toBe(false);
+  const first = await started({ data });
+  await first.stillholds.lineage("orders").facts.set("limit", { value: 1 });
+  await first.stop();
+  const { stillholds } = await started({ data, args: ["--existing"] });
+  expect(await stillholds.lineage("orders").facts.get("limit")).toMatchObject({ value: 1 });
+});
+
 test("a data folder written by a newer version is refused, untouched", async () => {
   const data = tempFolder();
   await (await started({ data })).stop();

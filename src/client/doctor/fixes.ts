@@ -41,8 +41,9 @@ export function restart({ url, isServe }: Deployment, ...flags: string[]): Fix {
   const { port } = new URL(url);
   const samePort = isOnThisMachine(url) && port && port !== DEFAULT_PORT ? ["--port", port] : [];
   return {
-    fix: shellLine(["stillholds", "serve", ...samePort, ...flags]),
-    needs: `${SERVE_MACHINE}. Stop it first if it runs, and add the other flags that it had`,
+    // Pasted in another folder, it must not put an empty service, which knows no used effect, on that port.
+    fix: shellLine(["stillholds", "serve", "--existing", ...samePort, ...flags]),
+    needs: `${SERVE_MACHINE}. Stop it first if it runs, and add the other flags that it had, such as --data`,
   };
 }
 

@@ -10,6 +10,10 @@ import {
 import { join } from "node:path";
 import { UsageError } from "../../io/errors.ts";
 
+export function hasBeenServed(data: string): boolean {
+  return existsSync(join(data, "d1"));
+}
+
 export function openDataFolder(path: string): string {
   try {
     mkdirSync(path, { recursive: true, mode: 0o700 });

@@ -3,7 +3,7 @@ import { IDLE_EXPIRY_MS } from "#core/limits.ts";
 import { EXIT, UsageError } from "../../io/errors.ts";
 import { parseDuration } from "../../io/options.ts";
 import { print, tell } from "../../io/output.ts";
-import { openDataFolder, storedAdminKey } from "./data-folder.ts";
+import { hasBeenServed, openDataFolder, storedAdminKey } from "./data-folder.ts";
 import { parseDatabaseCount } from "./history-databases.ts";
 import { DEFAULT_HOST, exposureWarnings, parseHost, requireOwnAddress } from "./host.ts";
 
@@ -11,6 +11,7 @@ interface ServeOptions {
   host?: string;
   port: number;
   data: string;
+  existing?: boolean;
   allowPrivateUrls?: boolean;
   cronEvery: number;
   historyDatabases?: number;
@@ -37,6 +38,7 @@ export function serveCommand(command: Command): void {
     .option("--host <address>", `IP address to listen on (default: ${DEFAULT_HOST})`, parseHost)
     .option("--port <port>", "port to listen on, or 0 for any free one", parsePort, 8787)
     .option("--data <folder>", "where everything is kept", ".stillholds-data")
+    .option("--existing", "refuse to start a new, empty service")
     .option("--allow-private-urls", "let it call loopback and private addresses")
     .addOption(
       new Option("--cron-every <period>", "how often Cron runs")
@@ -84,6 +86,11 @@ function parseIdleLimit(text: string): number {
 async function serve(options: ServeOptions): Promise<void> {
   if (options.cronEvery > LONGEST_CRON_MS) throw new UsageError("--cron-every must be 1d or less.");
   if (options.host) await requireOwnAddress(options.host);
+  if (options.existing && !hasBeenServed(options.data)) {
+    throw new UsageError(
+      `${options.data} holds no service's data. Run this where serve ran before, or name its folder with --data.`,
+    );
+  }
   const data = openDataFolder(options.data);
   const given = process.env.STILLHOLDS_ADMIN_KEY?.trim();
   const admin = given ? { key: given, path: undefined } : storedAdminKey(data);

@@ -19,6 +19,7 @@ import { sha256Hex } from "#core/digest.ts";
 import { UsageError } from "../../io/errors.ts";
 import { tell } from "../../io/output.ts";
 import { stateDirectory } from "../../io/state-directory.ts";
+import { hasBeenServed } from "./data-folder.ts";
 
 const markSchema = z.object({
   /** Names the folder wherever it goes. */
@@ -53,7 +54,7 @@ const witnessPath = (name: string) => join(stateDirectory(), "serve", `${name}.j
 
 /** Refuses a folder that is, or may be, older than one that has been served. Call it under the lock. */
 export function witnessFolder(data: string, told: Provenance | undefined): Witnessed {
-  const isNew = !existsSync(join(data, "d1"));
+  const isNew = !hasBeenServed(data);
   const last = readMark(ownMarkPath(data));
   const age = isNew ? "newest" : ageOf(data, last);
   if (age === "older" && told !== "restored") {

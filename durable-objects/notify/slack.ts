@@ -51,7 +51,8 @@ function quoted(value: unknown, most = NAME_CHARS): string {
 function blameIn({ changed = [], suspect = [], rule }: Decision): string {
   const [first] = [...changed, ...suspect];
   const name = first && (first.key ?? ("artifact" in first ? first.artifact : undefined));
-  if (name !== undefined) return `, because of ${quoted(name)}`;
+  const home = first?.source ? ` of source ${first.source}` : "";
+  if (name !== undefined) return `, because of ${quoted(name)}${home}`;
   return rule === undefined ? "" : `, under the rule ${quoted(rule)}`;
 }
 

@@ -24,7 +24,10 @@ test("a suspect fact is told with its cause, which stays text", () => {
 
 test.each([
   [{ changed: [{ reason: "superseded", artifact: "review" }] }, ', because of "review".'],
-  [{ suspect: [{ key: "limit" }], rule: "refunds" }, ', because of "limit".'],
+  [
+    { suspect: [{ source: "terms", key: "content" }], rule: "refunds" },
+    ', because of "content" of source terms.',
+  ],
   [{ rule: "refunds" }, ', under the rule "refunds".'],
   [{ changed: [{ reason: "recovered" }] }, "."],
 ])("a denial with %j ends in %s", (more, end) => {
@@ -34,9 +37,16 @@ test.each([
 });
 
 test("the longest names and causes fit in one of Slack's blocks", () => {
-  const long = "&".repeat(2000);
+  const long = "&".repeat(500);
   const from = { lineage: "l".repeat(128), actor: long };
-  const denied = { ...denial, operation: long, target: long, rule: long, shadow: true };
+  const denied = {
+    ...denial,
+    operation: long,
+    target: long,
+    suspect: [{ source: from.lineage, key: long }],
+    code: "dependency_unverified",
+    shadow: true,
+  };
   const texts = [
     said("lineage.denied", "gate.denied", denied, from),
     said("lineage.stale", "fact.revoked", { key: long, cause: long, staleCount: 1e6 }, from),

@@ -85,7 +85,7 @@ async function run(
     apply();
     const { lastCheck } = context.state.watch;
     const failed = lastCheck?.ok === false ? lastCheck : undefined;
-    const failingSince = ok ? undefined : (failed?.failingSince ?? failed?.at ?? at);
+    const failingSince = ok ? undefined : failed ? failed.failingSince : at;
     context.watch({ lastCheck: { at, ok, reason, failingSince }, pausedUntil });
     if (ok) return;
     const delayMs = retryDelay(everyMs, at - (failed?.at ?? at));

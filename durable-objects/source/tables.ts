@@ -10,7 +10,7 @@ interface LastCheck {
   at: number;
   ok: boolean;
   reason?: string | undefined;
-  /** When the first of an unbroken row of failed checks began. Version 0.1 did not store it. */
+  /** When the first of an unbroken row of failed checks began. Unknown for a row that began under 0.1. */
   failingSince?: number | undefined;
 }
 

@@ -4,7 +4,7 @@ import type { Change, RevisionRef } from "./schemas/artifact.ts";
 import type { ClaimNote } from "./schemas/claim.ts";
 import type { Failure } from "./schemas/narrowing.ts";
 import type { SuspectFact } from "./schemas/observation.ts";
-import { type TextOf, worded } from "./synced-claim.ts";
+import { asBlamedBy, type TextOf, worded } from "./synced-claim.ts";
 
 const NAMED_IN_A_SENTENCE = 3;
 
@@ -132,7 +132,8 @@ export interface Reasons {
 
 /** A denial's reasons, as they read with the sentence of each claim that they name. */
 export function wordedDenial({ detail = "", changed, suspect }: Reasons, textOf: TextOf) {
-  const changes = changed?.map((change) => worded(change, textOf));
+  const blamed = asBlamedBy(changed ?? [], textOf);
+  const changes = changed?.map((change) => worded(change, blamed));
   const suspects = suspect?.map((fact) => worded(fact, textOf));
   return {
     detail: detail

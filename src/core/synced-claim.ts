@@ -37,6 +37,12 @@ export function sentenceOf(named: Named, textOf: TextOf): string | undefined {
   return ref && textOf(ref);
 }
 
+/** A reason names another claim with no revision. It means the one that these blame, if they do. */
+export function asBlamedBy(things: Named[], textOf: TextOf): TextOf {
+  const blamed = (id: string) => things.find(({ claim }) => claim?.id === id)?.claim?.revision;
+  return ({ id, revision = blamed(id) }) => textOf({ id, revision });
+}
+
 /** Why a claim does not hold, with the other claims that it names as their sentences. */
 export function wordedReason(reason: string, textOf: TextOf): string {
   return reason.replace(OTHER_CLAIM, (id) => {

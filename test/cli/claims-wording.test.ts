@@ -50,25 +50,38 @@ test("explain keeps the files after the claim is revalidated, and works once the
   expect((await run("explain", denial.decisionId)).stdout).toContain(`the claim auth ${WHY}`);
 });
 
-test("the overview blames the sentence that a plan rested on, and not the one that replaced it", async () => {
+/** The overview as a key that reaches only this lineage sees it. */
+async function overviewOf(repo, lineage) {
+  const scope = { name: "on-call", scopes: ["read"], prefixes: [lineage.name] };
+  const { key } = await service.stillholds.keys.create(scope);
+  await lineage.history().next();
+  return (await repo.cli(["overview"], { env: { ...service.env, STILLHOLDS_KEY: key } })).stdout;
+}
+
+test("the sentence that a plan rested on is blamed, and not the one that replaced it", async () => {
   const { repo, lineage, plan, run } = await staleClaim(service);
-  const { key } = await service.stillholds.keys.create({
-    name: "on-call",
-    scopes: ["read"],
-    prefixes: [lineage.name],
-  });
-  const overview = async () => {
-    await lineage.history().next();
-    return (await repo.cli(["overview"], { env: { ...service.env, STILLHOLDS_KEY: key } })).stdout;
-  };
   await revalidateClaim("auth", { ...repo, text: "Auth uses sessions" });
-  await revalidateClaim("api", repo);
   await run("sync");
-  expect(await overview()).toContain('1 × the claim "Auth uses JWTs" no longer holds\n');
-  await lineage.gate({ artifact: plan, ...EFFECT });
-  const later = await overview();
+  const earlier = await overviewOf(repo, lineage);
+  expect(earlier).toContain('1 × the claim "Auth uses JWTs" no longer holds\n');
+  const { detail, changed } = await lineage.gate({ artifact: plan, ...EFFECT });
+  expect(detail).toContain('it depends on "Auth uses JWTs"');
+  const later = await overviewOf(repo, lineage);
   expect(later).toContain('2 × the claim "Auth uses JWTs" has changed\n');
-  expect(later).not.toContain("sessions");
+  expect(JSON.stringify([earlier, detail, changed, later])).not.toContain("sessions");
+});
+
+test("a claim that was suspect is told as it read then", async () => {
+  const { repo, lineage, run } = await staleClaim(service);
+  const artifact = await lineage.artifacts.publish(draft("notes", [parent("claim/docs")]));
+  await lineage.facts.suspect("claim/docs", "Not checked");
+  expect((await lineage.gate({ artifact, ...EFFECT })).code).toBe("dependency_unverified");
+  repo.commit({ docs: "2" });
+  await revalidateClaim("docs", { ...repo, text: "The manual is in German" });
+  await run("sync");
+  const overview = await overviewOf(repo, lineage);
+  expect(overview).toContain('1 × the claim "The manual is in English" is suspect\n');
+  expect(overview).not.toContain("German");
 });
 
 test("an invalidated or superseded claim is not work to redo, but a plan on it is", async () => {

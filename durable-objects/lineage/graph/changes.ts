@@ -37,13 +37,17 @@ const selectStaleParent = selecter(
 );
 
 export function changeOf(context: LineageContext, cause: Cause | undefined): Change {
-  if (cause?.artifact)
+  if (cause?.artifact) {
+    const supersededBy = cause.supersededBy ?? undefined;
+    const claim = claimBehind(context, { artifact: cause.artifact });
     return {
       reason: "superseded",
       artifact: cause.artifact,
-      supersededBy: cause.supersededBy ?? undefined,
-      claim: claimBehind(context, { artifact: cause.artifact }),
+      supersededBy,
+      // The sentence that gave way, since the newest may well hold.
+      claim: claim && { ...claim, revision: supersededBy && supersededBy - 1 },
     };
+  }
   const [fact] = cause?.fact ? factsById(context, [cause.fact]) : [];
   if (!fact || typeof cause?.generation !== "number") return { reason: "recovered" };
   const pinned = {

@@ -13,7 +13,7 @@ import { diffFor, judge } from "#core/narrowing/judge.ts";
 import { factId } from "#core/revision.ts";
 import type { Change } from "#core/schemas/artifact.ts";
 import type { Denial, Read } from "#core/schemas/lease.ts";
-import { worded } from "#core/synced-claim.ts";
+import { asBlamedBy, worded } from "#core/synced-claim.ts";
 import type { LineageContext } from "../context.ts";
 import { findFact, linkedIncarnation } from "../facts/rows.ts";
 import { hasValue, storedValue } from "../facts/values.ts";
@@ -74,7 +74,7 @@ export async function withDiffs(
     budget.spend(Math.min(budget.left, 4 * stepsToRead(text)));
     return JSON.parse(text);
   };
-  const textOf = textsFor(context, caller);
+  const textOf = asBlamedBy(changes, textsFor(context, caller));
   for (const [name, stored] of distinct) {
     const change = worded(stored, textOf);
     distinct.set(name, change);

@@ -34,8 +34,10 @@ export function doubtsIn(
     const waiver =
       waivable && waivers.length < WAIVERS_PER_DECISION ? activeWaiver(context, fact) : undefined;
     if (waiver) waivers.push(waiver);
-    else if (fact.source === "" || context.holds.covers(fact, context.now))
-      suspect.push({ ...suspicionOf(fact), claim: claimBehind(context, nameOf(fact)) });
+    else if (fact.source === "" || context.holds.covers(fact, context.now)) {
+      const pin = { fact: fact.id, generation: fact.generation };
+      suspect.push({ ...suspicionOf(fact), claim: claimBehind(context, nameOf(fact), pin) });
+    }
   }
   return { suspect: suspect.slice(0, LIMITS.namedFacts), waivers };
 }

@@ -27,7 +27,7 @@ export const GRAPH = [
     "promise 4",
     "take what could not be checked as a pass",
     `${LINEAGE}/graph/doubts.ts`,
-    "suspect.push({ ...suspicionOf(fact), claim: claimBehind(context, nameOf(fact)) })",
+    "suspect.push({ ...suspicionOf(fact), claim: claimBehind(context, nameOf(fact), pin) })",
     "continue",
   ),
   bug(

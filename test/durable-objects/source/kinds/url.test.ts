@@ -86,6 +86,24 @@ test("failed checks date from the first in a row", async () => {
   expect(Date.parse(afterStep.failingSince)).toBeLessThanOrEqual(Date.parse(afterStep.at));
 });
 
+test("checks that were failing under version 0.1 get no start, until one has passed", async () => {
+  await watched();
+  const checked = async (status) => {
+    serve({ status });
+    return (await terms("refresh", {})).source.lastCheck;
+  };
+  await checked(503);
+  world
+    .db("source/terms")
+    .all("update source set watch = json_remove(watch, '$.lastCheck.failingSince')");
+  world.abort("source/terms");
+  const later = await checked(503);
+  expect([later.ok, later.failingSince]).toEqual([false, undefined]);
+  await checked(304);
+  const again = await checked(503);
+  expect(again.failingSince).toBe(again.at);
+});
+
 test("a failed check of a daily page is tried again at growing waits, without Cron", async () => {
   const plan = await watched({ everyMs: 86_400_000 });
   serve({ status: 503 });

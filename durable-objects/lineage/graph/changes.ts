@@ -12,7 +12,7 @@ import {
   PIN_REQUIRED,
 } from "../pins/rows.ts";
 import { type RevisionRow, revisions } from "../tables.ts";
-import { claimBehind } from "./claims.ts";
+import { claimBehind, supersededClaim } from "./claims.ts";
 import { CLOSURE, CLOSURE_FACTS } from "./closure.ts";
 import { type Cause, findCause, refOf } from "./rows.ts";
 
@@ -37,17 +37,13 @@ const selectStaleParent = selecter(
 );
 
 export function changeOf(context: LineageContext, cause: Cause | undefined): Change {
-  if (cause?.artifact) {
-    const supersededBy = cause.supersededBy ?? undefined;
-    const claim = claimBehind(context, { artifact: cause.artifact });
+  if (cause?.artifact)
     return {
       reason: "superseded",
       artifact: cause.artifact,
-      supersededBy,
-      // The sentence that gave way, since the newest may well hold.
-      claim: claim && { ...claim, revision: supersededBy && supersededBy - 1 },
+      supersededBy: cause.supersededBy ?? undefined,
+      claim: supersededClaim(context, cause.artifact, cause.supersededBy ?? null),
     };
-  }
   const [fact] = cause?.fact ? factsById(context, [cause.fact]) : [];
   if (!fact || typeof cause?.generation !== "number") return { reason: "recovered" };
   const pinned = {

@@ -17,6 +17,7 @@ const TEXT_CHARS = 1000;
 
 const PINNED_BY = `select max(r.revision) from revisions r cross join fact_edges e on e.child = r.id
   where r.artifact = ? and e.fact = ? and e.generation = ?`;
+const LAST_BEFORE = "select max(revision) from revisions where artifact = ? and revision < ?";
 
 function findClaim(context: LineageContext, id: string, revision: number | "latest" = "latest") {
   const row = findRevision(context, { id: CLAIM_PREFIX + id, revision });
@@ -37,6 +38,16 @@ export function claimBehind(
   const own = findFact(context, { key });
   const why = own?.state === "revoked" ? own.cause : null;
   return { id, revision: revision ?? undefined, why: why ?? undefined };
+}
+
+/** The revision of a synced claim that gave way to `by`. Its number need not be one less: a restore leaps. */
+export function supersededClaim(
+  context: LineageContext,
+  artifact: string,
+  by: number | null,
+): ClaimNote | undefined {
+  const claim = claimBehind(context, { artifact });
+  return claim && { ...claim, revision: scalar(context, LAST_BEFORE, artifact, by) ?? undefined };
 }
 
 /** A key that may not read payloads gets no sentence. */

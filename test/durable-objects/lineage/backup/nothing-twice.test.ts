@@ -48,6 +48,35 @@ test.each([60_000, -60_000])(
   },
 );
 
+test("a claim that is superseded across the leap is told by its own sentence", async () => {
+  const a = lineageIn(objectWorld());
+  const claim = (text) => ({
+    artifact: {
+      id: "claim/auth",
+      kind: "claim",
+      payload: { text },
+      dependencies: [],
+      completeness: "observed",
+    },
+  });
+  await a.call("publish", claim("Auth uses JWTs"));
+  const dependencies = [{ artifact: "claim/auth", revision: 1 }];
+  await a.call("publish", {
+    artifact: { id: "plan", kind: "plan", payload: {}, dependencies, completeness: "observed" },
+  });
+  const restored = await elsewhere(await a.backUp(), 1000);
+  await restored.call("publish", claim("Auth uses sessions"));
+  const artifact = { id: "plan", revision: 1 };
+  const { changed } = await restored.call("gateOnce", {
+    artifact,
+    effect: {},
+    target: "t",
+    operation: "o",
+  });
+  expect(changed).toMatchObject([{ claim: { revision: 1, text: "Auth uses JWTs" } }]);
+  expect(changed[0].supersededBy).toBeGreaterThan(2);
+});
+
 test("a plan on a read that the restore lost is born stale", async () => {
   const { a } = await withPlan();
   const page = await a.backUp();

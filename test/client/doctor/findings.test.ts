@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { sourceFindings } from "#client/doctor/findings.ts";
-import { clockFindings } from "#client/doctor/service.ts";
+import { clockFindings, outageFinding } from "#client/doctor/service.ts";
 
 const source = {
   name: "policy",
@@ -40,4 +40,10 @@ test("a service whose clock is far from the caller's is named, with the directio
   expect(details(5000)).toEqual([]);
   expect(details(3_600_000)).toEqual([expect.stringContaining("3600 s ahead of")]);
   expect(details(-3_600_000)).toEqual([expect.stringContaining("3600 s behind")]);
+});
+
+test("a full disk under serve is not sent to Cloudflare's log", () => {
+  const error = { message: "The disk is full.", problem: { quota: "disk" } };
+  const fixIn = (isServe) => outageFinding(error, { url: "http://127.0.0.1:8787", isServe }).fix;
+  expect([fixIn(true), fixIn(false)]).toEqual(["df -h .", "npx wrangler tail"]);
 });

@@ -10,7 +10,7 @@ interface LastCheck {
   at: number;
   ok: boolean;
   reason?: string | undefined;
-  /** When the first of an unbroken row of failed checks began. Unknown for a row that began under 0.1. */
+  /** When checks began to fail. Unknown if that was under version 0.1, which did not store it. */
   failingSince?: number | undefined;
 }
 

@@ -42,8 +42,13 @@ function sharedStart(letters: string[], other: string[]): number {
 
 /** Keeps the letters at these places, then the rest of their words, then what is nearest. */
 function around(letters: string[], places: number[], most: number): string {
-  let word = 0;
-  const words = letters.map((letter) => (IN_A_WORD.test(letter) ? word : -++word));
+  // The letters of one word share a number, and any other character has one of its own.
+  let breaks = 0;
+  const words = letters.map((letter) => {
+    if (IN_A_WORD.test(letter)) return 2 * breaks;
+    breaks++;
+    return 2 * breaks - 1;
+  });
   const farness = letters.map((_, index) =>
     Math.min(
       ...places.map(
